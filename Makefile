@@ -1,0 +1,33 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+PIP = $(BIN)/python -m pip install --quiet --disable-pip-version-check
+
+.PHONY: run test lint
+
+run: $(VENV)/installed
+	$(BIN)/refvar reproduce $(ARGS)
+
+test: $(VENV)/installed-test $(VENV)/duckdb-1.4/duckdb
+	$(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
+
+lint: $(VENV)/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy refvar
+	$(BIN)/sqlfluff lint --processes 2 schema sql
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(PIP) -c constraints.txt -e .
+	touch $@
+
+$(VENV)/installed-%: pyproject.toml constraints.txt | $(BIN)/python
+	$(PIP) -c constraints.txt -e '.[$*]'
+	touch $@
+
+# An old client, to test that the database file stands alone.
+$(VENV)/duckdb-1.4/duckdb: | $(BIN)/python
+	$(PIP) --no-warn-conflicts --target $(VENV)/duckdb-1.4 'duckdb==1.4.*'

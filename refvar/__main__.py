@@ -1,0 +1,3 @@
+from refvar.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Analyses: views in, maths and models applied, result tables out."""

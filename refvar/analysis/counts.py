@@ -1,0 +1,81 @@
+"""The count views as matrices with a column a form, for the maths. Rows come in a fixed order."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from refvar.errors import RefvarError
+from refvar.maths.divergence import Floats, Integers, smoothed
+from refvar.store.connection import Store
+from refvar.store.sources import kind_of
+
+
+@dataclass(frozen=True)
+class Counts:
+    """`keys` describes the rows of `n`."""
+
+    keys: pd.DataFrame
+    forms: list[str]
+    n: Integers
+
+    @property
+    def p(self) -> Floats:
+        return smoothed(self.n)
+
+    @property
+    def totals(self) -> Integers:
+        return self.n.sum(axis=1)
+
+    def take(self, rows: np.ndarray) -> "Counts":
+        return Counts(self.keys.iloc[rows].reset_index(drop=True), self.forms, self.n[rows])
+
+    def rows_of(self, column: str, wanted: pd.Series | pd.Index) -> Integers:
+        """Where each wanted key is, or -1."""
+        return pd.Index(self.keys[column]).get_indexer(pd.Index(wanted))
+
+
+def form_names(store: Store) -> list[str]:
+    return store.column("SELECT form FROM forms ORDER BY form")
+
+
+def as_counts(store: Store, long: pd.DataFrame, source: str) -> Counts:
+    """`long` has every form for every key, ordered by key and then form."""
+    if long.empty:
+        raise RefvarError(f"{source} has nothing kept to analyse.")
+    forms = form_names(store)
+    keys = long.iloc[:: len(forms)].drop(columns=["source", "form", "n", "total", "p"], errors="ignore")
+    return Counts(keys.reset_index(drop=True), forms, long["n"].to_numpy(np.int64).reshape(-1, len(forms)))
+
+
+def category_counts(store: Store, source: str) -> Counts:
+    """Keys are `category` and then the features."""
+    kind_of(store, source)
+    query = "SELECT * FROM category_counts WHERE source = ? ORDER BY category, form"
+    return as_counts(store, store.frame(query, [source]), source)
+
+
+def slot_counts(store: Store, source: str) -> Counts:
+    if kind_of(store, source) == "corpus":
+        raise RefvarError(
+            f"{source} is a corpus, with no slots. This needs an experiment, such as wsj_human."
+        )
+    query = "SELECT * FROM parallel_distribution WHERE source = ? ORDER BY slot, form"
+    return as_counts(store, store.frame(query, [source]), source)
+
+
+def document_ids(keys: pd.DataFrame, fallback: str) -> tuple[pd.Series, str]:
+    """What to resample, and its name: documents where every row has one, else the `fallback` column."""
+    unit = "document" if "document" in keys and keys["document"].notna().all() else fallback
+    return keys[unit], f"{unit}s" if unit != "category" else "categories"
+
+
+def codes_of(values: pd.Series | pd.Index | np.ndarray) -> Integers:
+    return pd.factorize(values, sort=True)[0]
+
+
+def pooled(n: Integers | Floats, group: Integers, groups: int) -> np.ndarray:
+    """Rows of `n` summed by group, for a split or resample that no view can know."""
+    sums = np.zeros((groups, *n.shape[1:]), dtype=n.dtype)
+    np.add.at(sums, group, n)
+    return sums

@@ -1,0 +1,178 @@
+"""The 2022 evaluation: train on a random half, and score against the distributions of the other half."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, cpu_count, delayed
+
+from refvar.analysis.counts import Counts, category_counts, codes_of, pooled, slot_counts
+from refvar.errors import RefvarError, check_at_least, check_choice
+from refvar.maths.divergence import Floats, Integers, jsd, normalised, smoothed
+from refvar.models.learners import LEARNERS, PAPER_LEARNERS, TRAINING_MODES, fit_predict
+from refvar.models.splits import half_of_counts, half_of_groups, members_left_out
+from refvar.progress import tracked
+from refvar.resources import sql_text
+from refvar.store.connection import Store
+from refvar.store.results import Results
+from refvar.store.sources import kind_of
+
+# On a small corpus CatBoost's default encoding changes the result and costs little, so `auto` keeps it.
+SMALL_TRAINING_HALF = 1000
+MAX_ROW_LEVEL_MENTIONS = 5_000_000
+MAX_WORKERS = 4
+
+
+@dataclass(frozen=True)
+class Settings:
+    splits: int = 20
+    seed: int = 0
+    training: str = "auto"
+    split_by: str = "mention"
+
+    def __post_init__(self) -> None:
+        check_at_least("The number of splits", self.splits, 1)
+        check_at_least("The seed", self.seed, 0)
+        check_choice("training mode", self.training, ("auto", *TRAINING_MODES))
+        check_choice("unit to split by", self.split_by, ("mention", "document"))
+
+
+@dataclass(frozen=True)
+class Split:
+    training: Integers
+    # The experiment's slots in the test half.
+    test_slots: np.ndarray
+
+
+class Evaluation:
+    """One source, and optionally an experiment on it whose answers give the parallel distributions."""
+
+    def __init__(self, store: Store, source: str, experiment: str | None, settings: Settings) -> None:
+        self.source, self.settings = source, settings
+        self.counts = category_counts(store, source)
+        self.codes = np.column_stack(
+            [codes_of(v) for _, v in self.counts.keys.drop(columns="category").items()]
+        )
+        if self.counts.n.sum() < 2:
+            raise RefvarError(f"{source} has one kept mention, which cannot be split in two.")
+        if settings.training in ("rows", "literal") and self.counts.n.sum() > MAX_ROW_LEVEL_MENTIONS:
+            raise RefvarError(
+                f"Row-level training takes up to {MAX_ROW_LEVEL_MENTIONS:,} mentions. Use counts."
+            )
+        self.slots = self._slots(store, experiment)
+        self.slot_category = self.counts.rows_of("category", self.slots.keys["category"])
+        self._groups: pd.DataFrame | None = None
+        if settings.split_by == "document" or kind_of(store, source) != "corpus":
+            self._read_groups(store, experiment)
+
+    def _slots(self, store: Store, experiment: str | None) -> Counts:
+        if experiment is None:
+            keys = pd.DataFrame(columns=["slot", "category", "original_form"])
+            return Counts(keys, self.counts.forms, self.counts.n[:0])
+        slots = slot_counts(store, experiment)
+        return slots.take(np.flatnonzero(slots.keys["category"].isin(self.counts.keys["category"])))
+
+    def _read_groups(self, store: Store, experiment: str | None) -> None:
+        """What must stay together: a document's rows, or the answers to one slot."""
+        asked = {"source": self.source, "by_document": self.settings.split_by == "document"}
+        self._groups = store.frame(sql_text("analysis/group_counts"), asked)
+        if self._groups["unit"].isna().any() or self._groups["unit"].nunique() < 2:
+            raise RefvarError(
+                f"{self.source} cannot be split by {self.settings.split_by}: that needs at least two, and one "
+                "for every row. The bundled corpus tallies have no documents; `refvar init --data` loads them."
+            )
+        units = dict(store.rows(sql_text("analysis/slot_groups"), asked | {"experiment": experiment}))
+        self._slot_units = self.slots.keys["slot"].map(units)
+
+    def _cells(self, categories: pd.Series, forms: pd.Series) -> Integers:
+        column = pd.Index(self.counts.forms).get_indexer(pd.Index(forms))
+        return np.where(
+            column < 0, -1, self.counts.rows_of("category", categories) * self.counts.n.shape[1] + column
+        )
+
+    def split(self, random: np.random.Generator) -> Split:
+        n = self.counts.n
+        if self._groups is None:
+            training = half_of_counts(n, random)
+            cells = self._cells(self.slots.keys["category"], self.slots.keys["original_form"])
+            return Split(training, members_left_out(cells, n, training, random))
+        units = self._groups["unit"].unique()
+        chosen = units[half_of_groups(len(units), random)]
+        rows = self._groups[self._groups["unit"].isin(chosen)]
+        training = pooled(rows["n"].to_numpy(np.int64), self._cells(rows["category"], rows["form"]), n.size)
+        return Split(training.reshape(n.shape), ~self._slot_units.isin(chosen).to_numpy())
+
+    def mode(self, learner: str) -> str:
+        if self.settings.training != "auto":
+            return self.settings.training
+        return (
+            "literal"
+            if learner == "catboost" and self.counts.n.sum() <= 2 * SMALL_TRAINING_HALF
+            else "counts"
+        )
+
+    def scores(
+        self, split: Split, predictions: dict[str, Floats], random: np.random.Generator
+    ) -> Iterator[tuple[str, str, str, float]]:
+        """Rows of (predictor, measure, mean_over, value)."""
+        test = self.counts.n - split.training
+        sizes = test.sum(axis=1)
+        seen = sizes > 0
+
+        def means(predictor: str, measure: str, values: Floats, weights: Integers) -> Iterator[tuple]:
+            yield predictor, measure, "categories", values.mean()
+            yield predictor, measure, "mentions", np.average(values, weights=weights)
+
+        def frequencies(counts: Integers) -> Floats:
+            return smoothed(np.where(counts.any(axis=1, keepdims=True), counts, counts.sum(axis=0)))
+
+        predictors = predictions | {"frequency": frequencies(split.training), "uniform": np.ones(test.shape)}
+        for name, p in predictors.items():
+            yield from means(name, "longitudinal", jsd(p[seen], smoothed(test[seen])), sizes[seen])
+        truth = normalised(self.counts.n[seen])
+        floor = jsd(truth, smoothed(random.multinomial(sizes[seen], truth)))
+        yield from means("sampling_floor", "longitudinal", floor, sizes[seen])
+        for first, second in [*combinations(PAPER_LEARNERS, 2), ("random_forest", "random_forest_wide")]:
+            apart = jsd(predictions[first][seen], predictions[second][seen])
+            yield from means(first, f"from_{second}", apart, sizes[seen])
+        yield "test_half", "category_count", "none", seen.sum()
+
+        if split.test_slots.any():
+            answers, category = self.slots.n[split.test_slots], self.slot_category[split.test_slots]
+            used, slots = np.unique(category, return_counts=True)
+            by_category = smoothed(pooled(answers, category, len(test))[used])
+            for name, p in (predictors | {"test_half": frequencies(test)}).items():
+                yield name, "parallel", "slots", jsd(p[category], smoothed(answers)).mean()
+                yield from means(name, "parallel", jsd(p[used], by_category), slots)
+
+
+def evaluate_learners(evaluation: Evaluation, example: str | None = None) -> Results:
+    """Rows for split_results. With `example`, also each learner's distribution for that category."""
+    settings = evaluation.settings
+    randoms = [np.random.default_rng([settings.seed, number]) for number in range(settings.splits)]
+    splits = [evaluation.split(random) for random in randoms]
+    jobs = [
+        delayed(fit_predict)(learner, evaluation.codes, split.training, seed, evaluation.mode(learner))
+        for split, seed in zip(splits, (int(random.integers(2**31)) for random in randoms), strict=True)
+        for learner in LEARNERS
+    ]
+    workers = min(cpu_count(), MAX_WORKERS, settings.splits)
+    finished = Parallel(workers, return_as="generator", batch_size=1)(jobs)
+    fitted = iter(list(tracked(finished, f"Training on {evaluation.source}", len(jobs))))
+
+    rows: list[dict[str, Any]] = []
+    for number, (split, random) in enumerate(zip(splits, randoms, strict=True), 1):
+        predictions = {learner: next(fitted) for learner in LEARNERS}
+        scores = list(evaluation.scores(split, predictions, random))
+        for row in np.flatnonzero(evaluation.counts.keys["category"] == example):
+            scores += [
+                (learner, f"example_{form}", "none", p)
+                for learner in PAPER_LEARNERS
+                for form, p in zip(evaluation.counts.forms, predictions[learner][row], strict=True)
+            ]
+        columns = ("trained_on", "split", "predictor", "measure", "mean_over", "value")
+        rows += [dict(zip(columns, (evaluation.source, number, *score), strict=True)) for score in scores]
+    return {"split_results": rows}

@@ -1,0 +1,52 @@
+"""The `refvar` command: a thin layer over the Python API."""
+
+import logging
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from refvar.cli import papers, queries
+from refvar.errors import RefvarError
+
+app = typer.Typer(
+    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+for command in (papers.reproduce, papers.init, papers.fetch, queries.views):
+    app.command()(command)
+# A query may begin with an SQL comment, which looks like an option.
+app.command(context_settings={"ignore_unknown_options": True})(queries.sql)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"refvar {version('refvar-analytics')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Measure variation in referring expressions, and score models against it."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    log, handler = logging.getLogger("refvar"), logging.StreamHandler()
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        app(arguments, prog_name="refvar")
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except (RefvarError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(1)
+    finally:
+        log.removeHandler(handler)

@@ -1,0 +1,56 @@
+"""The options that commands share, and the printing of a result."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from refvar.errors import RefvarError
+from refvar.report.formats import Table, file_format
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class TableFormat(StrEnum):
+    table = "table"
+    csv = "csv"
+    json = "json"
+
+
+def _checked_output(path: Path | None) -> Path | None:
+    if path and path.suffix.lower() in (".duckdb", ".db", ".xlsx"):
+        raise RefvarError(
+            f"--output cannot write {path.suffix} files. Use .csv, .json, .parquet, .md or .tex."
+        )
+    return path
+
+
+Db = Annotated[Path, typer.Option("--db", envvar="REFVAR_DB", help="The database file.")]
+Format = Annotated[TableFormat | None, typer.Option("--format", help="How to print the table.")]
+Output = Annotated[
+    Path | None,
+    typer.Option(
+        "--output", help="Write to a .csv, .json, .parquet, .md or .tex file.", callback=_checked_output
+    ),
+]
+Data = Annotated[Path | None, typer.Option(help="Folder with the full data, from `refvar fetch papers`.")]
+ReportFolder = Annotated[Path, typer.Option("--out", help="Folder for the report, its figures and tables.")]
+Seed = Annotated[int, typer.Option(min=0, help="The random seed.")]
+Splits = Annotated[int, typer.Option(min=1, help="Number of random 50/50 splits.")]
+Training = Annotated[
+    str, typer.Option(help="auto, counts, rows, or literal (rows, CatBoost's own encoding).")
+]
+
+DATABASE = Path("refvar.duckdb")
+REPORT_FOLDER = Path("refvar-report")
+
+
+def show(result: "Table | pd.DataFrame", format: TableFormat | None, output: Path | None) -> None:
+    table = result if isinstance(result, Table) else Table.of(result)
+    if output:
+        table.write(output, file_format(output, format))
+    else:
+        sys.stdout.write(table.rendered(format or "table"))

@@ -1,0 +1,41 @@
+"""Commands that ask the database questions."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from refvar.api import connect
+from refvar.cli.options import DATABASE, Db, Format, Output, show
+from refvar.errors import RefvarError
+from refvar.readers.text import lines_of
+from refvar.report.formats import Table
+
+
+def sql(
+    query: Annotated[str | None, typer.Argument(help="The SQL, or - to read it from standard input.")] = None,
+    file: Annotated[Path | None, typer.Option("--file", "-f", help="Read the SQL from a file.")] = None,
+    write: Annotated[bool, typer.Option("--write", help="Allow the SQL to change the database.")] = False,
+    db: Db = DATABASE,
+    format: Format = None,
+    output: Output = None,
+) -> None:
+    """Run SQL, read-only unless --write is given."""
+    if (query is None) == (file is None):
+        raise RefvarError("Give either a query or -f FILE.")
+    text = "".join(lines_of(file)) if file else sys.stdin.read() if query == "-" else str(query)
+    with connect(db, read_only=not write) as database:
+        # Plain rows, since importing pandas would take longer than most queries.
+        show(Table(*database._store().columns_and_rows(text)), format, output)
+
+
+def views(
+    name: Annotated[str | None, typer.Argument(help="A view, to list its columns.")] = None,
+    db: Db = DATABASE,
+    format: Format = None,
+    output: Output = None,
+) -> None:
+    """List the views, or one view's columns."""
+    with connect(db, read_only=True) as database:
+        show(database.views(name), format, output)

@@ -1,0 +1,1 @@
+"""Divergences and statistics over arrays. Nothing here knows about DuckDB."""

@@ -1,0 +1,1 @@
+"""Learners that turn features into distributions over forms."""

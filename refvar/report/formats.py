@@ -1,0 +1,198 @@
+"""A table as text, CSV, JSON, Markdown, LaTeX or HTML. Text from a corpus stays text in each."""
+
+import csv
+import html
+import io
+import json
+import math
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from refvar.errors import RefvarError, check_choice
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_CELL_WIDTH = 160
+# What a spreadsheet would run as a formula; a signed number or a lone dash is safe.
+FORMULA = re.compile(r"[\t\r]|\s*(?:[=@]|[+-](?![\d.]*$))")
+LATEX_ESCAPES = {character: f"\\{character}" for character in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    # After a row's \\ these would be read as its arguments.
+    "[": "{[}",
+    "]": "{]}",
+    "*": "{*}",
+    "\n": " ",
+    "\r": " ",
+}
+
+
+def latex_text(text: str) -> str:
+    return text.translate(str.maketrans(LATEX_ESCAPES))
+
+
+def markdown_text(text: str) -> str:
+    return re.sub(
+        r"([\\`*\[\]<>|&#~$]|\b_+|_+\b)", lambda m: "\\" + "\\".join(m[0]), re.sub(r"[\r\n]+", " ", text)
+    )
+
+
+def _is_missing(value: Any) -> bool:
+    return value is None or (isinstance(value, float) and math.isnan(value))
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float | Decimal) and not isinstance(value, bool)
+
+
+def shown(value: Any, digits: int = 4) -> str:
+    """A cell for people to read. A number is never shown as zero unless it is."""
+    if _is_missing(value):
+        return ""
+    if not isinstance(value, float):
+        return str(value)
+    return f"{value:.1e}" if digits > 2 and 0 < abs(value) < 0.5 / 10**digits else f"{value:.{digits}f}"
+
+
+def _for_json(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {str(key): _for_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_for_json(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
+    return float(value) if isinstance(value, Decimal) else value
+
+
+def spreadsheet_text(value: Any) -> Any:
+    return f"'{value}" if isinstance(value, str) and FORMULA.match(value) else value
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Any]]
+    digits: int = 4
+
+    @classmethod
+    def of(cls, frame: "pd.DataFrame", digits: int = 4) -> "Table":
+        cells = frame.astype(object).where(frame.notna(), None)
+        rows = [[v.tolist() if hasattr(v, "tolist") else v for v in row] for row in cells.to_numpy().tolist()]
+        return cls([str(column) for column in frame.columns], rows, digits)
+
+    def _numeric(self) -> list[bool]:
+        return [any(_is_number(row[i]) for row in self.rows) for i in range(len(self.columns))]
+
+    def _cells(self, escape: Callable[[str], str]) -> list[list[str]]:
+        return [[escape(shown(value, self.digits)) for value in row] for row in (self.columns, *self.rows)]
+
+    def _unique_columns(self) -> Sequence[str]:
+        if len(set(self.columns)) < len(self.columns):
+            raise RefvarError("Two columns have one name, and this format would lose one. Rename it with AS.")
+        return self.columns
+
+    def text(self) -> str:
+        def one_line(cell: str) -> str:
+            cell = re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", cell)
+            return cell if len(cell) <= MAX_CELL_WIDTH else f"{cell[: MAX_CELL_WIDTH - 3]}..."
+
+        head, *body = self._cells(one_line)
+        widths = [max(map(len, column)) for column in zip(head, *body, strict=True)]
+        pads = [str.rjust if numeric else str.ljust for numeric in self._numeric()]
+        return "".join(
+            "  ".join(pad(cell, width) for pad, cell, width in zip(pads, row, widths, strict=True)).rstrip()
+            + "\n"
+            for row in (head, ["-" * width for width in widths], *body)
+        )
+
+    def csv(self) -> str:
+        buffer = io.StringIO()
+        # With this ending the writer also quotes a lone carriage return, which would start a new row.
+        writer = csv.writer(buffer, lineterminator="\r\n")
+        lines = []
+        for row in (self.columns, *self.rows):
+            writer.writerow([None if _is_missing(value) else spreadsheet_text(value) for value in row])
+            lines.append(buffer.getvalue().removesuffix("\r\n") + "\n")
+            buffer.seek(0)
+            buffer.truncate()
+        return "".join(lines)
+
+    def json(self) -> str:
+        columns = self._unique_columns()
+        objects = [dict(zip(columns, _for_json(row), strict=True)) for row in self.rows]
+        return json.dumps(objects, ensure_ascii=False, indent=1, default=str) + "\n"
+
+    def markdown(self) -> str:
+        head, *body = self._cells(markdown_text)
+        rule = ["---:" if numeric else "---" for numeric in self._numeric()]
+        return "".join(f"| {' | '.join(row)} |\n" for row in (head, rule, *body))
+
+    def latex(self) -> str:
+        head, *body = (" & ".join(row) + " \\\\\n" for row in self._cells(latex_text))
+        alignment = "".join("r" if numeric else "l" for numeric in self._numeric())
+        return f"\\begin{{tabular}}{{{alignment}}}\n\\hline\n{head}\\hline\n{''.join(body)}\\hline\n\\end{{tabular}}\n"
+
+    def html(self) -> str:
+        classes = [' class="number"' if numeric else "" for numeric in self._numeric()]
+
+        def line(tag: str, cells: list[str]) -> str:
+            return f"<tr>{''.join(f'<{tag}{c}>{cell}</{tag}>' for c, cell in zip(classes, cells, strict=True))}</tr>\n"
+
+        head, *body = self._cells(html.escape)
+        rows = "".join(line("td", row) for row in body)
+        return f"<table>\n<thead>{line('th', head)}</thead>\n<tbody>\n{rows}</tbody>\n</table>"
+
+    def rendered(self, format: str) -> str:
+        renderers = {
+            "table": self.text,
+            "csv": self.csv,
+            "json": self.json,
+            "md": self.markdown,
+            "tex": self.latex,
+        }
+        check_choice("format", format, renderers)
+        return renderers[format]()
+
+    def write(self, path: Path, format: str | None = None) -> None:
+        format = file_format(path, format)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if format == "parquet":
+            import pyarrow as pa
+            import pyarrow.parquet
+
+            columns = {name: [row[i] for row in self.rows] for i, name in enumerate(self._unique_columns())}
+            for name, values in columns.items():
+                if any(isinstance(value, dict) for value in values):
+                    columns[name] = [
+                        None if value is None else json.dumps(_for_json(value)) for value in values
+                    ]
+            pyarrow.parquet.write_table(pa.table(columns), path)
+        else:
+            path.write_text(self.rendered(format), encoding="utf-8", newline="")
+
+
+def file_format(path: Path, format: str | None) -> str:
+    """The format that the file's ending names, or else the one asked for."""
+    endings = {
+        ".csv": "csv",
+        ".json": "json",
+        ".parquet": "parquet",
+        ".md": "md",
+        ".tex": "tex",
+        ".txt": "table",
+    }
+    named = endings.get(path.suffix.lower())
+    if named and format and named != format and named != "table":
+        raise RefvarError(f"{path} names one format and --format {format} another. Leave --format out.")
+    if not (format or named):
+        raise RefvarError(f"Cannot tell the format of {path}. End its name in one of {', '.join(endings)}.")
+    return str(format or named)

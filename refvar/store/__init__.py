@@ -1,0 +1,1 @@
+"""The DuckDB file: opening, migrating, installing views, loading sources and keeping results."""

@@ -1,0 +1,64 @@
+"""Installs the views and macros, with their comments, and never replaces an object of the user's."""
+
+import tomllib
+
+from sqlglot import exp
+
+from refvar import resources
+from refvar.errors import RefvarError
+from refvar.store.connection import Store, identifier, literal
+from refvar.store.views import View, header_comment, references, standard_views
+
+
+def _qualified_sql(store: Store, view: View, views: dict[str, View], feature_set: str | None) -> str:
+    query = view.query.copy()
+    for table in references(query):
+        schema = store.schema_of(feature_set if table.name in views else None)
+        table.set("db", exp.to_identifier(schema, quoted=True))
+    return query.sql("duckdb", pretty=True, comments=False)
+
+
+def _create(store: Store, feature_set: str | None, name: str, kind: str, sql: str, comment: str) -> str:
+    qualified = f"{identifier(store.schema_of(feature_set))}.{name}"
+    try:
+        store.execute(f"CREATE {kind} {qualified}{sql}")
+    except RefvarError as error:
+        if "already exists" in str(error):
+            raise RefvarError(
+                f"refvar needs the name {name}, which an object of yours has. Rename yours in a DuckDB client."
+            ) from error
+        raise
+    store.execute(f"COMMENT ON {kind} {qualified} IS {literal(comment)}")
+    store.execute("INSERT INTO refvar_objects VALUES (?, ?, ?)", [feature_set, name, kind])
+    return qualified
+
+
+def drop_objects(store: Store, feature_set: str | None) -> None:
+    owned = "FROM refvar_objects WHERE feature_set IS NOT DISTINCT FROM ?"
+    for name, kind in store.rows(f"SELECT name, kind {owned}", [feature_set]):
+        kind = "MACRO" if kind == "MACRO" else "VIEW"
+        store.execute(f"DROP {kind} IF EXISTS {identifier(store.schema_of(feature_set))}.{identifier(name)}")
+    store.execute(f"DELETE {owned}", [feature_set])
+
+
+def create_views(
+    store: Store, views: dict[str, View], feature_set: str | None, feature_comments: dict[str, str]
+) -> None:
+    glossary = tomllib.loads((resources.SQL / "columns.toml").read_text(encoding="utf-8"))
+    for view in views.values():
+        sql = f" AS {_qualified_sql(store, view, views, feature_set)}"
+        qualified = _create(store, feature_set, view.name, "VIEW", sql, view.comment)
+        comments = glossary["any"] | feature_comments | glossary.get(view.name, {})
+        for column in store.columns_of(qualified):
+            store.execute(
+                f"COMMENT ON COLUMN {qualified}.{identifier(column)} IS {literal(comments[column])}"
+            )
+
+
+def install_views(store: Store) -> None:
+    drop_objects(store, None)
+    for path in sorted(resources.SQL.glob("macros/*.sql")):
+        text = path.read_text(encoding="utf-8")
+        definition = text.partition(f"CREATE MACRO {path.stem}")[2]
+        _create(store, None, path.stem, "MACRO", definition, header_comment(text))
+    create_views(store, standard_views(), None, {})

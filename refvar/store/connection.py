@@ -1,0 +1,112 @@
+"""A DuckDB connection that speaks refvar's errors. It imports nothing heavy, so `refvar sql` starts fast."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Any
+
+import duckdb
+
+from refvar.errors import RefvarError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Parameters = Sequence[Any] | Mapping[str, Any] | None
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """Re-raise DuckDB's errors as ours."""
+    try:
+        yield
+    except duckdb.Error as error:
+        message = str(error).strip()
+        if "read-only mode" in message:
+            message = "The database is open read-only. To change it, add --write (Python: read_only=False)."
+        raise RefvarError(message) from error
+
+
+class Store:
+    """refvar's own connection, with its schema on the search path."""
+
+    def __init__(self, connection: duckdb.DuckDBPyConnection, schema: str = "main") -> None:
+        self.connection = connection
+        self.schema = schema
+        self.feature_set: str | None = None
+        self._in_transaction = False
+
+    def schema_of(self, feature_set: str | None) -> str:
+        if feature_set is None:
+            return self.schema
+        return f"features_{feature_set}" if self.schema == "main" else f"{self.schema}_features_{feature_set}"
+
+    def execute(self, sql: str, parameters: Parameters = None) -> None:
+        with plain_errors():
+            self.connection.execute(sql, parameters)
+
+    def rows(self, sql: str, parameters: Parameters = None) -> list[tuple[Any, ...]]:
+        with plain_errors():
+            return self.connection.execute(sql, parameters).fetchall()
+
+    def column(self, sql: str, parameters: Parameters = None) -> list[Any]:
+        return [row[0] for row in self.rows(sql, parameters)]
+
+    def value(self, sql: str, parameters: Parameters = None) -> Any:
+        """The first value of the first row, or None if there is no row."""
+        return next(iter(self.column(sql, parameters)), None)
+
+    def _result(self, sql: str, parameters: Parameters) -> duckdb.DuckDBPyConnection:
+        result = self.connection.execute(sql, parameters)
+        if result is None or result.description is None:
+            raise RefvarError("The query is empty.")
+        return result
+
+    def columns_and_rows(self, sql: str, parameters: Parameters = None) -> tuple[list[str], list[tuple]]:
+        with plain_errors():
+            result = self._result(sql, parameters)
+            return [column[0] for column in result.description], result.fetchall()
+
+    def frame(self, sql: str, parameters: Parameters = None) -> "pd.DataFrame":
+        with plain_errors():
+            return self._result(sql, parameters).df()
+
+    def columns_of(self, relation: str) -> list[str]:
+        return self.column(f"DESCRIBE SELECT * FROM {relation}")
+
+    @contextmanager
+    def registered(self, name: str, rows: Any) -> Iterator[str]:
+        """An Arrow table or DataFrame as a relation, for the length of the block."""
+        with plain_errors():
+            self.connection.register(name, rows)
+        try:
+            yield name
+        finally:
+            # A failed transaction refuses every statement, and its rollback removes the view.
+            with suppress(duckdb.Error):
+                self.connection.unregister(name)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All or nothing. An inner block joins the outer one."""
+        if self._in_transaction:
+            yield
+            return
+        self.execute("BEGIN")
+        self._in_transaction = True
+        try:
+            yield
+            self.execute("COMMIT")
+        except BaseException:
+            with suppress(duckdb.Error):
+                self.connection.execute("ROLLBACK")
+            raise
+        finally:
+            self._in_transaction = False

@@ -1,0 +1,198 @@
+"""The one path by which rows enter the database: map labels, derive, check, tally, commit."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+import pyarrow as pa
+
+from refvar.errors import InputError, RefvarError, check_choice
+from refvar.resources import sql_text
+from refvar.store.connection import Store, identifier, literal
+from refvar.store.labels import Labels
+from refvar.vocabulary import CHAIN_ATTRIBUTES, FEATURES, KINDS
+
+RECORD_TABLES = (
+    "document_records",
+    "sentence_records",
+    "mention_records",
+    "gapped_text_records",
+    "slot_records",
+    "response_records",
+    "stored_tallies",
+    "source_records",
+)
+DERIVED = ("previous_form", "sentence_recency", "paragraph_recency", *CHAIN_ATTRIBUTES)
+MAX_NAME_LENGTH = 200
+
+# Row dictionaries, an Arrow table, or SQL that can follow FROM.
+Rows: TypeAlias = list[dict[str, Any]] | pa.Table | str
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    kind: str = "corpus"
+    corpus: str | None = None
+    credit: str | None = None
+    origin: str = "user"
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    instructions: str | None = None
+
+
+def _as_arrow(rows: list[dict[str, Any]]) -> pa.Table:
+    maps = pa.map_(pa.string(), pa.string())
+    names = dict.fromkeys(name for row in rows for name in row)
+    return pa.table(
+        {
+            name: pa.array([row.get(name) for row in rows], maps if name in ("extra", "metadata") else None)
+            for name in names
+        }
+    )
+
+
+class SourceLoad:
+    """Takes one source's rows. Columns are those of the tables in schema/; any may be left out.
+
+    `ordinal` numbers the rows as the reader likes, and `locate` turns one into `file:line` for messages.
+    """
+
+    def __init__(self, store: Store, source: Source, synonyms: Mapping[str, str] | None) -> None:
+        self.store = store
+        self.source = source
+        self.locate: Callable[[int], str] = lambda ordinal: f"{source.name}, row {ordinal}"
+        self._labels = Labels(store, synonyms)
+
+    @contextmanager
+    def _relation(self, rows: Rows) -> Iterator[str]:
+        if isinstance(rows, str):
+            yield rows
+        else:
+            with self.store.registered(
+                "incoming", _as_arrow(rows) if isinstance(rows, list) else rows
+            ) as name:
+                yield name
+
+    def add(self, table: str, rows: Rows) -> list[str]:
+        """Insert rows with their labels mapped, and return the columns that they had."""
+        if not len(rows):
+            return []
+        with self._relation(rows) as relation:
+            given = self.store.columns_of(relation)
+            columns = {name: identifier(name) for name in given} | {"source": literal(self.source.name)}
+            columns |= {name: self._labels.feature(name) for name in FEATURES if name in given}
+            if "label" in given:
+                columns["fine_form"] = self._labels.fine_form()
+            if "label" in given and table != "slot_records":
+                own = "cast(excluded AS TEXT), " if "excluded" in given else ""
+                columns["excluded"] = f"coalesce({own}{self._labels.exclusion()})"
+            texts = ", ".join(f"cast({c} AS TEXT) AS {c}" for c in ("label", *FEATURES) if c in given)
+            listed = ", ".join(f"{sql} AS {identifier(name)}" for name, sql in columns.items())
+            typed = f"(SELECT * REPLACE ({texts}) FROM {relation})" if texts else relation
+            self.store.execute(f"INSERT INTO {table} BY NAME SELECT {listed} FROM {typed}")
+        return given
+
+    def add_chains(self, rows: Rows) -> None:
+        """Insert the mentions of whole documents, deriving the chain features that the rows lack.
+
+        Rows need a unique `ordinal`, a `document` and an `entity`. They may give `paragraph`, `sentence`,
+        `start_word` and `end_word`, all counted from the start of the document.
+        """
+        self.store.execute(sql_text("load/staged_mentions"))
+        given = self.add("staged_mentions", rows)
+        values = {name: f"derived.{name}" for name in DERIVED if name not in given}
+        for name in FEATURES:
+            values[name] = f"coalesce({values.get(name, f'staged.{name}')}, 'unknown')"
+        values["n"] = "coalesce(staged.n, 1)"
+        replaced = ", ".join(f"{sql} AS {name}" for name, sql in values.items())
+        self.store.execute(
+            f"INSERT INTO mention_records BY NAME SELECT staged.* EXCLUDE (start_word, end_word)"
+            f" REPLACE ({replaced}) FROM staged_mentions AS staged"
+            f" LEFT JOIN ({sql_text('load/chain_features')}) AS derived USING (ordinal) ORDER BY ordinal"
+        )
+        self.store.execute("DROP TABLE staged_mentions")
+
+    def add_slots_of(self, corpus: str, rows: Rows) -> None:
+        """Insert slots that take their features and original wording from the corpus's `mention`."""
+        with self._relation(rows) as relation:
+            given = self.store.columns_of(relation)
+            inherited = ("document", "genre", "referent_type", "text", "label", "fine_form", "extra")
+            listed = ", ".join(f"m.{c}" for c in (*inherited, *FEATURES, *CHAIN_ATTRIBUTES) if c not in given)
+            added = self.store.value(
+                f"INSERT INTO slot_records BY NAME SELECT $source AS source, gaps.*, {listed}"
+                f" FROM {relation} AS gaps JOIN mention_records AS m ON m.source = $corpus"
+                " AND coalesce(m.mention, cast(m.ordinal AS TEXT)) = gaps.mention",
+                {"source": self.source.name, "corpus": corpus},
+            )
+            if added != self.store.value(f"SELECT count(*) FROM {relation}"):
+                raise RefvarError(f"Some slots of {self.source.name} are not mentions of {corpus}.")
+
+    def _label_problems(self) -> Iterator[str]:
+        for table, columns in (
+            ("mention_records", ("label", *FEATURES)),
+            ("slot_records", ("label", *FEATURES)),
+            ("response_records", ("label",)),
+        ):
+            for column in columns:
+                for label, ordinal, rows in self.store.rows(
+                    f"SELECT {column}, min(ordinal), count(*) FROM {table}"
+                    f" WHERE source = ? AND {self._labels.is_unknown(column)} GROUP BY 1 ORDER BY 2 LIMIT 20",
+                    [self.source.name],
+                ):
+                    yield (
+                        f"{self.source.name if ordinal is None else self.locate(ordinal)}: unknown "
+                        f"{'form' if column == 'label' else column} {label[:60]!r}"
+                        f"{f' (in {rows} rows)' if rows > 1 else ''}. "
+                        f"Accepted: {', '.join(self._labels.accepted(column))}."
+                    )
+
+    def _finish(self) -> None:
+        named = {"source": self.source.name}
+        problems = list(self._label_problems())
+        problems += [
+            f"{self.source.name}: {problem}."
+            for problem in self.store.column(sql_text("load/integrity_problems"), named)
+        ]
+        if problems:
+            raise InputError(problems)
+        self.store.execute(
+            "INSERT INTO stored_tallies SELECT * FROM fresh_tallies WHERE source = $source", named
+        )
+        source = self.source
+        self.store.execute(
+            "INSERT INTO source_records VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            [
+                *(source.name, source.kind, source.corpus, source.credit, source.origin),
+                json.dumps(source.settings, sort_keys=True),
+                source.instructions,
+                self.store.value(sql_text("load/fingerprint"), named),
+            ],
+        )
+
+
+def delete_source(store: Store, name: str) -> None:
+    with store.transaction():
+        for table in RECORD_TABLES:
+            store.execute(f"DELETE FROM {table} WHERE source = ?", [name])
+
+
+@contextmanager
+def loading(
+    store: Store, source: Source, *, replace: bool = False, synonyms: Mapping[str, str] | None = None
+) -> Iterator[SourceLoad]:
+    """Load one source, whole or not at all."""
+    check_choice("kind", source.kind, KINDS)
+    if not source.name.strip() or not source.name.isprintable() or len(source.name) > MAX_NAME_LENGTH:
+        raise RefvarError(f"A source's name must be 1 to {MAX_NAME_LENGTH} printable characters.")
+    with store.transaction():
+        if store.value("SELECT count(*) FROM source_records WHERE source = ?", [source.name]):
+            if not replace:
+                raise RefvarError(
+                    f"There is already a source named {source.name}. Add --replace to replace it."
+                )
+            delete_source(store, source.name)
+        load = SourceLoad(store, source, synonyms)
+        yield load
+        load._finish()

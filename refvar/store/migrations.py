@@ -1,0 +1,59 @@
+"""Brings a database's tables and views up to this release. The format version is the last schema/ file run."""
+
+import hashlib
+
+from refvar import resources
+from refvar.errors import RefvarError
+from refvar.store.connection import Store, identifier
+
+
+def migrations() -> dict[int, str]:
+    return {
+        int(path.name.partition("_")[0]): path.read_text(encoding="utf-8")
+        for path in sorted(resources.SCHEMA.glob("*.sql"))
+    }
+
+
+def views_digest() -> str:
+    paths = [*resources.SQL.glob("*.*"), *resources.SQL.glob("macros/*.sql"), *resources.SCHEMA.glob("*.sql")]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(paths))).hexdigest()
+
+
+def stored_meta(store: Store) -> dict[str, str]:
+    """The rows of refvar_meta; none if refvar has never written to this database."""
+    exists = store.value(
+        "SELECT count(*) FROM duckdb_tables() WHERE database_name = current_database()"
+        " AND schema_name = ? AND table_name = 'refvar_meta'",
+        [store.schema],
+    )
+    if not exists:
+        return {}
+    return dict(store.rows(f"SELECT key, value FROM {identifier(store.schema)}.refvar_meta"))
+
+
+def is_current(meta: dict[str, str]) -> bool:
+    version, newest = int(meta.get("format_version", 0)), max(migrations())
+    if version > newest:
+        raise RefvarError(
+            f"This database has format version {version}, from a newer release of refvar; this release "
+            f"reads versions up to {newest}. Upgrade refvar. The file has not been changed."
+        )
+    return version == newest and meta.get("views_digest") == views_digest()
+
+
+def upgrade(store: Store) -> None:
+    """Run the missing migrations and reinstall the views, in one transaction."""
+    meta = stored_meta(store)
+    if is_current(meta):
+        return
+    from refvar.store.catalog import install_views
+
+    with store.transaction():
+        for version, script in migrations().items():
+            if version > int(meta.get("format_version", 0)):
+                store.execute(script)
+        install_views(store)
+        store.execute(
+            "INSERT OR REPLACE INTO refvar_meta VALUES ('format_version', ?), ('views_digest', ?)",
+            [str(max(migrations())), views_digest()],
+        )

@@ -1,0 +1,91 @@
+"""Opens or creates the database file."""
+
+import atexit
+import logging
+import re
+import shutil
+import tempfile
+from pathlib import Path
+
+import duckdb
+
+from refvar.errors import RefvarError
+from refvar.store import migrations
+from refvar.store.connection import Store
+
+log = logging.getLogger("refvar")
+
+# DuckDB 2 otherwise writes files that a 1.4 client cannot open.
+CREATION_SETTINGS = {"storage_compatibility_version": "v1.0.0"}
+
+
+def _connect(path: Path, read_only: bool, **settings: str) -> Store:
+    try:
+        connection = duckdb.connect(str(path), read_only=read_only, config=dict(settings))
+    except duckdb.Error as error:
+        if "lock" in str(error).lower() or "already open" in str(error):
+            holder = re.search(r"PID \d+", str(error))
+            raise RefvarError(
+                f"{path} is locked by another process{f' ({holder[0]})' if holder else ''}. "
+                "Close the program that has it open, or wait for it to finish."
+            ) from error
+        raise RefvarError(f"Cannot open {path}: {error}") from error
+    if not connection.execute("SELECT path FROM duckdb_databases() WHERE path IS NOT NULL").fetchall():
+        # DuckDB opens a CSV or Parquet file as a database in memory, where a load would be lost.
+        connection.close()
+        raise RefvarError(
+            f"{path} is a data file, not a DuckDB database. Give --db a name ending in .duckdb."
+        )
+    return Store(connection)
+
+
+def _upgrade_file(path: Path, **settings: str) -> None:
+    store = _connect(path, read_only=False, **settings)
+    with store.connection:
+        migrations.upgrade(store)
+
+
+def _upgraded_copy(path: Path) -> Path:
+    log.warning("%s is from another release and cannot be written to, so a temporary copy is read.", path)
+    folder = Path(tempfile.mkdtemp(prefix="refvar-"))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    for part in (path, path.with_name(f"{path.name}.wal")):
+        if part.exists():
+            shutil.copyfile(part, folder / part.name)
+    _upgrade_file(folder / path.name)
+    return folder / path.name
+
+
+def open_file(path: Path, *, read_only: bool, create: bool) -> Store:
+    """The database at `path`, at this release's format."""
+    if not path.exists():
+        if not create or read_only:
+            raise RefvarError(f"There is no database at {path}. Run `refvar init`, or name one with --db.")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        _upgrade_file(path, **CREATION_SETTINGS)
+
+    store = _connect(path, read_only)
+    try:
+        meta = migrations.stored_meta(store)
+        if not meta and not create:
+            raise RefvarError(f"{path} has no refvar tables. Run `refvar init`, or name another with --db.")
+        if not read_only:
+            migrations.upgrade(store)
+        if not read_only or migrations.is_current(meta):
+            return store
+    except BaseException:
+        store.connection.close()
+        raise
+
+    store.connection.close()
+    try:
+        _upgrade_file(path)
+    except RefvarError:
+        path = _upgraded_copy(path)
+    return _connect(path, read_only)
+
+
+def open_memory() -> Store:
+    store = Store(duckdb.connect())
+    migrations.upgrade(store)
+    return store

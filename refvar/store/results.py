@@ -1,0 +1,64 @@
+"""Stores results with the data, settings, seed and library versions that they came from."""
+
+import json
+from collections.abc import Iterable, Mapping
+from importlib.metadata import PackageNotFoundError, version
+from typing import Any
+
+import pandas as pd
+
+from refvar.store.connection import Store
+
+RESULT_TABLES = (
+    "split_results",
+    "statistic_results",
+    "divergence_results",
+    "hypothesis_results",
+    "printed_figures",
+)
+LIBRARIES = (
+    "refvar-analytics",
+    "duckdb",
+    "numpy",
+    "scipy",
+    "scikit-learn",
+    "xgboost",
+    "xgboost-cpu",
+    "catboost",
+)
+
+Results = dict[str, list[dict[str, Any]]]
+
+
+def library_versions() -> dict[str, str]:
+    versions = {}
+    for library in LIBRARIES:
+        try:
+            versions[library] = version(library)
+        except PackageNotFoundError:
+            continue
+    return versions
+
+
+def save_run(
+    store: Store, run: str, sources: Iterable[str], seed: int, settings: Mapping[str, Any], *parts: Results
+) -> None:
+    """Replace the run's rows. Each part maps a result table to rows."""
+    with store.transaction():
+        for table in ("run_records", "run_sources", *RESULT_TABLES):
+            store.execute(f"DELETE FROM {table} WHERE run = ?", [run])
+        store.execute(
+            "INSERT INTO run_records VALUES (?, ?, ?, ?)",
+            [run, seed, json.dumps(settings, sort_keys=True), json.dumps(library_versions())],
+        )
+        store.execute(
+            "INSERT INTO run_sources SELECT ?, source, fingerprint FROM source_records WHERE source IN ?",
+            [run, list(sources)],
+        )
+        for part in parts:
+            for table, rows in part.items():
+                if rows:
+                    with store.registered("new_results", pd.DataFrame(rows)):
+                        store.execute(
+                            f"INSERT INTO {table} BY NAME SELECT ? AS run, * FROM new_results", [run]
+                        )

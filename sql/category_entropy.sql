@@ -1,0 +1,37 @@
+-- How much the form varies in each category, from unsmoothed frequencies. One row a source and category.
+WITH summed AS (
+    SELECT
+        source,
+        category,
+        grammatical_role,
+        previous_form,
+        animacy,
+        sentence_recency,
+        paragraph_recency,
+        total AS n,
+        count(*) AS form_count,
+        sum(n * ln(cast(total AS DOUBLE) / greatest(n, 1))) / total AS nats
+    FROM category_counts
+    GROUP BY
+        source,
+        category,
+        grammatical_role,
+        previous_form,
+        animacy,
+        sentence_recency,
+        paragraph_recency,
+        total
+)
+
+SELECT
+    source,
+    category,
+    grammatical_role,
+    previous_form,
+    animacy,
+    sentence_recency,
+    paragraph_recency,
+    n,
+    nats / ln(2) AS entropy,
+    nats / ln(form_count) AS normalised_entropy
+FROM summed

@@ -1,0 +1,7 @@
+SELECT
+    item,
+    jsd,
+    weight
+FROM divergence_results
+WHERE run = $run AND analysis = $hypothesis
+ORDER BY item, jsd

@@ -1,0 +1,27 @@
+-- Internal. The tallies with their category and forms, excluded ones too. Use sum(n).
+SELECT
+    tallies.source,
+    concat(
+        'role=', tallies.grammatical_role,
+        ' | previous=', tallies.previous_form,
+        ' | animacy=', tallies.animacy,
+        ' | sentence=', tallies.sentence_recency,
+        ' | paragraph=', tallies.paragraph_recency
+    ) AS category,
+    tallies.grammatical_role,
+    tallies.previous_form,
+    tallies.animacy,
+    tallies.sentence_recency,
+    tallies.paragraph_recency,
+    original.form AS original_form,
+    chosen.form,
+    CASE
+        WHEN tallies.excluded IS NOT NULL THEN tallies.excluded
+        WHEN chosen.form IS NULL THEN tallies.fine_form
+        WHEN original.form IS NULL AND tallies.original_fine_form IS NOT NULL THEN 'empty_original'
+    END AS excluded,
+    tallies.n
+FROM stored_tallies AS tallies
+LEFT JOIN form_mapping AS chosen ON tallies.fine_form = chosen.fine_form
+LEFT JOIN form_mapping AS original ON tallies.original_fine_form = original.fine_form
+WHERE tallies.n > 0

@@ -1,0 +1,16 @@
+-- The distribution of forms in each category. One row a source, category and form.
+-- p is the relative frequency plus 0.000001, renormalised. An experiment pools its category's slots.
+SELECT
+    source,
+    category,
+    grammatical_role,
+    previous_form,
+    animacy,
+    sentence_recency,
+    paragraph_recency,
+    form,
+    n,
+    total,
+    (cast(n AS DOUBLE) / total + 0.000001)
+    / (1 + 0.000001 * count(*) OVER (PARTITION BY source, category)) AS p
+FROM category_counts

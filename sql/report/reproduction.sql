@@ -1,0 +1,10 @@
+SELECT
+    figure,
+    printf('%.' || decimals || 'f', printed) AS printed,
+    printf('%.' || decimals || 'f', computed) AS computed,
+    printf('%.' || decimals || 'f', sd) AS sd,
+    verdict,
+    note
+FROM reproduction
+WHERE paper = $paper
+ORDER BY position

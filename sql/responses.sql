@@ -1,0 +1,21 @@
+-- The answers of every experiment, excluded ones too. One row an answer or a tally of them: use sum(n).
+SELECT
+    answers.source,
+    answers.slot,
+    slot_records.document,
+    answers.participant,
+    answers.text,
+    answers.label,
+    chosen.form,
+    CASE
+        WHEN answers.excluded IS NOT NULL THEN answers.excluded
+        WHEN chosen.form IS NULL THEN answers.fine_form
+        WHEN original.form IS NULL AND slot_records.fine_form IS NOT NULL THEN 'empty_original'
+    END AS excluded,
+    answers.n,
+    answers.labelled_by,
+    answers.extra
+FROM response_records AS answers
+LEFT JOIN slot_records ON answers.source = slot_records.source AND answers.slot = slot_records.slot
+LEFT JOIN form_mapping AS chosen ON answers.fine_form = chosen.fine_form
+LEFT JOIN form_mapping AS original ON slot_records.fine_form = original.fine_form
