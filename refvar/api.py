@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import logging
 import os
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from refvar.errors import RefvarError
 from refvar.fetching import fetch
 from refvar.resources import sql_text
 from refvar.store import opening
 from refvar.store.connection import Parameters, Store
-from refvar.vocabulary import BUILT_IN_SOURCES
+from refvar.vocabulary import BUILT_IN_SOURCES, FEATURES
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -54,16 +55,21 @@ class Database:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def sql(self, query: str, parameters: Parameters = None) -> pd.DataFrame:
+    def sql(self, query: str, parameters: Parameters = None, *, features: str | None = None) -> pd.DataFrame:
         """Run SQL. `parameters` fill `?` from a list, or `$name` from a dictionary."""
-        return self._store().frame(query, parameters)
+        with self._store().using(features) as store:
+            return store.frame(query, parameters)
 
-    def views(self, name: str | None = None) -> pd.DataFrame:
+    def views(self, name: str | None = None, *, features: str | None = None) -> pd.DataFrame:
         """The views with their descriptions; or, given a view's name, its columns."""
         store = self._store()
+        if features is not None:
+            store.check_feature_set(features)
         if name is None:
-            return store.frame(sql_text("catalog/views"), {"schema": store.schema})
-        columns = store.frame(sql_text("catalog/columns"), {"schema": store.schema, "name": name})
+            return store.frame(sql_text("catalog/views"), {"schema": store.schema_of(features)})
+        columns = store.frame(
+            sql_text("catalog/columns"), {"schema": store.schema_of(features), "name": name}
+        )
         if columns.empty:
             raise RefvarError(f"There is no view named {name!r}. `refvar views` lists them.")
         return columns
@@ -103,6 +109,136 @@ class Database:
         )
         log.info("Wrote %s", path)
         return self.sql("SELECT * EXCLUDE (position, decimals) FROM reproduction")
+
+    def load(
+        self,
+        data: str | Path | Sequence[str | Path] | pd.DataFrame,
+        name: str,
+        *,
+        replace: bool = False,
+        reader: str | None = None,
+        columns: Mapping[str, str] | None = None,
+        labels: Mapping[str, str] | None = None,
+        sheet: str | None = None,
+        kind: str | None = None,
+        corpus: str | None = None,
+        keep: Sequence[str] = (),
+        skip_broken: bool = False,
+        credit: str | None = None,
+    ) -> pd.DataFrame:
+        """Load files, folders or a DataFrame as the source `name`, and return what was kept and excluded.
+
+        `columns` maps our column names to yours, and `labels` maps your labels to ours.
+        """
+        import pandas as pd
+
+        from refvar.readers.user_sources import Request, load_source
+
+        request = Request(
+            name,
+            replace,
+            reader,
+            kind,
+            corpus,
+            credit,
+            columns or {},
+            labels or {},
+            sheet,
+            listed(keep),
+            skip_broken,
+        )
+        inputs = (
+            data if isinstance(data, pd.DataFrame) else [Path(path).expanduser() for path in listed(data)]
+        )
+        return load_source(self._store(create=True), inputs, request)
+
+    def drop(self, *names: str) -> None:
+        """Delete sources, and the results that were computed from them."""
+        from refvar.readers.user_sources import drop_sources
+
+        drop_sources(self._store(), names)
+
+    def features(self) -> pd.DataFrame:
+        """The feature sets."""
+        return self.sql(
+            "SELECT name, definition AS features, inventory AS forms FROM feature_set_records ORDER BY 1"
+        )
+
+    def add_features(
+        self, name: str, by: str | Sequence[str] | None = None, *, forms: str = "three", replace: bool = False
+    ) -> pd.DataFrame:
+        """Define a feature set by SQL expressions, and return each source's size under it."""
+        from refvar.store.feature_sets import add_feature_set
+
+        add_feature_set(
+            self._store(), name, ", ".join(FEATURES if by is None else listed(by)), forms, replace
+        )
+        return self.sql(sql_text("catalog/feature_set_summary"), features=name)
+
+    def drop_features(self, name: str) -> None:
+        from refvar.store.feature_sets import drop_feature_set
+
+        drop_feature_set(self._store(), name)
+
+    def compare(
+        self,
+        a: str,
+        b: str,
+        *,
+        where_a: str | None = None,
+        where_b: str | None = None,
+        min_count: int = 1,
+        summary: bool = False,
+        features: str | None = None,
+        seed: int = 0,
+    ) -> pd.DataFrame:
+        """JSD by category, with the means in `.attrs["summary"]`; or, with `summary`, the means alone."""
+        from refvar.analysis.comparison import Side, compare
+
+        with self._store().using(features) as store:
+            found = compare(store, Side(a, where_a), Side(b, where_b), min_count, seed)
+        found.categories.attrs["summary"] = found.summary.to_dict("records")
+        return found.summary if summary else found.categories
+
+    def train(
+        self,
+        source: str,
+        *,
+        split_by: str = "mention",
+        against: str | None = None,
+        splits: int = 20,
+        training: str = "auto",
+        features: str | None = None,
+        seed: int = 0,
+    ) -> pd.DataFrame:
+        """Run and store the 2022 evaluation, and return each predictor's JSD over the splits."""
+        from refvar.analysis.runs import store_training
+        from refvar.analysis.training import Settings
+
+        with self._store().using(features) as store:
+            run = store_training(store, source, against, Settings(splits, seed, training, split_by))
+        return self.sql(sql_text("analysis/training_scores"), {"run": run})
+
+    def report(
+        self,
+        *sources: str,
+        out: str | Path = DEFAULT_REPORT_FOLDER,
+        splits: int | None = None,
+        features: str | None = None,
+        seed: int = 0,
+    ) -> Path:
+        """Write a report on the sources (all of them by default), and return its path."""
+        from refvar.report.sources import write_source_report
+        from refvar.store.sources import source_names
+
+        with self._store().using(features) as store:
+            names = [name for given in sources for name in listed(given)] or source_names(store)
+            return write_source_report(store, names, Path(out), splits, seed)
+
+
+def listed(given: Any) -> list[Any]:
+    """One name or path, or several, as a list."""
+    return [given] if isinstance(given, str | os.PathLike) else list(given)
 
 
 def connect(target: str | Path | None = None, *, read_only: bool = False) -> Database:

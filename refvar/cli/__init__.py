@@ -1,5 +1,6 @@
 """The `refvar` command: a thin layer over the Python API."""
 
+import io
 import logging
 import os
 import sys
@@ -7,14 +8,25 @@ from typing import Annotated
 
 import typer
 
-from refvar.cli import papers, queries
+from refvar.cli import analyses, corpora, papers, queries
 from refvar.errors import RefvarError
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-for command in (papers.reproduce, papers.init, papers.fetch, queries.views):
+for command in (
+    papers.reproduce,
+    papers.init,
+    papers.fetch,
+    corpora.load,
+    corpora.drop,
+    analyses.compare,
+    analyses.train,
+    analyses.report,
+    queries.views,
+):
     app.command()(command)
+app.add_typer(corpora.features_app, name="features")
 # A query may begin with an SQL comment, which looks like an option.
 app.command(context_settings={"ignore_unknown_options": True})(queries.sql)
 
@@ -38,6 +50,8 @@ def _root(
 
 def main(arguments: list[str] | None = None) -> None:
     log, handler = logging.getLogger("refvar"), logging.StreamHandler()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:

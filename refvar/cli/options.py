@@ -43,9 +43,22 @@ Splits = Annotated[int, typer.Option(min=1, help="Number of random 50/50 splits.
 Training = Annotated[
     str, typer.Option(help="auto, counts, rows, or literal (rows, CatBoost's own encoding).")
 ]
+Features = Annotated[str | None, typer.Option(help="A feature set, from `refvar features add`.")]
+Replace = Annotated[bool, typer.Option("--replace", help="Replace what already has this name.")]
 
 DATABASE = Path("refvar.duckdb")
 REPORT_FOLDER = Path("refvar-report")
+
+
+def pairs(option: str, given: list[str] | None) -> dict[str, str]:
+    """The values of a repeatable NAME=VALUE option."""
+    found: dict[str, str] = {}
+    for pair in given or []:
+        name, equals, value = pair.partition("=")
+        if not equals or name.strip() in found:
+            raise RefvarError(f"{option} takes NAME=VALUE, once for each name, unlike {pair!r}.")
+        found[name.strip()] = value.strip()
+    return found
 
 
 def show(result: "Table | pd.DataFrame", format: TableFormat | None, output: Path | None) -> None:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from refvar.api import connect
-from refvar.cli.options import DATABASE, Db, Format, Output, show
+from refvar.cli.options import DATABASE, Db, Features, Format, Output, show
 from refvar.errors import RefvarError
 from refvar.readers.text import lines_of
 from refvar.report.formats import Table
@@ -17,6 +17,7 @@ def sql(
     query: Annotated[str | None, typer.Argument(help="The SQL, or - to read it from standard input.")] = None,
     file: Annotated[Path | None, typer.Option("--file", "-f", help="Read the SQL from a file.")] = None,
     write: Annotated[bool, typer.Option("--write", help="Allow the SQL to change the database.")] = False,
+    features: Features = None,
     db: Db = DATABASE,
     format: Format = None,
     output: Output = None,
@@ -25,17 +26,18 @@ def sql(
     if (query is None) == (file is None):
         raise RefvarError("Give either a query or -f FILE.")
     text = "".join(lines_of(file)) if file else sys.stdin.read() if query == "-" else str(query)
-    with connect(db, read_only=not write) as database:
+    with connect(db, read_only=not write) as database, database._store().using(features) as store:
         # Plain rows, since importing pandas would take longer than most queries.
-        show(Table(*database._store().columns_and_rows(text)), format, output)
+        show(Table(*store.columns_and_rows(text)), format, output)
 
 
 def views(
     name: Annotated[str | None, typer.Argument(help="A view, to list its columns.")] = None,
+    features: Features = None,
     db: Db = DATABASE,
     format: Format = None,
     output: Output = None,
 ) -> None:
     """List the views, or one view's columns."""
     with connect(db, read_only=True) as database:
-        show(database.views(name), format, output)
+        show(database.views(name, features=features), format, output)

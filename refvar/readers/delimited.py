@@ -29,6 +29,14 @@ class Layout:
     # A column with no heading, such as R's row names, is ''.
     names: list[str]
 
+    def looks_like_rows(self, cell: str) -> bool:
+        """Whether a quoted field has swallowed the end of one row and the start of another."""
+        lines = cell.split("\n")
+        between = lines[1:-1] or [lines[0] + lines[-1]]
+        return len(lines) > 1 and all(
+            line.count(self.separator) == len(self.names) - 1 > 1 for line in between
+        )
+
 
 def known_headings(cells: Iterable[str], known: Collection[str]) -> int:
     return len({column_name(cell) for cell in cells}.intersection(known))
@@ -97,7 +105,7 @@ def numbered_rows(path: Path, layout: Layout, *, quoted: bool = True) -> Iterato
 
 def wrong_width(path: Path, line: int, row: Sequence[str], layout: Layout) -> str:
     return (
-        f"{path}:{line}: {len(row)} fields, where the header has {len(layout.names)}. "
+        f"{path}:{line}: {len(row)} field{'s' * (len(row) != 1)}, where the header has {len(layout.names)}. "
         f"A field that holds {layout.separator!r} or a line break needs quotes."
     )
 

@@ -67,7 +67,7 @@ class Page:
 
     def _exhibit(self, name: str, title: str, caption: str, sql: str, **parts: Any) -> Markup:
         if sql and self.store.feature_set:
-            sql = f"SET search_path = '{self.store.schema_of(self.store.feature_set)},{self.store.schema}';\n{sql}"
+            sql = f"{self.store.search_path()};\n{sql}"
         template = self.environment.get_template("exhibit.html")
         return Markup(template.render(name=name, title=title, caption=caption, sql=sql, **parts))
 

@@ -1,19 +1,19 @@
 """Installs the views and macros, with their comments, and never replaces an object of the user's."""
 
-import tomllib
+from collections.abc import Collection, Iterable
 
 from sqlglot import exp
 
 from refvar import resources
 from refvar.errors import RefvarError
 from refvar.store.connection import Store, identifier, literal
-from refvar.store.views import View, header_comment, references, standard_views
+from refvar.store.views import View, column_comments, header_comment, references, standard_views
 
 
-def _qualified_sql(store: Store, view: View, views: dict[str, View], feature_set: str | None) -> str:
+def _qualified_sql(store: Store, view: View, own: Collection[str], feature_set: str | None) -> str:
     query = view.query.copy()
     for table in references(query):
-        schema = store.schema_of(feature_set if table.name in views else None)
+        schema = store.schema_of(feature_set if table.name in own else None)
         table.set("db", exp.to_identifier(schema, quoted=True))
     return query.sql("duckdb", pretty=True, comments=False)
 
@@ -42,13 +42,18 @@ def drop_objects(store: Store, feature_set: str | None) -> None:
 
 
 def create_views(
-    store: Store, views: dict[str, View], feature_set: str | None, feature_comments: dict[str, str]
+    store: Store,
+    views: Iterable[View],
+    feature_set: str | None,
+    own: Collection[str],
+    feature_comments: dict[str, str],
 ) -> None:
-    glossary = tomllib.loads((resources.SQL / "columns.toml").read_text(encoding="utf-8"))
-    for view in views.values():
-        sql = f" AS {_qualified_sql(store, view, views, feature_set)}"
+    """`own` names what the feature set's schema holds; every other reference is to the main schema."""
+    glossary = column_comments()
+    for view in views:
+        sql = f" AS {_qualified_sql(store, view, own, feature_set)}"
         qualified = _create(store, feature_set, view.name, "VIEW", sql, view.comment)
-        comments = glossary["any"] | feature_comments | glossary.get(view.name, {})
+        comments = feature_comments | glossary["any"] | glossary.get(view.name, {})
         for column in store.columns_of(qualified):
             store.execute(
                 f"COMMENT ON COLUMN {qualified}.{identifier(column)} IS {literal(comments[column])}"
@@ -61,4 +66,4 @@ def install_views(store: Store) -> None:
         text = path.read_text(encoding="utf-8")
         definition = text.partition(f"CREATE MACRO {path.stem}")[2]
         _create(store, None, path.stem, "MACRO", definition, header_comment(text))
-    create_views(store, standard_views(), None, {})
+    create_views(store, standard_views().values(), None, (), {})

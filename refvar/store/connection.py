@@ -48,6 +48,33 @@ class Store:
             return self.schema
         return f"features_{feature_set}" if self.schema == "main" else f"{self.schema}_features_{feature_set}"
 
+    def feature_sets(self) -> list[str]:
+        return self.column("SELECT name FROM feature_set_records ORDER BY name")
+
+    def check_feature_set(self, name: str) -> None:
+        if name not in self.feature_sets():
+            known = ", ".join(self.feature_sets()) or "none yet; see `refvar features add`"
+            raise RefvarError(f"There is no feature set named {name!r}. Feature sets: {known}.")
+
+    def search_path(self) -> str:
+        schemas = dict.fromkeys([self.schema_of(self.feature_set), self.schema])
+        return f"SET search_path = {literal(','.join(schemas))}"
+
+    @contextmanager
+    def using(self, feature_set: str | None) -> Iterator["Store"]:
+        """Within the block, the views' names mean the feature set's views."""
+        if feature_set is None:
+            yield self
+            return
+        self.check_feature_set(feature_set)
+        self.feature_set = feature_set
+        try:
+            self.execute(self.search_path())
+            yield self
+        finally:
+            self.feature_set = None
+            self.execute(self.search_path())
+
     def execute(self, sql: str, parameters: Parameters = None) -> None:
         with plain_errors():
             self.connection.execute(sql, parameters)

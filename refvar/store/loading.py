@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -12,6 +12,9 @@ from refvar.errors import InputError, RefvarError, check_choice
 from refvar.resources import sql_text
 from refvar.store.connection import Store, identifier, literal
 from refvar.store.labels import Labels
+from refvar.store.memory import bounded_memory
+from refvar.store.results import delete_runs_on
+from refvar.store.tallies import delete_tallies, store_tallies
 from refvar.vocabulary import CHAIN_ATTRIBUTES, FEATURES, KINDS
 
 RECORD_TABLES = (
@@ -21,7 +24,6 @@ RECORD_TABLES = (
     "gapped_text_records",
     "slot_records",
     "response_records",
-    "stored_tallies",
     "source_records",
 )
 DERIVED = ("previous_form", "sentence_recency", "paragraph_recency", *CHAIN_ATTRIBUTES)
@@ -59,11 +61,18 @@ class SourceLoad:
     `ordinal` numbers the rows as the reader likes, and `locate` turns one into `file:line` for messages.
     """
 
-    def __init__(self, store: Store, source: Source, synonyms: Mapping[str, str] | None) -> None:
+    def __init__(
+        self, store: Store, source: Source, synonyms: Mapping[str, str] | None, until_done: ExitStack
+    ) -> None:
         self.store = store
         self.source = source
         self.locate: Callable[[int], str] = lambda ordinal: f"{source.name}, row {ordinal}"
         self._labels = Labels(store, synonyms)
+        self._until_done = until_done
+
+    def bound_memory(self) -> None:
+        """For a reader that adds small batches: keep DuckDB from caching them all, up to the commit."""
+        self._until_done.enter_context(bounded_memory(self.store))
 
     @contextmanager
     def _relation(self, rows: Rows) -> Iterator[str]:
@@ -157,9 +166,7 @@ class SourceLoad:
         ]
         if problems:
             raise InputError(problems)
-        self.store.execute(
-            "INSERT INTO stored_tallies SELECT * FROM fresh_tallies WHERE source = $source", named
-        )
+        store_tallies(self.store, self.source.name)
         source = self.source
         self.store.execute(
             "INSERT INTO source_records VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
@@ -174,6 +181,8 @@ class SourceLoad:
 
 def delete_source(store: Store, name: str) -> None:
     with store.transaction():
+        delete_tallies(store, name)
+        delete_runs_on(store, name)
         for table in RECORD_TABLES:
             store.execute(f"DELETE FROM {table} WHERE source = ?", [name])
 
@@ -186,13 +195,13 @@ def loading(
     check_choice("kind", source.kind, KINDS)
     if not source.name.strip() or not source.name.isprintable() or len(source.name) > MAX_NAME_LENGTH:
         raise RefvarError(f"A source's name must be 1 to {MAX_NAME_LENGTH} printable characters.")
-    with store.transaction():
+    with ExitStack() as until_done, store.transaction():
         if store.value("SELECT count(*) FROM source_records WHERE source = ?", [source.name]):
             if not replace:
                 raise RefvarError(
                     f"There is already a source named {source.name}. Add --replace to replace it."
                 )
             delete_source(store, source.name)
-        load = SourceLoad(store, source, synonyms)
+        load = SourceLoad(store, source, synonyms, until_done)
         yield load
         load._finish()

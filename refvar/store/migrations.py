@@ -47,12 +47,15 @@ def upgrade(store: Store) -> None:
     if is_current(meta):
         return
     from refvar.store.catalog import install_views
+    from refvar.store.feature_sets import install_feature_set
 
     with store.transaction():
         for version, script in migrations().items():
             if version > int(meta.get("format_version", 0)):
                 store.execute(script)
         install_views(store)
+        for feature_set in store.feature_sets():
+            install_feature_set(store, feature_set)
         store.execute(
             "INSERT OR REPLACE INTO refvar_meta VALUES ('format_version', ?), ('views_digest', ?)",
             [str(max(migrations())), views_digest()],

@@ -5,8 +5,6 @@ from collections.abc import Iterable, Mapping
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
-import pandas as pd
-
 from refvar.store.connection import Store
 
 RESULT_TABLES = (
@@ -40,16 +38,35 @@ def library_versions() -> dict[str, str]:
     return versions
 
 
+def delete_runs(store: Store, runs: list[str]) -> None:
+    for table in ("run_records", "run_sources", *RESULT_TABLES) if runs else ():
+        store.execute(f"DELETE FROM {table} WHERE run IN ?", [runs])
+
+
+def delete_runs_on(store: Store, source: str) -> None:
+    """The papers' run stays: it needs only what the fingerprint covers, so it can tell when it is stale."""
+    delete_runs(
+        store, store.column("SELECT run FROM run_sources WHERE source = ? AND run <> 'papers'", [source])
+    )
+
+
 def save_run(
     store: Store, run: str, sources: Iterable[str], seed: int, settings: Mapping[str, Any], *parts: Results
 ) -> None:
     """Replace the run's rows. Each part maps a result table to rows."""
+    import pandas as pd
+
     with store.transaction():
-        for table in ("run_records", "run_sources", *RESULT_TABLES):
-            store.execute(f"DELETE FROM {table} WHERE run = ?", [run])
+        delete_runs(store, [run])
         store.execute(
-            "INSERT INTO run_records VALUES (?, ?, ?, ?)",
-            [run, seed, json.dumps(settings, sort_keys=True), json.dumps(library_versions())],
+            "INSERT INTO run_records VALUES (?, ?, ?, ?, ?)",
+            [
+                run,
+                seed,
+                json.dumps(settings, sort_keys=True),
+                json.dumps(library_versions()),
+                store.feature_set,
+            ],
         )
         store.execute(
             "INSERT INTO run_sources SELECT ?, source, fingerprint FROM source_records WHERE source IN ?",

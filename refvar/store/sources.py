@@ -20,8 +20,9 @@ def corpus_of(store: Store, experiment: str) -> str | None:
     return store.value("SELECT corpus FROM source_records WHERE source = ?", [experiment])
 
 
-def experiments_on(store: Store, corpus: str, kind: str) -> list[str]:
+def experiments_on(store: Store, corpus: str, kind: str | None = None) -> list[str]:
     return store.column(
-        "SELECT source FROM source_records WHERE corpus = ? AND kind = ? ORDER BY origin = 'user', source",
+        "SELECT source FROM source_records WHERE corpus = ? AND kind = coalesce(?, kind)"
+        " ORDER BY origin = 'user', source",
         [corpus, kind],
     )

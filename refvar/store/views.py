@@ -1,5 +1,6 @@
 """The view definitions in sql/, parsed and put in dependency order."""
 
+import tomllib
 from dataclasses import dataclass
 from functools import cache
 from graphlib import TopologicalSorter
@@ -36,6 +37,11 @@ def dependencies(query: exp.Expr) -> list[str]:
 def in_dependency_order(views: dict[str, View]) -> dict[str, View]:
     graph = {name: dependencies(view.query) for name, view in views.items()}
     return {name: views[name] for name in TopologicalSorter(graph).static_order() if name in views}
+
+
+@cache
+def column_comments() -> dict[str, dict[str, str]]:
+    return tomllib.loads((resources.SQL / "columns.toml").read_text(encoding="utf-8"))
 
 
 @cache

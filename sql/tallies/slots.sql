@@ -2,6 +2,7 @@
 SELECT
     source,
     slot,
+    mention,
     document,
     gap_number,
     genre,
@@ -11,7 +12,13 @@ SELECT
     previous_form,
     animacy,
     sentence_recency,
-    paragraph_recency
+    paragraph_recency,
+    word_distance,
+    sentence_distance,
+    paragraph_distance,
+    chain_position,
+    antecedent_role,
+    competing_referents
 FROM slot_records
 WHERE source IN ('wsj_human', 'wsj_gpt4', 'vareg_human')
 ORDER BY ALL

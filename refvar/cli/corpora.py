@@ -1,0 +1,96 @@
+"""Commands for the user's own sources and features."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from refvar.api import connect
+from refvar.cli.options import DATABASE, Db, Format, Output, Replace, pairs, show
+
+features_app = typer.Typer(
+    no_args_is_help=True, help="Define categories by other features, or count other forms."
+)
+
+
+def load(
+    paths: Annotated[list[Path], typer.Argument(help="Files or folders of one format, gzipped or not.")],
+    name: Annotated[str, typer.Option(help="Name of the new source.")],
+    replace: Replace = False,
+    reader: Annotated[
+        str | None, typer.Option(help="conllu, conll2012, xml or table, if the endings do not say.")
+    ] = None,
+    column: Annotated[
+        list[str] | None, typer.Option(help="OURS=YOURS, such as form=RefType. Repeatable.")
+    ] = None,
+    label: Annotated[
+        list[str] | None, typer.Option(help="YOURS=OURS, such as NP=description. Repeatable.")
+    ] = None,
+    sheet: Annotated[str | None, typer.Option(help="The workbook's sheet.")] = None,
+    kind: Annotated[str | None, typer.Option(help="For an experiment: human (the default) or llm.")] = None,
+    corpus: Annotated[
+        str | None, typer.Option(help="For an experiment: the corpus its slots came from.")
+    ] = None,
+    keep: Annotated[
+        list[str] | None, typer.Option(help="Switch off an exclusion, such as singleton. Repeatable.")
+    ] = None,
+    skip_broken: Annotated[
+        bool, typer.Option("--skip-broken", help="Leave out and list broken documents.")
+    ] = False,
+    credit: Annotated[str | None, typer.Option(help="Who made the data, for reports.")] = None,
+    db: Db = DATABASE,
+    format: Format = None,
+    output: Output = None,
+) -> None:
+    """Load a corpus, a table of counts or an experiment."""
+    with connect(db) as database:
+        summary = database.load(
+            paths,
+            name,
+            replace=replace,
+            reader=reader,
+            columns=pairs("--column", column),
+            labels=pairs("--label", label),
+            sheet=sheet,
+            kind=kind,
+            corpus=corpus,
+            keep=[reason for given in keep or [] for reason in given.split(",")],
+            skip_broken=skip_broken,
+            credit=credit,
+        )
+    show(summary, format, output)
+
+
+def drop(names: Annotated[list[str], typer.Argument(help="The sources.")], db: Db = DATABASE) -> None:
+    """Delete sources, and the results that were computed from them."""
+    with connect(db) as database:
+        database.drop(*names)
+
+
+@features_app.command("add")
+def add_features(
+    name: str,
+    by: Annotated[str | None, typer.Option(help="SQL such as 'genre, word_distance > 20 AS far'.")] = None,
+    forms: Annotated[str, typer.Option(help="three, two (pronoun or not) or five (VaREG's).")] = "three",
+    replace: Replace = False,
+    db: Db = DATABASE,
+    format: Format = None,
+    output: Output = None,
+) -> None:
+    """Create the schema features_NAME, with the same views over these features."""
+    with connect(db) as database:
+        show(database.add_features(name, by, forms=forms, replace=replace), format, output)
+
+
+@features_app.command("list")
+def list_features(db: Db = DATABASE, format: Format = None, output: Output = None) -> None:
+    """List the feature sets."""
+    with connect(db, read_only=True) as database:
+        show(database.features(), format, output)
+
+
+@features_app.command("drop")
+def drop_features(name: str, db: Db = DATABASE) -> None:
+    """Delete a feature set."""
+    with connect(db) as database:
+        database.drop_features(name)

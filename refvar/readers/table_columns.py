@@ -1,0 +1,124 @@
+"""What the columns of a user's table mean, and the SQL that tidies and checks them."""
+
+import logging
+from collections.abc import Mapping
+
+from refvar.errors import InputError, check_choice
+from refvar.readers.delimited import column_name
+from refvar.readers.table_files import TableFile
+from refvar.store.connection import identifier, literal
+from refvar.store.labels import FINE_FORMS
+from refvar.vocabulary import CHAIN_ATTRIBUTES, FEATURES
+
+log = logging.getLogger("refvar")
+
+POSITIONS = ("paragraph", "sentence", "first_word", "last_word", "start_word", "end_word")
+NUMBERS = ("n", *POSITIONS, *(name for name in CHAIN_ATTRIBUTES if name != "antecedent_role"))
+IDS = ("mention", "document", "entity", "slot", "participant", "genre", "referent", "referent_type")
+COLUMNS = ("form", *FEATURES, *IDS, "text", "original_form", "excluded", "antecedent_role", *NUMBERS)
+EXPERIMENT_ONLY = ("participant", "referent", "original_form")
+SYNONYMS = {"position": "first_word", "start": "first_word", "end": "last_word"}
+COUNT_LIKE = ("count", "counts", "freq", "frequency", "total", "weight")
+# 1.000 may be one or a thousand, so it is no whole number here. 1e+05 is how R writes 100000.
+WHOLE_NUMBER = r"\d{1,15}([.,]0{1,2})?|\d(\.\d+)?[eE]\+?(0?[5-9]|1[0-4])"
+
+
+def trimmed(column: str) -> str:
+    return f"nullif(trim({identifier(column)}, ' \t\u00a0'), '')"
+
+
+def known_headings(renames: Mapping[str, str]) -> list[str]:
+    return [*COLUMNS, *FINE_FORMS, *map(column_name, renames.values())]
+
+
+class Columns:
+    """`meaning` maps our names to the table's. Counts in a column a form (`wide`) become `form` and `n`."""
+
+    def __init__(self, table: TableFile, renames: Mapping[str, str]) -> None:
+        self.table = table
+        chosen = {}
+        for ours, theirs in renames.items():
+            check_choice("column to map", ours, COLUMNS)
+            if theirs and column_name(theirs) not in table.columns:
+                raise InputError(f"{table.name}: no column {theirs}. It has {', '.join(table.columns)}.")
+            chosen[ours] = column_name(theirs)
+        free = [name for name in table.columns if name not in chosen.values()]
+        meaning = {SYNONYMS[name]: name for name in free if name in SYNONYMS}
+        meaning |= {name: name for name in free if name in COLUMNS} | chosen
+        unused = (*POSITIONS, "entity") if meaning.get("slot") else EXPERIMENT_ONLY
+        self.meaning = {ours: meaning[ours] for ours in COLUMNS if meaning.get(ours) and ours not in unused}
+        self.wide = [] if "form" in self.meaning else [name for name in free if name in FINE_FORMS]
+        if "form" not in self.meaning and len(self.wide) < 2:
+            raise InputError(
+                f"{table.name}: no column form. It has {', '.join(table.columns)}. Name yours with --column form=NAME."
+            )
+        if self.wide:
+            self.meaning.pop("n", None)
+        self.extra = [name for name in table.columns if name not in (*self.meaning.values(), *self.wide)]
+        if "n" not in self.meaning and "n" not in renames and not self.wide:
+            self._question_counts()
+
+    def _question_counts(self) -> None:
+        for name in (name for name in self.extra if name in COUNT_LIKE):
+            question = (
+                f"{self.table.name}: is {name} the number of mentions in each row? "
+                f"Say so with --column n={name}, or count each row once with --column n=."
+            )
+            if not self.meaning.keys() & {"mention", "entity", "participant", "text"}:
+                raise InputError(question)
+            log.warning("%s Each row counts once for now.", question)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.meaning
+
+    def _value(self, ours: str) -> str:
+        theirs = self.meaning[ours]
+        if ours in NUMBERS:
+            return _number(theirs, "BIGINT" if ours == "n" else "INTEGER")
+        if ours == "excluded":
+            return (
+                f"CASE WHEN lower({trimmed(theirs)}) IN ('na', 'no', 'false', '0') THEN NULL"
+                f" WHEN lower({trimmed(theirs)}) IN ('yes', 'true', '1') THEN 'excluded' ELSE {trimmed(theirs)} END"
+            )
+        return trimmed(theirs) if ours in IDS else identifier(theirs)
+
+    def _filled(self) -> str:
+        # The form is nearly always there, which saves looking at the other columns.
+        first = self.wide[0] if self.wide else self.meaning["form"]
+        rest = ", ".join(map(identifier, self.table.columns))
+        return f"CASE WHEN {identifier(first)} >= '!' THEN TRUE ELSE trim(concat({rest})) <> '' END"
+
+    def select(self, batch: str) -> str:
+        """The batch's rows under our names, with `label` for the form and the other columns in `extra`."""
+        values = {"label" if ours == "form" else ours: self._value(ours) for ours in self.meaning}
+        if self.wide:
+            values["label"] = f"unnest([{', '.join(map(literal, self.wide))}])"
+            values["n"] = f"unnest([{', '.join(f'coalesce({_number(name)}, 0)' for name in self.wide)}])"
+        if self.extra:
+            values["extra"] = (
+                f"MAP {{{', '.join(f'{literal(name)}: {trimmed(name)}' for name in self.extra)}}}"
+            )
+        listed = ", ".join(f"{sql} AS {name}" for name, sql in values.items())
+        return f'(SELECT "#" AS ordinal, {listed} FROM {batch} WHERE {self._filled()})'
+
+    def bad_numbers(self, batch: str) -> str | None:
+        """A query for (row, column, value) where a whole number is due."""
+        checks = []
+        for ours, theirs in ({name: name for name in self.wide} | self.meaning).items():
+            if ours in NUMBERS or ours in self.wide:
+                missing = "FALSE" if ours == "n" else f"coalesce({trimmed(theirs)}, 'NA') = 'NA'"
+                number = _number(theirs, "INTEGER" if ours in NUMBERS[1:] else "BIGINT")
+                checks.append(
+                    f"""SELECT "#", {literal(theirs)}, coalesce({identifier(theirs)}, '') FROM {batch}"""
+                    f" WHERE {number} IS NULL AND NOT {missing} AND {self._filled()}"
+                )
+        return f"{' UNION ALL '.join(checks)} ORDER BY 1 LIMIT 100" if checks else None
+
+
+def _number(column: str, type: str = "BIGINT") -> str:
+    text = identifier(column)
+    return (
+        f"CASE WHEN regexp_full_match({text}, '\\d+') THEN try_cast({text} AS {type})"
+        f" WHEN regexp_full_match({trimmed(column)}, {literal(WHOLE_NUMBER)})"
+        f" THEN try_cast(try_cast(replace({trimmed(column)}, ',', '.') AS DOUBLE) AS {type}) END"
+    )

@@ -1,0 +1,200 @@
+"""Loads a user's tables: mentions with ready features or with positions, counts, or an experiment."""
+
+import logging
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from refvar.errors import InputError
+from refvar.readers.table_columns import POSITIONS, Columns
+from refvar.resources import sql_text
+from refvar.store.connection import literal
+from refvar.store.loading import SourceLoad
+from refvar.vocabulary import CHAIN_ATTRIBUTES, FEATURES
+
+log = logging.getLogger("refvar")
+
+# Chains are derived for this many mentions at a time, which bounds the memory that sorting needs.
+MENTIONS_PER_PASS = 2_000_000
+SLOT_COLUMNS = (
+    "mention",
+    "document",
+    "genre",
+    "referent",
+    "referent_type",
+    "original_form",
+    *FEATURES,
+    *CHAIN_ATTRIBUTES,
+)
+
+
+class _TableLoad:
+    def __init__(self, tables: Sequence[Columns], load: SourceLoad) -> None:
+        self.tables, self.load, self.store = tables, load, load.store
+        self.columns = tables[0]
+        self._rows_before: list[int] = []
+        load.locate = self._locate
+        for other in tables[1:]:
+            if differing := sorted(other.meaning.keys() ^ self.columns.meaning.keys()):
+                raise InputError(
+                    f"{other.table.name} and {self.columns.table.name} do not both have {', '.join(differing)}. "
+                    "Give them the same columns, or load them as two sources."
+                )
+
+    def _locate(self, ordinal: int) -> str:
+        file = bisect_left(self._rows_before, ordinal) - 1
+        return self.tables[file].table.locate(ordinal - self._rows_before[file])
+
+    def _batches(self) -> Iterator[str]:
+        """Each batch as SQL that is valid until the next."""
+        count, problems = 0, []
+        for columns in self.tables:
+            self._rows_before.append(count)
+            for batch in columns.table.batches():
+                numbered = batch.append_column("#", [np.arange(count + 1, count + len(batch) + 1)])
+                count += len(batch)
+                with self.store.registered("table_batch", numbered) as name:
+                    if check := columns.bad_numbers(name):
+                        problems += self.store.rows(check)
+                    if not problems:
+                        yield columns.select(name)
+        if problems:
+            raise InputError(
+                f"{self._locate(row)}: {column} is {value[:40]!r}; it must be a whole number, 0 or more, "
+                "with no thousands separator."
+                for row, column, value in problems[:20]
+            )
+        if not count:
+            raise InputError(f"{self.columns.table.name}: there are no rows below the header.")
+
+    def _stage(self) -> None:
+        for number, rows in enumerate(self._batches()):
+            if not number:
+                self.store.execute(f"CREATE OR REPLACE TEMPORARY TABLE table_rows AS FROM {rows} LIMIT 0")
+                self.store.execute("ALTER TABLE table_rows ADD COLUMN IF NOT EXISTS extra MAP(TEXT, TEXT)")
+            self.store.execute(f"INSERT INTO table_rows BY NAME FROM {rows}")
+
+    def _refuse(self, causes: dict[str, str]) -> None:
+        """`causes` maps a condition on the staged rows to what is wrong with a row that meets it."""
+        problems = [
+            f"{self._locate(ordinal)}: {cause}."
+            for condition, cause in causes.items()
+            for ordinal in self.store.column(
+                f"SELECT ordinal FROM table_rows WHERE {condition} ORDER BY 1 LIMIT 5"
+            )
+        ]
+        if problems:
+            raise InputError(problems)
+
+    def ready_mentions(self) -> None:
+        offsets = ", ".join(name for name in ("start_word", "end_word") if name in self.columns)
+        for rows in self._batches():
+            self.load.add(
+                "mention_records", f"(SELECT * EXCLUDE ({offsets}) FROM {rows})" if offsets else rows
+            )
+
+    def positioned_mentions(self) -> None:
+        self._stage()
+        has = self.columns.__contains__
+        needed = filter(has, ("document", "entity", "sentence", "first_word", "start_word"))
+        causes = {
+            f"{name} IS NULL": f"{name} is empty, so the mention has no place in a chain" for name in needed
+        }
+        if has("paragraph"):
+            partly = "paragraph IS NULL AND document IN (SELECT document FROM table_rows WHERE paragraph IS NOT NULL)"
+            causes[partly] = "paragraph is empty, although other rows of the document have one"
+        if has("n") or self.columns.wide:
+            causes["n <> 1"] = "a row with a position is one mention, but its count is not 1"
+        self._refuse(causes)
+
+        added = {}
+        if has("start_word"):
+            added = {} if has("end_word") else {"end_word": "start_word"}
+        elif has("first_word"):
+            added = {
+                "start_word": "first_word",
+                "end_word": "last_word" if has("last_word") else "first_word",
+            }
+            if has("sentence") or has("paragraph"):
+                # Counted within the sentence, words give an order but no distance.
+                added["word_distance"] = "NULL"
+        if has("paragraph") and has("sentence") and self.store.value(sql_text("tables/sentences_restart")):
+            log.warning("Sentence numbers start again in each paragraph, so sentence distance is unknown.")
+            added |= {"sentence_distance": "NULL", "competing_referents": "NULL"}
+        listed = "".join(f", {sql} AS {name}" for name, sql in added.items() if not has(name))
+        passes = self.store.value("SELECT count(*) FROM table_rows") // MENTIONS_PER_PASS + 1
+        for number in range(passes):
+            self.load.add_chains(
+                f"(SELECT *{listed} FROM table_rows WHERE hash(document) % {passes} = {number})"
+            )
+
+    def _check_slots_agree(self, names: list[str]) -> None:
+        values = ", ".join(f"coalesce(trim(cast({name} AS TEXT)), '') AS {name}" for name in names)
+        long = f"UNPIVOT (SELECT ordinal, slot, {values} FROM table_rows) ON {', '.join(names)}"
+        problems = [
+            f"{self._locate(row)}: slot {slot} has {name} {value!r}, but {first_value!r} at {self._locate(first_row)}. "
+            "A slot's id must be unique, and its rows must agree."
+            for slot, name, first_row, first_value, row, value in self.store.rows(
+                f"WITH slot_values AS ({long}) FROM ({sql_text('tables/slot_conflicts')})"
+            )
+        ]
+        if problems:
+            raise InputError(problems)
+
+    def _own_slots(self) -> None:
+        names = [name for name in SLOT_COLUMNS if name in self.columns]
+        if names:
+            self._check_slots_agree(names)
+        values = [
+            f"arg_min({name}, ordinal) AS {'label' if name == 'original_form' else name}" for name in names
+        ]
+        # A further column describes the slot, and can be a feature, if no slot has two values of it.
+        varies = """SELECT count(*) FROM (SELECT DISTINCT slot, extra[?] FROM table_rows)
+            GROUP BY slot HAVING count(*) > 1"""
+        constant = [literal(name) for name in self.columns.extra if not self.store.value(varies, [name])]
+        if constant:
+            values.append(
+                f"MAP {{{', '.join(f'{key}: any_value(extra[{key}])' for key in constant)}}} AS extra"
+            )
+        listed = ", ".join(["slot", "min(ordinal) AS ordinal", *values])
+        self.load.add("slot_records", f"(SELECT {listed} FROM table_rows GROUP BY slot ORDER BY slot)")
+
+    def experiment(self) -> None:
+        self._stage()
+        self._refuse({"slot IS NULL": "slot is empty"})
+        corpus = self.load.source.corpus
+        if corpus and not any(feature in self.columns for feature in FEATURES):
+            inherited = f"({sql_text('tables/inherited_slots').replace('$corpus', literal(corpus))})"
+            self._refuse(
+                {f"slot NOT IN (SELECT slot FROM {inherited})": f"the slot is no mention or slot of {corpus}"}
+            )
+            self.load.add("slot_records", inherited)
+        else:
+            self._own_slots()
+        if "participant" in self.columns and not self.columns.wide and "n" not in self.columns:
+            repeats = """SELECT count(*) - count(DISTINCT (slot, participant)) FROM table_rows
+                WHERE participant IS NOT NULL"""
+            if repeated := self.store.value(repeats):
+                log.warning(
+                    "%d answers repeat a participant's earlier answer to a slot. All are counted.", repeated
+                )
+        kept = {"ordinal", "slot", "participant", "text", "label", "excluded", "n", "extra"}
+        listed = ", ".join(name for name in self.store.columns_of("table_rows") if name in kept)
+        self.load.add("response_records", f"(SELECT {listed} FROM table_rows)")
+
+
+def read(tables: Sequence[Columns], load: SourceLoad) -> None:
+    reader, columns = _TableLoad(tables, load), tables[0]
+    has_positions = any(name in columns for name in POSITIONS)
+    if "slot" in columns:
+        reader.experiment()
+    elif has_positions and "document" in columns and "entity" in columns:
+        reader.positioned_mentions()
+    elif has_positions and "previous_form" not in columns:
+        raise InputError(
+            f"{columns.table.name}: to derive features from positions, it needs document and entity."
+        )
+    else:
+        reader.ready_mentions()
+    load.store.execute("DROP TABLE IF EXISTS temp.table_rows")

@@ -1,0 +1,53 @@
+"""Lowers DuckDB's memory limit for the length of a load."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+from refvar.errors import RefvarError
+from refvar.store.connection import Store, literal
+
+LOAD_MEBIBYTES = 400
+# Each thread reserves memory of its own, so many would not fit in the limit.
+LOAD_THREADS = 4
+_MEBIBYTES = {"bytes": 2**-20, "KiB": 2**-10, "MiB": 1, "GiB": 2**10, "TiB": 2**20, "PiB": 2**30}
+
+
+def _setting(store: Store, name: str) -> str:
+    return str(store.value("SELECT current_setting(?)", [name]))
+
+
+def _mebibytes(limit: str) -> float:
+    amount, _, unit = limit.partition(" ")
+    return float(amount) * _MEBIBYTES[unit] if unit in _MEBIBYTES else float("inf")
+
+
+@contextmanager
+def _changed(store: Store, name: str, value: str) -> Iterator[None]:
+    before = _setting(store, name)
+    store.execute(f"SET {name} = {literal(value)}")
+    try:
+        yield
+    finally:
+        # After a fatal error DuckDB refuses everything, and that error is the one to report.
+        with suppress(RefvarError):
+            # DuckDB shows a limit rounded, so a default is restored as the default.
+            store.execute(f"RESET {name}")
+            if _setting(store, name) != before:
+                store.execute(f"SET {name} = {literal(before)}")
+
+
+@contextmanager
+def bounded_memory(store: Store) -> Iterator[None]:
+    """Lower limits stay. So do all where data cannot move to disk, or where the settings are locked."""
+    can_spill = _setting(store, "temp_directory") and not store.value(
+        "SELECT count(*) FROM duckdb_databases() WHERE path IS NULL AND NOT internal"
+    )
+    locked = store.value("SELECT current_setting('lock_configuration')")
+    with ExitStack() as changes:
+        # The settings are the database's. A second connection can restore them even if the load's has failed.
+        store = Store(changes.enter_context(store.connection.cursor()))
+        if can_spill and not locked and _mebibytes(_setting(store, "memory_limit")) > LOAD_MEBIBYTES:
+            changes.enter_context(_changed(store, "memory_limit", f"{LOAD_MEBIBYTES}MiB"))
+            if int(_setting(store, "threads")) > LOAD_THREADS:
+                changes.enter_context(_changed(store, "threads", str(LOAD_THREADS)))
+        yield

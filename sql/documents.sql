@@ -1,0 +1,8 @@
+-- The documents of the corpora that were loaded from annotated text. One row a source and document.
+SELECT
+    source,
+    document,
+    genre,
+    title,
+    metadata
+FROM document_records
