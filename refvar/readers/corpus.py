@@ -3,26 +3,26 @@
 import gc
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 
 from refvar.errors import InputError, check_choice
 from refvar.progress import tracked
-from refvar.readers.annotated import Broken, Document, Lines, quoted
+from refvar.readers.annotated import Broken, Document, Passage, quoted
 from refvar.readers.options import EXCLUSIONS, CorpusOptions
+from refvar.readers.span_table import part_table, span_table
 from refvar.resources import sql_text
 from refvar.store.loading import SourceLoad
 
 log = logging.getLogger("refvar")
 
-BATCH_NODES = 100_000
+BATCH_NODES = 200_000
+BATCH_DOCUMENTS = 5_000
 BATCH_CHARACTERS = 20_000_000
 BATCH_COVERED_WORDS = 500_000
 MAX_PROBLEMS = 100
@@ -31,103 +31,80 @@ UNANNOTATED = "unannotated documents (no coreference), left out"
 # Node numbers of different documents never meet.
 NODES_A_DOCUMENT = 2**32
 
-TEXT, NUMBER = pa.string(), pa.int64()
-Schema = Mapping[str, pa.DataType]
-SPAN_COLUMNS: Schema = {
-    "ordinal": NUMBER,
-    **dict.fromkeys(("mention", "document", "genre", "entity", "entity_type"), TEXT),
-    "declared_head": NUMBER,
-    "text": TEXT,
-    **dict.fromkeys(("paragraph", "sentence", "first_word", "last_word"), NUMBER),
-    **dict.fromkeys(("start_word", "end_word", "start_char", "end_char"), NUMBER),
-}
-PART_COLUMNS: Schema = {"ordinal": NUMBER, "first_node": NUMBER, "last_node": NUMBER}
-DOCUMENT_COLUMNS: Schema = {"document": TEXT, "genre": TEXT, "title": TEXT, "metadata": pa.map_(TEXT, TEXT)}
-SENTENCE_COLUMNS: Schema = {"document": TEXT, "paragraph": NUMBER, "sentence": NUMBER, "text": TEXT}
-
 # Parses one document, given the number of its first node.
 Parser = Callable[[int], Document]
 
 
 @dataclass(frozen=True)
 class Format:
-    documents: Callable[[Path], Iterator[tuple[Lines, Parser]]]
-    syntax_tables: Mapping[str, Schema]
-    # The file in sql/ that derives each span's form, role and grounds for exclusion from those tables.
+    documents: Callable[[Path], Iterator[tuple[Passage, Parser]]]
+    # The name under which the documents' syntax is staged.
+    syntax_table: str
+    # The file in sql/ that derives each span's form, role and grounds for exclusion from that table.
     traits: str
     where_coreference_goes: str
 
 
-def _table(schema: Schema, rows: list[tuple[Any, ...]]) -> pa.Table:
-    return pa.table(dict(zip(schema, zip(*rows, strict=True), strict=True)), pa.schema(schema))
-
-
+@dataclass
 class _Batch:
-    def __init__(self, corpus_format: Format, ordinals: Iterator[int]) -> None:
-        self.format, self.ordinals = corpus_format, ordinals
-        self.documents: list[tuple[Any, ...]] = []
-        self.sentences: list[tuple[Any, ...]] = []
-        self.spans: list[tuple[Any, ...]] = []
-        self.parts: list[tuple[int, ...]] = []
-        self.syntax: dict[str, dict[str, list[Any]]] = {
-            table: {name: [] for name in schema} for table, schema in corpus_format.syntax_tables.items()
-        }
-        self.nodes = self.characters = self.covered_words = 0
+    first_ordinal: int
+    documents: list[Document] = field(default_factory=list)
+    spans: int = 0
+    nodes: int = 0
+    characters: int = 0
+    covered_words: int = 0
 
     def add(self, document: Document, characters: int) -> None:
-        name, base = document.name, document.base
-        self.documents.append((name, document.genre, document.title, document.metadata))
-        self.sentences += [
-            (name, paragraph, number, text)
-            for number, paragraph, text in zip(count(1), document.paragraphs, document.sentences)
-        ]
-        for span, ordinal in zip(document.spans, self.ordinals, strict=False):
-            self.spans.append((ordinal, *document.span_row(span)))
-            for first, last in span.parts:
-                self.parts.append((ordinal, base + first, base + last))
-                self.covered_words += last - first + 1
-        for table, columns in document.syntax.items():
-            for column, values in columns.items():
-                self.syntax[table][column] += values
-        self.nodes += document.node_count
+        self.documents.append(document)
+        self.spans += len(document.spans)
+        self.nodes += len(document.syntax)
         self.characters += characters
+        self.covered_words += document.covered_words
 
     def is_full(self) -> bool:
         return (
-            self.nodes >= BATCH_NODES
+            len(self.documents) >= BATCH_DOCUMENTS
+            or self.nodes >= BATCH_NODES
             or self.characters >= BATCH_CHARACTERS
             or self.covered_words >= BATCH_COVERED_WORDS
         )
 
-    def tables(self) -> dict[str, pa.Table]:
-        return {
-            "document_records": _table(DOCUMENT_COLUMNS, self.documents),
-            "sentence_records": _table(SENTENCE_COLUMNS, self.sentences),
-            "staged_spans": _table(SPAN_COLUMNS, self.spans),
-            "staged_parts": _table(PART_COLUMNS, self.parts),
-            **{
-                table: pa.table(self.syntax[table], pa.schema(schema))
-                for table, schema in self.format.syntax_tables.items()
-            },
-        }
-
-
-def _store(
-    tables: dict[str, pa.Table], load: SourceLoad, corpus_format: Format, keep: frozenset[str]
-) -> None:
-    store = load.store
-    for name in ("document_records", "sentence_records"):
-        load.add(name, tables.pop(name))
-    with ExitStack() as registered:
-        for name, rows in tables.items():
-            registered.enter_context(store.registered(name, rows))
-        store.execute(f"CREATE TEMPORARY TABLE staged_traits AS {sql_text(corpus_format.traits)}")
-        store.execute(
-            f"CREATE TEMPORARY TABLE staged_chains AS {sql_text('load/corpus_mentions')}",
-            {"keep": sorted(keep)},
+    def _store_texts(self, load: SourceLoad) -> None:
+        documents = self.documents
+        load.add(
+            "document_records",
+            [
+                {"document": d.name, "genre": d.genre, "title": d.title, "metadata": d.metadata}
+                for d in documents
+            ],
         )
-    load.add_chains("staged_chains")
-    store.execute("DROP TABLE staged_traits; DROP TABLE staged_chains")
+        sentences = {
+            "document": [d.name for d in documents for _ in d.paragraphs],
+            "paragraph": [paragraph for d in documents for paragraph in d.paragraphs],
+            "sentence": [number for d in documents for number in range(1, len(d.paragraphs) + 1)],
+            "text": [text for d in documents for text in d.placement.texts],
+        }
+        load.add("sentence_records", pa.table(sentences))
+
+    def store(self, load: SourceLoad, corpus_format: Format, keep: frozenset[str]) -> None:
+        if not self.documents:
+            return
+        self._store_texts(load)
+        staged = {
+            "staged_spans": span_table(self.documents, self.first_ordinal),
+            "staged_parts": part_table(self.documents, self.first_ordinal),
+            corpus_format.syntax_table: pa.concat_tables(d.syntax for d in self.documents).combine_chunks(),
+        }
+        self.documents.clear()
+        store = load.store
+        with ExitStack() as registered:
+            for name, rows in staged.items():
+                registered.enter_context(store.registered(name, rows))
+            store.execute(f"CREATE TEMPORARY TABLE staged_traits AS {sql_text(corpus_format.traits)}")
+            mentions = sql_text("load/corpus_mentions")
+            store.execute(f"CREATE TEMPORARY TABLE staged_chains AS {mentions}", {"keep": sorted(keep)})
+        load.add_chains("staged_chains")
+        store.execute("DROP TABLE staged_traits; DROP TABLE staged_chains")
 
 
 class _Notices:
@@ -179,24 +156,26 @@ class _Reading:
 
     def _documents(self, path: Path) -> Iterator[tuple[Document, int]]:
         """The file's sound, annotated documents, each with its length in characters."""
-        lines = None
+        passage = None
         try:
-            for lines, parse in self.format.documents(path):
+            for passage, parse in self.format.documents(path):
                 if self._has_given_up():
                     return
                 try:
                     document = parse(next(self.bases))
                     if self._accepts(document):
-                        yield document, lines.characters
+                        yield document, passage.characters
                 except Broken as broken:
                     self.problems.append(f"{path}:{broken.line}: {broken}.")
         except InputError as error:
             rest = (
-                "" if lines is None else f" Nothing after line {lines.first + len(lines.lines) - 1} was read."
+                ""
+                if passage is None
+                else f" Nothing after line {passage.first_line + passage.lines - 1} was read."
             )
             self.problems.append(f"{error}{rest}")
         else:
-            if lines is None:
+            if passage is None:
                 self.notices.add(UNANNOTATED, f"{path}:1")
 
     def _finish(self) -> None:
@@ -211,8 +190,7 @@ class _Reading:
         self.notices.log()
 
     def batches(self, paths: Sequence[Path]) -> Iterator[_Batch]:
-        ordinals = count(1)
-        batch = _Batch(self.format, ordinals)
+        batch = _Batch(first_ordinal=1)
         for path in tracked(paths, "Reading", len(paths)):
             for document, characters in self._documents(path):
                 # After a problem the load will fail, and reading goes on only to find the others.
@@ -220,15 +198,14 @@ class _Reading:
                     batch.add(document, characters)
                 if batch.is_full():
                     yield batch
-                    batch = _Batch(self.format, ordinals)
+                    batch = _Batch(batch.first_ordinal + batch.spans)
         self._finish()
-        if batch.documents:
-            yield batch
+        yield batch
 
 
 @contextmanager
 def _collector_paused() -> Iterator[None]:
-    """Parsing makes millions of lists and no cycles, so the garbage collector would only walk them."""
+    """Parsing makes millions of objects and no cycles, so the garbage collector would only walk them."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -246,12 +223,6 @@ def read_corpus(
     if not paths:
         raise InputError("There are no files to load.")
     load.bound_memory()
-    # DuckDB takes one batch while the next is parsed. Only the worker uses the connection meanwhile.
-    with _collector_paused(), ThreadPoolExecutor(max_workers=1) as worker:
-        storing: Future[None] | None = None
+    with _collector_paused():
         for batch in _Reading(corpus_format, options).batches(paths):
-            if storing:
-                storing.result()
-            storing = worker.submit(_store, batch.tables(), load, corpus_format, options.keep)
-        if storing:
-            storing.result()
+            batch.store(load, corpus_format, options.keep)

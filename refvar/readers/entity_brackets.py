@@ -3,11 +3,13 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import lru_cache
 from urllib.parse import unquote
 
 from refvar.readers.annotated import MAX_NESTING, Broken, Span, quoted
 
 _BRACKET = re.compile(r"(\(?)([^()]+)(\)?)")
+_BRACKETS = re.compile(r"(?:\([^()]++\)?|[^()]++\))++")
 _PART = re.compile(r"(.+)\[([0-9]{1,4})/([0-9]{1,4})\]")
 _STILL_OPEN = -1
 USUAL_DECLARATION = "# global.Entity = eid-etype-head-other"
@@ -18,24 +20,28 @@ class Layout:
     """Which of a bracket's fields hold the entity, its type and the head."""
 
     entity: int
-    entity_type: int | None
-    head: int | None
+    entity_type: int
+    head: int
+    # Trailing fields are optional, so empty ones are added. One that is not declared has place -1, among those.
+    padding: list[str]
 
     @classmethod
     def declared(cls, declaration: str, line: int) -> "Layout":
         names = declaration.split("-")
 
-        def place(*synonyms: str) -> int | None:
-            return next((names.index(name) for name in synonyms if name in names), None)
+        def place(*synonyms: str) -> int:
+            return next((names.index(name) for name in synonyms if name in names), -1)
 
         entity = place("eid", "GRP")
-        if entity is None:
+        if entity < 0:
             raise Broken(line, f"global.Entity names no eid or GRP field. Usual is `{USUAL_DECLARATION}`")
-        return cls(entity, place("etype", "entity"), place("head"))
+        places = (entity, place("etype", "entity"), place("head"))
+        return cls(*places, padding=[""] * (max(places) + 1))
 
 
-def _field(fields: list[str], place: int | None) -> str:
-    return fields[place] if place is not None and place < len(fields) else ""
+@lru_cache(maxsize=256)
+def _type(field: str) -> str | None:
+    return None if field in ("", "_") else unquote(field)
 
 
 class Brackets:
@@ -49,28 +55,21 @@ class Brackets:
         self._waiting: dict[tuple[str, int, int], list[Span]] = defaultdict(list)
 
     def read(self, value: str, layout: Layout, node: int, line: int) -> None:
-        length = 0
-        for opens, content, closes in _BRACKET.findall(value):
-            if not opens and not closes:
-                break
-            length += len(opens) + len(content) + len(closes)
-            fields = content.split("-")
-            # Older GUM repeats the fields in a closing bracket: `person-1)`.
-            name = _field(fields, layout.entity) if opens or len(fields) > 1 else content
-            if not name:
-                raise Broken(line, f"a bracket in Entity={quoted(value)} has no entity id. Add one")
-            if opens:
-                entity_type = _field(fields, layout.entity_type)
-                span = Span(name, line, [], None, _field(fields, layout.head))
-                if entity_type not in ("", "_"):
-                    span.entity_type = unquote(entity_type)
-                self.open(span, node)
-            if closes:
-                self.close(name, node, line)
-        if length != len(value) or not value:
+        if not _BRACKETS.fullmatch(value):
             raise Broken(
                 line, f"cannot read Entity={quoted(value)}. Write brackets as `(e1`, `e1)` or `(e1)`"
             )
+        for opens, name, closes in _BRACKET.findall(value):
+            # Older GUM repeats the fields in a closing bracket: `person-1)`.
+            if opens or "-" in name:
+                fields = name.split("-") + layout.padding
+                name = fields[layout.entity]
+                if not name:
+                    raise Broken(line, f"a bracket in Entity={quoted(value)} has no entity id. Add one")
+            if opens:
+                self.open(Span(name, line, [], _type(fields[layout.entity_type]), fields[layout.head]), node)
+            if closes:
+                self.close(name, node, line)
 
     def open(self, span: Span, node: int) -> None:
         name, line = span.entity, span.line
@@ -80,7 +79,8 @@ class Brackets:
         if name.endswith("]"):
             span = self._whole_of(span)
         if not span.parts:
-            span.entity = unquote(span.entity)
+            if "%" in name:
+                span.entity = unquote(span.entity)
             self._spans.append(span)
         self._open[name].append((span, len(span.parts), line))
         span.parts.append((node, _STILL_OPEN))

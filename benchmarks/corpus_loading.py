@@ -1,0 +1,59 @@
+"""Loading GUM, repeated, against Udapi reading its entities; and how time and memory grow with length.
+
+python benchmarks/corpus_loading.py GUM_FOLDER [COPIES_IN_THE_LONG_RUN]
+"""
+
+import re
+import sys
+import tempfile
+from pathlib import Path
+
+from measuring import report, run_measured
+
+COPIES = 10
+LONG_COPIES = 100
+# One file at a time, which is Udapi's fastest way: a single large document keeps the garbage collector busy.
+UDAPI = """
+import logging, pathlib, sys, udapi
+logging.disable(logging.WARNING)
+for path in sorted(pathlib.Path(sys.argv[1]).iterdir()):
+    udapi.Document(str(path)).coref_entities
+"""
+
+
+def repeat(gum: Path, folder: Path, copies: range) -> None:
+    for path in gum.glob("*.conllu"):
+        text = path.read_text(encoding="utf-8")
+        for copy in copies:
+            renamed = re.sub(r"^# newdoc id = .*", rf"\g<0>_{copy}", text, flags=re.MULTILINE)
+            (folder / f"{copy}_{path.name}").write_text(renamed, encoding="utf-8")
+
+
+def load(folder: Path, database: Path) -> tuple[float, float]:
+    return run_measured([sys.executable, "-m", "refvar", "load", folder, "--name", "gum", "--db", database])
+
+
+def main(gum: Path, long_copies: int) -> None:
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        folder = scratch / "corpus"
+        folder.mkdir()
+        repeat(gum, folder, range(COPIES))
+        seconds, megabytes = load(folder, scratch / "short.duckdb")
+        udapi_seconds, _ = run_measured([sys.executable, "-c", UDAPI, folder])
+        report(f"GUM x {COPIES}: files to database", seconds, "s")
+        report(f"GUM x {COPIES}: Udapi reads the entities", udapi_seconds, "s")
+        report("refvar's time over Udapi's", seconds / udapi_seconds, "x", "at most 0.5")
+        report(f"GUM x {COPIES}: peak memory", megabytes, "MB", "under 1,000")
+        if long_copies > COPIES:
+            repeat(gum, folder, range(COPIES, long_copies))
+            long_seconds, megabytes = load(folder, scratch / "long.duckdb")
+            growth = (long_seconds / long_copies) / (seconds / COPIES)
+            report(f"GUM x {long_copies}: time a copy, over that of GUM x {COPIES}", growth, "x", "about 1")
+            report(f"GUM x {long_copies}: peak memory", megabytes, "MB", "under 1,000")
+
+
+if __name__ == "__main__":
+    if len(sys.argv) < 2:
+        raise SystemExit(__doc__)
+    main(Path(sys.argv[1]), int(sys.argv[2]) if len(sys.argv) > 2 else LONG_COPIES)

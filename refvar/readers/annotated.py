@@ -1,0 +1,152 @@
+"""A document of an annotated corpus, as its parser found it: sentences, nodes and spans."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+MAX_DOCUMENT_LINES = 500_000
+MAX_DOCUMENT_CHARACTERS = 50_000_000
+MAX_NESTING = 200
+# Summed over a document's mentions. Each covered word is a row when heads are derived.
+MAX_COVERED_WORDS = 2_000_000
+
+
+class Broken(Exception):
+    """What is wrong with a document, and on which line of its file."""
+
+    def __init__(self, line: int, cause: str) -> None:
+        super().__init__(cause)
+        self.line = line
+
+
+def quoted(text: str) -> str:
+    return repr(text if len(text) <= 60 else f"{text[:60]}…")
+
+
+@dataclass(slots=True)
+class Span:
+    entity: str
+    line: int
+    # The first and last node of each part.
+    parts: list[tuple[int, int]]
+    entity_type: str | None = None
+    # Counts the span's own nodes from 1.
+    declared_head: str = ""
+
+    def size(self) -> int:
+        size = 0
+        for first, last in self.parts:
+            size += last - first + 1
+        return size
+
+    def head_node(self) -> int | None:
+        if not self.declared_head.isdecimal() or len(self.declared_head) > 9:
+            return None
+        remaining = int(self.declared_head) - 1
+        for first, last in self.parts:
+            if 0 <= remaining <= last - first:
+                return first + remaining
+            remaining -= last - first + 1
+        return None
+
+
+class Passage:
+    """The lines of one document, gathered up to the limits."""
+
+    def __init__(self, first_line: int) -> None:
+        self.first_line = first_line
+        self.lines = self.characters = 0
+        self._pieces: list[str] = []
+
+    def _is_too_long(self) -> bool:
+        return self.lines > MAX_DOCUMENT_LINES or self.characters > MAX_DOCUMENT_CHARACTERS
+
+    def add(self, text: str) -> None:
+        if not self._is_too_long():
+            self._pieces.append(text)
+        self.lines += text.count("\n")
+        self.characters += len(text)
+
+    def text(self) -> str:
+        self._pieces = ["".join(self._pieces)]
+        return self._pieces[0]
+
+    def split_off_comments(self) -> "Passage":
+        """Hand the comments at the end to the document that follows."""
+        text = self.text()
+        end = len(text)
+        while end and not self._is_too_long() and text[start := text.rfind("\n", 0, end - 1) + 1] == "#":
+            end = start
+        self._pieces = [text[:end]]
+        self.lines -= text.count("\n", end)
+        following = Passage(self.first_line + self.lines)
+        following.add(text[end:])
+        return following
+
+    def check_length(self, fix: str) -> None:
+        if self._is_too_long():
+            raise Broken(
+                self.first_line,
+                f"the document has over {MAX_DOCUMENT_LINES:,} lines or "
+                f"{MAX_DOCUMENT_CHARACTERS:,} characters. {fix}",
+            )
+
+
+@dataclass(frozen=True)
+class Placement:
+    """The sentences of a document, and where each node is in them."""
+
+    texts: list[str]
+    # By node: a place in `texts`; the word's number in it (the word before, for an empty node); its offsets.
+    sentences: np.ndarray
+    words: np.ndarray
+    starts: np.ndarray
+    ends: np.ndarray
+    # The ids, such as `3.1`, of the nodes that are empty.
+    empty_nodes: dict[int, str]
+
+
+class Document:
+    """Nodes are the words and empty nodes, numbered from 0. In `syntax` they count from `base`."""
+
+    def __init__(
+        self, path: Path, line: int, name: str, base: int, placement: Placement, syntax: pa.Table
+    ) -> None:
+        self.path, self.line, self.name, self.base = path, line, name, base
+        self.placement, self.syntax = placement, syntax
+        self.genre: str | None = None
+        self.title: str | None = None
+        self.metadata: dict[str, str] = {}
+        self.paragraphs: list[int | None] = [None] * len(placement.texts)
+        self.spans: list[Span] = []
+        # What to tell the user about, each with a line and an example.
+        self.notices: list[tuple[str, int, str]] = []
+        self.covered_words = 0
+
+    def settle_spans(self) -> None:
+        """Put spans in reading order, outer first, once each, and note what is odd about them."""
+        distinct: dict[tuple, Span] = {}
+        types: dict[str, str] = {}
+        retyped = set()
+        for span in sorted(self.spans, key=lambda span: (span.parts[0][0], -span.parts[-1][1], span.entity)):
+            if distinct.setdefault((span.entity, *span.parts), span) is not span:
+                self.notices.append(("repeated mentions, counted once", span.line, f"entity {span.entity}"))
+                continue
+            self.covered_words += span.size()
+            if self.covered_words > MAX_COVERED_WORDS:
+                raise Broken(
+                    span.line,
+                    f"the mentions cover over {MAX_COVERED_WORDS:,} words between them. Split the document",
+                )
+            if span.declared_head and span.head_node() is None:
+                what = "declared heads that are no word of their mention, so ignored"
+                self.notices.append((what, span.line, f"head {quoted(span.declared_head)}"))
+            if span.entity_type and span.entity not in retyped:
+                first = types.setdefault(span.entity, span.entity_type)
+                if first != span.entity_type:
+                    retyped.add(span.entity)
+                    example = f"entity {span.entity} is {first}, then {span.entity_type}"
+                    self.notices.append(("entities whose type changes; the first holds", span.line, example))
+        self.spans = list(distinct.values())
