@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from refvar.errors import RefvarError
+from refvar.errors import RefvarError, check_choice
 from refvar.fetching import fetch
 from refvar.resources import sql_text
 from refvar.store import opening
@@ -218,6 +218,72 @@ class Database:
         with self._store().using(features) as store:
             run = store_training(store, source, against, Settings(splits, seed, training, split_by))
         return self.sql(sql_text("analysis/training_scores"), {"run": run})
+
+    def evaluate(
+        self,
+        *predictors: Any,
+        against: str,
+        show: str = "leaderboard",
+        partial: bool = False,
+        top: int = 10,
+        resamples: int = 10_000,
+        features: str | None = None,
+        seed: int = 0,
+    ) -> pd.DataFrame:
+        """Score files, sources, DataFrames or classifiers; a dictionary of them gives them names.
+
+        `show` is leaderboard, tests, breakdown, worst (the `top` of each predictor) or slots.
+        """
+        from refvar.analysis.scoring.leaderboard import TABLES, Scoring
+
+        check_choice("table", show, TABLES)
+        given = [
+            one for group in predictors for one in (group if isinstance(group, list | tuple) else [group])
+        ]
+        with self._store().using(features) as store:
+            scoring = Scoring(
+                store,
+                given,
+                against,
+                by_mention=show in ("worst", "slots"),
+                partial=partial,
+                resamples=resamples,
+                seed=seed,
+            )
+            return scoring.slots(top) if show == "worst" else getattr(scoring, show)()
+
+    def predict(
+        self,
+        source: str,
+        learn_from: str,
+        *,
+        using: str | None = None,
+        blind: bool = False,
+        model: str = "best",
+        features: str | None = None,
+        seed: int = 0,
+    ) -> pd.DataFrame:
+        """The distribution that people would produce in each slot or mention of `source`."""
+        from refvar.analysis.prediction import predict
+
+        with self._store().using(features) as store:
+            return predict(store, source, learn_from, using=using, blind=blind, model=model, seed=seed)
+
+    def intervals(self, source: str, *, features: str | None = None) -> pd.DataFrame:
+        """Each category's distribution with 95% Dirichlet intervals, and shrunk toward coarser categories."""
+        from refvar.analysis.precision import intervals
+
+        with self._store().using(features) as store:
+            return intervals(store, source)
+
+    def curve(
+        self, source: str, sizes: Sequence[int] = (), *, features: str | None = None, seed: int = 0
+    ) -> pd.DataFrame:
+        """JSD against the number of mentions in a corpus, or of participants a slot in an experiment."""
+        from refvar.analysis.precision import size_curve
+
+        with self._store().using(features) as store:
+            return size_curve(store, source, list(sizes), seed)
 
     def report(
         self,

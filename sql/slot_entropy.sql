@@ -12,6 +12,7 @@ WITH summed AS (
         paragraph_recency,
         total AS n,
         count(*) AS form_count,
+        count(CASE WHEN n > 0 THEN 1 END) AS forms_seen,
         sum(n * ln(cast(total AS DOUBLE) / greatest(n, 1))) / total AS nats
     FROM parallel_distribution
     GROUP BY
@@ -39,5 +40,6 @@ SELECT
     paragraph_recency,
     n,
     nats / ln(2) AS entropy,
-    nats / ln(form_count) AS normalised_entropy
+    nats / ln(form_count) AS normalised_entropy,
+    least(nats + cast(forms_seen - 1 AS DOUBLE) / (2 * n), ln(form_count)) / ln(2) AS corrected_entropy
 FROM summed

@@ -34,8 +34,8 @@ def mean_jsd(first: Floats, second: Floats, weights: Floats | None = None) -> Fl
 class Answers:
     """One experiment's slots, indexed by the corpus's categories and by shared document numbers."""
 
-    def __init__(self, source: str, slots: Counts, corpus: Counts, documents: pd.Index, unit: str) -> None:
-        self.source, self.slots, self.n = source, slots, slots.n
+    def __init__(self, slots: Counts, corpus: Counts, documents: pd.Index, unit: str) -> None:
+        self.slots, self.n = slots, slots.n
         self.category = corpus.rows_of("category", slots.keys["category"])
         self.original = pd.Index(slots.forms).get_indexer(pd.Index(slots.keys["original_form"]))
         self.document = documents.get_indexer(pd.Index(slots.keys[unit]))
@@ -62,32 +62,34 @@ class Answers:
 class Aligned:
     """A corpus, an experiment on it and, optionally, an LLM's answers to the same texts."""
 
-    def __init__(self, store: Store, experiment: str, llm: str | None = None) -> None:
-        slots = {name: slot_counts(store, name) for name in (experiment, llm) if name}
-        self.corpus_name = corpus_of(store, experiment)
-        if self.corpus_name is None:
-            raise RefvarError(f"{experiment} names no corpus. Load it with --corpus NAME.")
-        if llm and corpus_of(store, llm) != self.corpus_name:
-            raise RefvarError(f"{llm} and {experiment} do not have the same corpus.")
-        self.corpus = category_counts(store, self.corpus_name)
-        for name, counts in slots.items():
-            shared = counts.keys["category"].isin(self.corpus.keys["category"])
-            if not shared.any():
-                raise RefvarError(f"{name} has no category in common with its corpus, {self.corpus_name}.")
-            if not shared.all():
-                log.warning(
-                    "%d slots of %s are in categories that %s lacks, and are left out.",
-                    (~shared).sum(),
-                    name,
-                    self.corpus_name,
-                )
-            slots[name] = counts.take(np.flatnonzero(shared))
-        ids, self.resampled = document_ids(pd.concat([counts.keys for counts in slots.values()]), "slot")
+    def __init__(self, corpus: Counts, people: Counts, llm: Counts | None = None) -> None:
+        experiments = [people, llm] if llm else [people]
+        ids, self.resampled = document_ids(pd.concat([slots.keys for slots in experiments]), "slot")
         documents = pd.Index(sorted(set(ids)))
-        answers = {name: Answers(name, c, self.corpus, documents, str(ids.name)) for name, c in slots.items()}
-        self.people, self.llm = answers[experiment], answers[llm] if llm else None
-        self.forms, self.documents = self.corpus.forms, len(documents)
+        answers = [Answers(slots, corpus, documents, str(ids.name)) for slots in experiments]
+        self.corpus, self.people, self.llm = corpus, answers[0], answers[1] if llm else None
+        self.forms, self.documents = corpus.forms, len(documents)
         self.once = np.ones((1, self.documents))
 
     def diffused(self, weights: Floats) -> Floats:
         return self.corpus.p @ diffusion_matrices(self.people.by_original(weights))
+
+
+def read_aligned(store: Store, experiment: str, llm: str | None = None) -> Aligned:
+    corpus_name = corpus_of(store, experiment)
+    if corpus_name is None:
+        raise RefvarError(f"{experiment} names no corpus. Load it with --corpus NAME.")
+    corpus = category_counts(store, corpus_name)
+
+    def in_corpus_categories(name: str) -> Counts:
+        slots = slot_counts(store, name)
+        shared = slots.keys["category"].isin(corpus.keys["category"])
+        if corpus_of(store, name) != corpus_name or not shared.any():
+            raise RefvarError(f"{name} has no slot in a category of {corpus_name}.")
+        if not shared.all():
+            log.warning(
+                "%d slots of %s are left out: %s lacks their categories.", (~shared).sum(), name, corpus_name
+            )
+        return slots.take(np.flatnonzero(shared))
+
+    return Aligned(corpus, in_corpus_categories(experiment), in_corpus_categories(llm) if llm else None)

@@ -13,6 +13,7 @@ from scipy import stats
 from refvar.analysis.aligned import Aligned, Answers, mean_jsd
 from refvar.analysis.encoding import description_lengths, length_statistics
 from refvar.analysis.findings import Findings
+from refvar.analysis.held_out import held_out_statistics
 from refvar.maths import permutation
 from refvar.maths.divergence import Floats, entropy_bits, jsd, smoothed
 from refvar.maths.intervals import Interval, beta_interval, statistic_interval
@@ -215,5 +216,8 @@ def run_hypotheses(data: Aligned, seed: int) -> Results:
             tests.llm_descriptions(data.llm)
     for model, values in length_statistics(description_lengths(data)).items():
         tests.found.statistics("description_length", model, values)
+    if data.documents > 1:
+        for model, values in held_out_statistics(data).items():
+            tests.found.statistics("held_out", model, values)
     tests.found.statistics("design", data.resampled, {"resampled": data.documents})
     return tests.found.results

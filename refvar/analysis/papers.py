@@ -6,7 +6,7 @@ from dataclasses import asdict
 import numpy as np
 
 from refvar import resources
-from refvar.analysis.aligned import Aligned
+from refvar.analysis.aligned import Aligned, read_aligned
 from refvar.analysis.findings import Findings
 from refvar.analysis.hypotheses import run_hypotheses
 from refvar.analysis.training import Evaluation, Settings, evaluate_learners
@@ -60,7 +60,7 @@ def _descriptive(store: Store, wsj: Aligned, vareg: Aligned) -> Results:
 
 
 def run_papers(store: Store, settings: Settings) -> None:
-    wsj = Aligned(store, "wsj_human", "wsj_gpt4")
+    wsj = read_aligned(store, "wsj_human", "wsj_gpt4")
     evaluations = {
         corpus: Evaluation(store, corpus, f"{corpus}_human", settings) for corpus in ("wsj", "vareg")
     }
@@ -73,6 +73,6 @@ def run_papers(store: Store, settings: Settings) -> None:
         evaluate_learners(evaluations["wsj"], EXAMPLE_2022),
         evaluate_learners(evaluations["vareg"]),
         run_hypotheses(wsj, settings.seed),
-        _descriptive(store, wsj, Aligned(store, "vareg_human")),
+        _descriptive(store, wsj, read_aligned(store, "vareg_human")),
         printed_figures(),
     )

@@ -2,13 +2,13 @@
 
 from dataclasses import asdict
 
-from refvar.analysis.aligned import Aligned
+from refvar.analysis.aligned import read_aligned
 from refvar.analysis.hypotheses import run_hypotheses
 from refvar.analysis.training import Evaluation, Settings, evaluate_learners
 from refvar.errors import RefvarError
 from refvar.store.connection import Store
 from refvar.store.results import save_run
-from refvar.store.sources import experiments_on, kind_of
+from refvar.store.sources import corpus_of, experiments_on, kind_of
 
 
 def run_name(store: Store, analysis: str, source: str) -> str:
@@ -30,7 +30,7 @@ def store_training(store: Store, source: str, against: str | None, settings: Set
 
 
 def store_hypotheses(store: Store, experiment: str, llm: str | None, seed: int) -> str:
-    data, run = Aligned(store, experiment, llm), run_name(store, "hypotheses", experiment)
-    sources = {str(data.corpus_name), experiment, llm or experiment}
+    data, run = read_aligned(store, experiment, llm), run_name(store, "hypotheses", experiment)
+    sources = {str(corpus_of(store, experiment)), experiment, llm or experiment}
     save_run(store, run, sources, seed, {"llm": llm}, run_hypotheses(data, seed))
     return run

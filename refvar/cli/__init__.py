@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from refvar.cli import analyses, corpora, papers, queries
+from refvar.cli import analyses, corpora, papers, queries, scoring
 from refvar.errors import RefvarError
 
 app = typer.Typer(
@@ -22,6 +22,10 @@ for command in (
     corpora.drop,
     analyses.compare,
     analyses.train,
+    scoring.evaluate,
+    scoring.predict,
+    scoring.intervals,
+    scoring.curve,
     analyses.report,
     queries.views,
 ):

@@ -11,6 +11,7 @@ from refvar.maths.divergence import Floats
 
 TAIL = 0.025
 RESAMPLES_PER_BATCH = 200
+MAX_CELLS = 2_000_000
 
 
 class Interval(NamedTuple):
@@ -25,6 +26,14 @@ def beta_interval(successes: ArrayLike, total: ArrayLike, prior: tuple[float, fl
     return np.array(stats.beta.interval(1 - 2 * TAIL, hits + prior[0], np.asarray(total) - hits + prior[1]))
 
 
+def document_weights(documents: int, resamples: int, random: np.random.Generator) -> Floats:
+    """How often each document is drawn: a row a resample."""
+    drawn = (
+        random.integers(documents, size=(resamples, documents)) + documents * np.arange(resamples)[:, None]
+    )
+    return np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(float)
+
+
 def statistic_interval(
     statistic: Callable[[Floats], Floats], documents: int, resamples: int, random: np.random.Generator
 ) -> Interval:
@@ -37,10 +46,36 @@ def statistic_interval(
     if documents < 2:
         return Interval(value, np.nan, np.nan)
     sizes = np.diff([*range(0, resamples, RESAMPLES_PER_BATCH), resamples])
-    even = np.full(documents, 1 / documents)
-    values = np.concatenate(
-        [statistic(random.multinomial(documents, even, size).astype(float)) for size in sizes]
-    )
+    values = np.concatenate([statistic(document_weights(documents, size, random)) for size in sizes])
     error = np.nanstd(values, ddof=1) * np.sqrt(documents / (documents - 1))
     margin = float(stats.t.isf(TAIL, documents - 1) * error)
     return Interval(value, value - margin, value + margin)
+
+
+def mean_interval(sums: Floats, sizes: Floats, resamples: int, random: np.random.Generator) -> Interval:
+    """The mean of all rows, by the studentised bootstrap. Each document gives its sum and its number of rows."""
+    documents, mean = len(sums), float(sums.sum() / sizes.sum())
+    residuals = sums - mean * sizes
+    error = np.sqrt(residuals @ residuals) / sizes.sum()
+    if documents < 2:
+        return Interval(mean, np.nan, np.nan)
+    if error < 1e-12:
+        return Interval(mean, mean, mean)
+    terms = np.column_stack([residuals, sizes, residuals**2, residuals * sizes, sizes**2])
+    pivots, step = [], max(1, MAX_CELLS // documents)
+    for start in range(0, resamples, step):
+        weights = document_weights(documents, min(step, resamples - start), random)
+        residual, size, squares, products, size_squares = (weights @ terms).T
+        shift = residual / size
+        variance = squares - 2 * shift * products + shift**2 * size_squares
+        pivots.append(residual / np.sqrt(np.maximum(variance, 1e-24)))
+    below, above = np.quantile(np.concatenate(pivots), [TAIL, 1 - TAIL])
+    return Interval(mean, mean - above * error, mean - below * error)
+
+
+def dirichlet_intervals(counts: ArrayLike) -> Floats:
+    """Each form's (low, high) under Jeffreys' prior, Dirichlet(1/2). A form never or always seen keeps 0 or 1."""
+    n = np.asarray(counts)
+    totals = n.sum(axis=-1, keepdims=True)
+    low, high = beta_interval(n, totals, prior=(0.5, 0.5 * (n.shape[-1] - 1)))
+    return np.array([np.where(n == 0, 0, low), np.where(n == totals, 1, high)])

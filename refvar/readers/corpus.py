@@ -4,6 +4,7 @@ import gc
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from itertools import count
@@ -17,7 +18,7 @@ from refvar.readers.annotated import Broken, Document, Passage, quoted
 from refvar.readers.options import EXCLUSIONS, CorpusOptions
 from refvar.readers.span_table import part_table, span_table
 from refvar.resources import sql_text
-from refvar.store.loading import SourceLoad
+from refvar.store.loading import Rows, SourceLoad
 
 log = logging.getLogger("refvar")
 
@@ -69,42 +70,39 @@ class _Batch:
             or self.covered_words >= BATCH_COVERED_WORDS
         )
 
-    def _store_texts(self, load: SourceLoad) -> None:
-        documents = self.documents
-        load.add(
-            "document_records",
-            [
-                {"document": d.name, "genre": d.genre, "title": d.title, "metadata": d.metadata}
-                for d in documents
-            ],
-        )
+    def tables(self, syntax_table: str) -> dict[str, Rows]:
+        """Empties the batch, so that its many small objects are gone before the next is parsed."""
+        documents, self.documents = self.documents, []
         sentences = {
             "document": [d.name for d in documents for _ in d.paragraphs],
             "paragraph": [paragraph for d in documents for paragraph in d.paragraphs],
             "sentence": [number for d in documents for number in range(1, len(d.paragraphs) + 1)],
             "text": [text for d in documents for text in d.placement.texts],
         }
-        load.add("sentence_records", pa.table(sentences))
-
-    def store(self, load: SourceLoad, corpus_format: Format, keep: frozenset[str]) -> None:
-        if not self.documents:
-            return
-        self._store_texts(load)
-        staged = {
-            "staged_spans": span_table(self.documents, self.first_ordinal),
-            "staged_parts": part_table(self.documents, self.first_ordinal),
-            corpus_format.syntax_table: pa.concat_tables(d.syntax for d in self.documents).combine_chunks(),
+        return {
+            "document_records": [
+                {"document": d.name, "genre": d.genre, "title": d.title, "metadata": d.metadata}
+                for d in documents
+            ],
+            "sentence_records": pa.table(sentences),
+            "staged_spans": span_table(documents, self.first_ordinal),
+            "staged_parts": part_table(documents, self.first_ordinal),
+            syntax_table: pa.concat_tables(d.syntax for d in documents).combine_chunks(),
         }
-        self.documents.clear()
-        store = load.store
-        with ExitStack() as registered:
-            for name, rows in staged.items():
-                registered.enter_context(store.registered(name, rows))
-            store.execute(f"CREATE TEMPORARY TABLE staged_traits AS {sql_text(corpus_format.traits)}")
-            mentions = sql_text("load/corpus_mentions")
-            store.execute(f"CREATE TEMPORARY TABLE staged_chains AS {mentions}", {"keep": sorted(keep)})
-        load.add_chains("staged_chains")
-        store.execute("DROP TABLE staged_traits; DROP TABLE staged_chains")
+
+
+def _store(tables: dict[str, Rows], load: SourceLoad, traits: str, keep: frozenset[str]) -> None:
+    store = load.store
+    for name in ("document_records", "sentence_records"):
+        load.add(name, tables.pop(name))
+    with ExitStack() as registered:
+        for name in list(tables):
+            registered.enter_context(store.registered(name, tables.pop(name)))
+        store.execute(f"CREATE TEMPORARY TABLE staged_traits AS {sql_text(traits)}")
+        mentions = sql_text("load/corpus_mentions")
+        store.execute(f"CREATE TEMPORARY TABLE staged_chains AS {mentions}", {"keep": sorted(keep)})
+    load.add_chains("staged_chains")
+    store.execute("DROP TABLE staged_traits; DROP TABLE staged_chains")
 
 
 class _Notices:
@@ -200,7 +198,8 @@ class _Reading:
                     yield batch
                     batch = _Batch(batch.first_ordinal + batch.spans)
         self._finish()
-        yield batch
+        if batch.documents:
+            yield batch
 
 
 @contextmanager
@@ -223,6 +222,13 @@ def read_corpus(
     if not paths:
         raise InputError("There are no files to load.")
     load.bound_memory()
-    with _collector_paused():
+    # DuckDB takes one batch while the next is parsed. Only the worker uses the connection meanwhile.
+    with _collector_paused(), ThreadPoolExecutor(max_workers=1) as worker:
+        storing = None
         for batch in _Reading(corpus_format, options).batches(paths):
-            batch.store(load, corpus_format, options.keep)
+            tables = batch.tables(corpus_format.syntax_table)
+            if storing:
+                storing.result()
+            storing = worker.submit(_store, tables, load, corpus_format.traits, options.keep)
+        if storing:
+            storing.result()

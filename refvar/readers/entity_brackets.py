@@ -55,6 +55,10 @@ class Brackets:
         self._waiting: dict[tuple[str, int, int], list[Span]] = defaultdict(list)
 
     def read(self, value: str, layout: Layout, node: int, line: int) -> None:
+        # The commonest value, one closing bracket, needs no pattern.
+        if value[-1:] == ")" and value[:-1].isalnum():
+            self.close(value[:-1], node, line)
+            return
         if not _BRACKETS.fullmatch(value):
             raise Broken(
                 line, f"cannot read Entity={quoted(value)}. Write brackets as `(e1`, `e1)` or `(e1)`"

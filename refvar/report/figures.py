@@ -150,6 +150,16 @@ def description_shares(axes: Axes, rows: pd.DataFrame) -> None:
     _bars(axes, rows, "Share of descriptions")
 
 
+def size_curve(axes: Axes, rows: pd.DataFrame) -> None:
+    axes.plot(
+        rows["size"], rows["jsd"], marker="o", markersize=3, label="against the distribution sampled from"
+    )
+    axes.plot(rows["size"], rows["held_out_jsd"], marker="o", markersize=3, label="against a held-out half")
+    axes.set(xscale="log", xlabel=f"Number of {rows['unit'].iloc[0]}", ylabel=JSD_LABEL, ylim=(0, None))
+    axes.xaxis.set_major_formatter("{x:,.0f}")
+    axes.legend()
+
+
 FIGURES: dict[str, Callable[[Axes, pd.DataFrame], None]] = {
     draw.__name__: draw
     for draw in (
@@ -161,6 +171,7 @@ FIGURES: dict[str, Callable[[Axes, pd.DataFrame], None]] = {
         diffusion_matrix,
         source_divergences,
         description_shares,
+        size_curve,
     )
 }
 

@@ -32,8 +32,8 @@ def with_values(sql: str, parameters: dict[str, Any]) -> str:
 class Page:
     """One report. `files` collects its figures and tables by their path in the output folder."""
 
-    def __init__(self, store: Store) -> None:
-        self.store = store
+    def __init__(self, store: Store, seed: int = 0) -> None:
+        self.store, self.seed = store, seed
         self.files: dict[str, bytes] = {}
         self.environment = jinja2.Environment(
             loader=jinja2.FileSystemLoader(TEMPLATES),
@@ -97,6 +97,10 @@ class Page:
         check_choice("figure", kind, FIGURES)
         sql = sql_text(f"figures/{kind}")
         rows = self.store.frame(sql, parameters)
+        if kind == "size_curve":
+            from refvar.analysis.precision import size_curve
+
+            rows = size_curve(self.store, parameters["source"], [], self.seed)
         if rows.empty:
             raise RefvarError(f"There is nothing to draw for {kind} with {parameters}.")
         files = drawn(kind, rows)

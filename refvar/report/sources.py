@@ -90,7 +90,7 @@ def write_source_report(store: Store, sources: list[str], out: Path, splits: int
         (a, b, attempt(f"{a} against {b}", compare, Side(a), Side(b), 1, seed))
         for a, b in combinations(kinds, 2)
     ]
-    return Page(store).write(
+    return Page(store, seed).write(
         "sources.html",
         out / "report.html",
         sources=list(kinds),

@@ -137,7 +137,9 @@ def check_new_definition(store: Store, definition: str) -> None:
     expressions = parse_expressions(definition)
     _check_columns(store, expressions, list(ATTRIBUTES), "mention_records", "slot_records")
     structural = {"document", "sentence", "extra", "original_fine_form"}
-    reserved = (set(column_comments()["any"]) - set(ATTRIBUTES)) | structural | {"nats", "form_count"}
+    reserved = (
+        (set(column_comments()["any"]) - set(ATTRIBUTES)) | structural | {"nats", "form_count", "forms_seen"}
+    )
     for expression in expressions:
         name = expression.alias_or_name.lower()
         if name in reserved and not (name == "document" and isinstance(expression, exp.Column)):

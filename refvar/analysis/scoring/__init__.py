@@ -1,0 +1,1 @@
+"""`refvar evaluate`: predictions in, a leaderboard out."""

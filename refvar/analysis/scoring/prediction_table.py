@@ -1,0 +1,190 @@
+"""Reads a table of predictions: probabilities in a column a form or in long form, or sampled labels."""
+
+import logging
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from refvar.analysis.counts import pooled
+from refvar.analysis.scoring.target import Target, rows_or_nan
+from refvar.errors import InputError
+from refvar.maths.divergence import Floats, Integers
+from refvar.readers.table_files import TableFile
+from refvar.store.labels import folded
+from refvar.vocabulary import FEATURES, FORMS
+
+log = logging.getLogger("refvar")
+
+LABEL_COLUMNS = ("form", "prediction", "label")
+PROBABILITY_COLUMNS = ("p", "probability", "prob")
+HEADINGS = ("slot", "mention", "category", *FORMS, *LABEL_COLUMNS, *PROBABILITY_COLUMNS, *FEATURES)
+# Enough for probabilities that were rounded to two decimals.
+SUM_TOLERANCE = 0.02
+SHOWN = 5
+
+
+def _some(values: Iterable[object]) -> str:
+    listed = [str(value) for value in values]
+    return ", ".join(listed[:SHOWN]) + (", ..." if len(listed) > SHOWN else "")
+
+
+def form_labels(target: Target) -> dict[str, str | None]:
+    """Each accepted label's form, or None if it has none in this inventory."""
+    labels = target.store.rows("SELECT label, form FROM form_labels LEFT JOIN form_mapping USING (fine_form)")
+    return dict(labels) | {form: form for form in target.forms}
+
+
+class PredictionTable:
+    def __init__(self, table: TableFile, target: Target) -> None:
+        self.table, self.target, self.rows = table, target, table.frame()
+        self.problems: list[str] = []
+        if self.rows.empty:
+            raise InputError(f"{table.name}: there are no rows below the header.")
+        ids = ("slot", "mention", "category") if target.is_experiment else ("mention", "slot", "category")
+        self.key_columns = [name for name in ids if name in self.rows][:1] or [
+            name for name in target.features if name in self.rows
+        ]
+        if not self.key_columns:
+            raise InputError(
+                f"{table.name}: it needs a column slot or mention, or features: {', '.join(target.features)}."
+            )
+        self.key, self.keys = pd.factorize(self._joined(self.rows, self.key_columns))
+
+    def _joined(self, rows: pd.DataFrame, columns: list[str]) -> pd.Series:
+        spellings = self.target.store.rows("SELECT feature, label, value FROM feature_labels")
+        parts = []
+        for name in columns:
+            # The apostrophe is what refvar's CSV puts before text that looks like a formula.
+            text = rows[name].fillna("").astype(str).str.replace(r"^'(?=[=@+-])", "", regex=True)
+            if name in FEATURES:
+                text = text.map(folded).replace({label: value for f, label, value in spellings if f == name})
+            elif name in self.target.features:
+                text = text.replace(
+                    {spelling: spelling.lower() for spelling in ("True", "TRUE", "False", "FALSE")}
+                )
+            parts.append(text)
+        return parts[0].str.cat(parts[1:], sep=" / ") if parts[1:] else parts[0]
+
+    def _complain(self, wrong: np.ndarray, causes: pd.Series | str) -> None:
+        numbers = self.rows.index[wrong]
+        for number in numbers[:SHOWN]:
+            self.problems.append(
+                f"{self.table.locate(number)}: {causes if isinstance(causes, str) else causes[number]}."
+            )
+        if len(numbers) > SHOWN:
+            self.problems.append(f"{self.table.name}: {len(numbers) - SHOWN} more rows like that.")
+
+    def _numbers(self, column: str) -> Floats:
+        text = self.rows[column].str.replace(",", ".")
+        values = pd.to_numeric(text.str.removesuffix("%"), errors="coerce").to_numpy(float)
+        values = values / np.where(text.str.endswith("%"), 100, 1)
+        wrong = ~np.isfinite(values) | (values < 0)
+        if column == "n":
+            wrong |= ~text.str.fullmatch(r"\d+(\.0)?").to_numpy(bool)
+        self._complain(
+            wrong,
+            column
+            + " is '"
+            + self.rows[column]
+            + f"', which is no {'count' if column == 'n' else 'probability'}",
+        )
+        return np.where(wrong, np.nan, values)
+
+    def _refuse_repeats(self, cell: Integers) -> None:
+        repeated = pd.Index(cell).duplicated()
+        self._complain(repeated, "a duplicate row for " + pd.Series(self.keys[self.key], self.rows.index))
+
+    def _check_sums(self, p: Floats) -> None:
+        totals = pd.Series(p.sum(axis=1)[self.key], self.rows.index)
+        wrong = ((totals - 1).abs() > SUM_TOLERANCE).to_numpy() & ~pd.Index(self.key).duplicated()
+        self._complain(
+            wrong, "not a distribution: the probabilities sum to " + totals.round(4).astype(str) + ", not 1"
+        )
+
+    def _wide(self) -> Floats:
+        if missing := [form for form in self.target.forms if form not in self.rows]:
+            raise InputError(f"{self.table.name}: no column {', '.join(missing)}. Give every form a column.")
+        self._refuse_repeats(self.key)
+        p = np.empty((len(self.keys), len(self.target.forms)))
+        p[self.key] = np.column_stack([self._numbers(form) for form in self.target.forms])
+        self._check_sums(p)
+        return p
+
+    def _long(self, label_column: str) -> Floats:
+        known, forms = form_labels(self.target), self.target.forms
+        labels = self.rows[label_column].map(folded)
+        unknown = ~labels.isin(list(known)).to_numpy()
+        self._complain(
+            unknown, "unknown form '" + self.rows[label_column] + f"'. Accepted: {', '.join(forms)}"
+        )
+        column = pd.Index(forms).get_indexer(pd.Index(labels.map(known)))
+        weighted = next((name for name in (*PROBABILITY_COLUMNS, "n") if name in self.rows), None)
+        weights = self._numbers(weighted) if weighted else np.ones(len(labels))
+        p = pooled((column[:, None] == np.arange(len(forms))) * weights[:, None], self.key, len(self.keys))
+        if weighted in PROBABILITY_COLUMNS:
+            self._refuse_repeats(self.key * len(labels) + pd.factorize(labels)[0])
+            self._check_sums(p)
+        elif not weighted and (p == 1).all() and len(self.rows.columns) > len(self.key_columns) + 1:
+            self.problems.append(
+                f"{self.table.name}: every key has each form once. Name the probabilities' column p."
+            )
+        if formless := int(((column < 0) & ~unknown).sum()):
+            log.warning(
+                "%s: %d labels are unacceptable or empty, and are not counted.", self.table.name, formless
+            )
+        return p
+
+    def _distributions(self) -> Floats:
+        if any(form in self.rows for form in self.target.forms):
+            return self._wide()
+        for name in LABEL_COLUMNS:
+            if name in self.rows:
+                return self._long(name)
+        raise InputError(
+            f"{self.table.name}: it needs the columns {', '.join(self.target.forms)}, or a column form."
+        )
+
+    def _target_keys(self) -> pd.Series:
+        keys, first = self.target.keys, self.key_columns[0]
+        if first in ("slot", "mention") and (first not in keys or keys[first].isna().all()):
+            first = "slot" if self.target.is_experiment else "mention"
+            if keys[first].isna().all():
+                raise InputError(
+                    f"{self.target.source} is a tally with no mention ids. Key the rows by features."
+                )
+        return self._joined(keys, [first, *self.key_columns[1:]])
+
+    def _report_unused(self, unused: pd.Index, partial: bool) -> None:
+        name, source = self.table.name, self.target.source
+        if self.key_columns[0] in ("slot", "mention"):
+            query = "SELECT id FROM contexts WHERE source IN (?, ?)"
+            exist = unused.isin(self.target.store.column(query, [source, self.target.corpus]))
+            unknown, unused = unused[~exist], unused[exist]
+            if len(unknown):
+                message = (
+                    f"{name}: {len(unknown)} unknown keys, which {source} does not have: {_some(unknown)}."
+                )
+                log.warning(message) if partial else self.problems.append(
+                    f"{message} --partial ignores them."
+                )
+        if len(unused):
+            log.warning(
+                "%s: %s has nothing to score for %d keys: %s.", name, source, len(unused), _some(unused)
+            )
+
+    def predictions(self, partial: bool) -> Floats:
+        """A row for each unit of the target; NaN where `partial` lets one be missing."""
+        p, wanted = self._distributions(), self._target_keys()
+        rows = self.keys.get_indexer(pd.Index(wanted))
+        rows = np.where(p.sum(axis=1)[rows] == 0, -1, rows)
+        self._report_unused(self.keys[~self.keys.isin(wanted)], partial)
+        if len(missing := wanted[rows < 0].unique()):
+            message = f"{self.table.name}: predictions missing for {len(missing)} keys: {_some(missing)}."
+            if partial and (rows >= 0).any():
+                log.warning(message)
+            else:
+                self.problems.append(f"{message} --partial scores every predictor on the rest.")
+        if self.problems:
+            raise InputError(self.problems)
+        return rows_or_nan(p, rows)

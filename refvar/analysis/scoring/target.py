@@ -1,0 +1,81 @@
+"""What predictions are scored against."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from refvar.analysis.counts import Counts, as_counts, category_counts, codes_of, document_ids, slot_counts
+from refvar.maths.divergence import Floats, Integers
+from refvar.maths.scores import MEASURES, row_scores, target_influence
+from refvar.resources import sql_text
+from refvar.store.connection import Store
+from refvar.store.sources import corpus_of, kind_of
+
+
+@dataclass(frozen=True)
+class Scored:
+    """One predictor. `scores` has a row a unit, NaN where it has no prediction, and a column a measure."""
+
+    name: str
+    saw: str
+    scores: Floats
+    p: Floats | None = None
+
+    @property
+    def jsd(self) -> Floats:
+        return self.scores[:, MEASURES.index("jsd")]
+
+
+class Target:
+    """An experiment's slots against their answers, or a corpus's mentions against their categories."""
+
+    def __init__(self, store: Store, source: str, *, by_mention: bool) -> None:
+        self.store, self.source = store, source
+        self.is_experiment = kind_of(store, source) != "corpus"
+        self.corpus = corpus_of(store, source) if self.is_experiment else source
+        self.categories = category_counts(store, source)
+        self.forms, self.features = self.categories.forms, list(self.categories.keys.columns[1:])
+        if self.is_experiment:
+            slots = store.frame("SELECT * FROM slots WHERE source = ? ORDER BY slot", [source])
+            self.observed = Counts(slots, self.forms, slot_counts(store, source).n)
+            self.distribution, self.weight = self.observed.n, np.ones(len(slots))
+        else:
+            long = store.frame(
+                sql_text("analysis/corpus_units"), {"source": source, "by_mention": by_mention}
+            )
+            units = as_counts(store, long, source)
+            described = self.categories.take(self.categories.rows_of("category", units.keys["category"]))
+            self.observed = Counts(units.keys.assign(**described.keys), self.forms, units.n)
+            self.distribution, self.weight = described.n, units.totals.astype(float)
+        self.keys = self.observed.keys
+        self.unit = "slots" if self.is_experiment else "mentions"
+        ids, self.resampled = document_ids(self.keys, "slot" if self.is_experiment else "category")
+        self.document: Integers = codes_of(ids)
+
+    @cached_property
+    def inputs(self) -> pd.DataFrame:
+        """What a classifier may be given: a row a unit, without the form."""
+        if self.is_experiment or self.keys["mention"].isna().any():
+            return self.keys
+        query = "SELECT * EXCLUDE (form, label, text) FROM mentions WHERE source = ? AND excluded IS NULL"
+        return self.keys[["mention"]].merge(self.store.frame(query, [self.source]), on="mention", how="left")
+
+    def scored(self, name: str, saw: str, p: Floats) -> Scored:
+        known = ~np.isnan(p).any(axis=1)
+        scores = np.full((len(p), len(MEASURES)), np.nan)
+        observed = None if self.is_experiment else self.observed.n[known].astype(float)
+        scores[known] = row_scores(p[known], self.distribution[known].astype(float), observed)
+        return Scored(name, saw, scores, p / p.sum(axis=1, keepdims=True))
+
+    def contributions(self, row: Scored) -> Floats:
+        """Each unit's JSD, plus its effect on the mean through a target that is estimated from the same units."""
+        if self.is_experiment or row.p is None:
+            return row.jsd
+        category = self.categories.rows_of("category", self.keys["category"])
+        return row.jsd + target_influence(row.p, self.observed.n, category, ~np.isnan(row.jsd))
+
+
+def rows_or_nan(p: Floats | Integers, rows: Integers) -> Floats:
+    return np.where(rows[:, None] < 0, np.nan, p[rows])

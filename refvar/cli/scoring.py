@@ -1,0 +1,95 @@
+"""Commands that score models, predict variation and say how sure the numbers are."""
+
+from typing import Annotated
+
+import typer
+
+from refvar.api import connect
+from refvar.cli.options import DATABASE, Db, Features, Format, Output, Seed, show
+
+
+def evaluate(
+    against: Annotated[str, typer.Option(help="The experiment or corpus to score against.")],
+    predictors: Annotated[
+        list[str] | None, typer.Argument(help="Files of predictions, or loaded sources.")
+    ] = None,
+    table: Annotated[
+        str, typer.Option("--show", help="leaderboard, tests, breakdown, worst or slots.")
+    ] = "leaderboard",
+    partial: Annotated[
+        bool, typer.Option("--partial", help="Score all rows on the slots that all predictors have.")
+    ] = False,
+    top: Annotated[
+        int, typer.Option(min=1, help="How many slots --show worst lists for each predictor.")
+    ] = 10,
+    resamples: Annotated[int, typer.Option(help="For the intervals and tests.")] = 10_000,
+    features: Features = None,
+    seed: Seed = 0,
+    db: Db = DATABASE,
+    format: Format = None,
+    output: Output = None,
+) -> None:
+    """Score predictions against human variation, beside baselines."""
+    with connect(db, read_only=True) as database:
+        result = database.evaluate(
+            *(predictors or []),
+            against=against,
+            show=table,
+            partial=partial,
+            top=top,
+            resamples=resamples,
+            features=features,
+            seed=seed,
+        )
+    show(result, format, output)
+
+
+def predict(
+    source: str,
+    learn_from: Annotated[str, typer.Option(help="The experiment whose answers are learnt.")],
+    using: Annotated[
+        str | None, typer.Option(help="An LLM's answers to the same slots, as further evidence.")
+    ] = None,
+    blind: Annotated[bool, typer.Option("--blind", help="Use only what a participant saw.")] = False,
+    model: Annotated[str, typer.Option(help="best, logistic, naive_bayes or paragraph_status.")] = "best",
+    features: Features = None,
+    seed: Seed = 0,
+    db: Db = DATABASE,
+    format: Format = None,
+    output: Output = None,
+) -> None:
+    """Predict the distribution that people would produce in each slot or mention."""
+    with connect(db, read_only=True) as database:
+        result = database.predict(
+            source, learn_from, using=using, blind=blind, model=model, features=features, seed=seed
+        )
+    show(result, format, output)
+
+
+def intervals(
+    source: str, features: Features = None, db: Db = DATABASE, format: Format = None, output: Output = None
+) -> None:
+    """Give each category's distribution with Dirichlet intervals, and shrunk toward coarser categories."""
+    with connect(db, read_only=True) as database:
+        result = database.intervals(source, features=features)
+    show(
+        result if format or output else result[["category", "form", "n", "p", "low", "high", "shrunk_p"]],
+        format,
+        output,
+    )
+
+
+def curve(
+    source: str,
+    size: Annotated[
+        list[int] | None, typer.Option(help="Mentions, or participants a slot. Repeatable.")
+    ] = None,
+    features: Features = None,
+    seed: Seed = 0,
+    db: Db = DATABASE,
+    format: Format = None,
+    output: Output = None,
+) -> None:
+    """Show how JSD falls with more mentions, or more participants a slot."""
+    with connect(db, read_only=True) as database:
+        show(database.curve(source, size or (), features=features, seed=seed), format, output)
