@@ -4,15 +4,16 @@ python benchmarks/corpus_loading.py GUM_FOLDER [COPIES_IN_THE_LONG_RUN]
 """
 
 import re
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from measuring import report, run_measured
+from measuring import best_seconds, report, run_measured
 
 COPIES = 10
-LONG_COPIES = 100
-# One file at a time, which is Udapi's fastest way: a single large document keeps the garbage collector busy.
+LONG_COPIES = 50
+ROUNDS = 2
 UDAPI = """
 import logging, pathlib, sys, udapi
 logging.disable(logging.WARNING)
@@ -29,27 +30,34 @@ def repeat(gum: Path, folder: Path, copies: range) -> None:
             (folder / f"{copy}_{path.name}").write_text(renamed, encoding="utf-8")
 
 
-def load(folder: Path, database: Path) -> tuple[float, float]:
-    return run_measured([sys.executable, "-m", "refvar", "load", folder, "--name", "gum", "--db", database])
+def load_command(folder: Path, database: Path) -> list[str | Path]:
+    database.unlink(missing_ok=True)
+    return [sys.executable, "-m", "refvar", "load", folder, "--name", "gum", "--db", database]
+
+
+def seconds_of(command: list[str | Path]) -> float:
+    """Timed apart from memory, since sampling that takes a core and stalls the process."""
+    return best_seconds(lambda: subprocess.run(command, check=True, capture_output=True), repeats=1)
 
 
 def main(gum: Path, long_copies: int) -> None:
     with tempfile.TemporaryDirectory() as name:
-        scratch = Path(name)
-        folder = scratch / "corpus"
+        folder, database = Path(name) / "corpus", Path(name) / "gum.duckdb"
         folder.mkdir()
         repeat(gum, folder, range(COPIES))
-        seconds, megabytes = load(folder, scratch / "short.duckdb")
-        udapi_seconds, _ = run_measured([sys.executable, "-c", UDAPI, folder])
+        rounds = [
+            (seconds_of(load_command(folder, database)), seconds_of([sys.executable, "-c", UDAPI, folder]))
+            for _ in range(ROUNDS)
+        ]
+        seconds, udapi_seconds = map(min, zip(*rounds, strict=True))
         report(f"GUM x {COPIES}: files to database", seconds, "s")
         report(f"GUM x {COPIES}: Udapi reads the entities", udapi_seconds, "s")
         report("refvar's time over Udapi's", seconds / udapi_seconds, "x", "at most 0.5")
-        report(f"GUM x {COPIES}: peak memory", megabytes, "MB", "under 1,000")
         if long_copies > COPIES:
             repeat(gum, folder, range(COPIES, long_copies))
-            long_seconds, megabytes = load(folder, scratch / "long.duckdb")
-            growth = (long_seconds / long_copies) / (seconds / COPIES)
+            growth = (seconds_of(load_command(folder, database)) / long_copies) / (seconds / COPIES)
             report(f"GUM x {long_copies}: time a copy, over that of GUM x {COPIES}", growth, "x", "about 1")
+            _, megabytes = run_measured(load_command(folder, database))
             report(f"GUM x {long_copies}: peak memory", megabytes, "MB", "under 1,000")
 
 

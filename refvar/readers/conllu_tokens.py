@@ -113,7 +113,8 @@ class Tokens:
 
     def comments(self, pattern: str) -> list[tuple[str, int, int]]:
         """Those that match, each with its line and the number of sentences before it."""
-        places = np.flatnonzero(_numpy(pc.match_substring_regex(self._lines, pattern)) & self._is_comment)
+        comments = self._lines.filter(pa.array(self._is_comment))
+        places = np.flatnonzero(self._is_comment)[_numpy(pc.match_substring_regex(comments, pattern))]
         lines = places + self._first_line
         sentences = np.searchsorted(self._line_of[self._first_rows], lines)
         texts = pc.take(self._lines, pa.array(places)).to_pylist()
