@@ -9,8 +9,9 @@ WITH placed AS (
         annotated.document AS corpus_document,
         coalesce(annotated.entity, contexts.entity) AS chain,
         coalesce(contexts.sentence, annotated.sentence) AS sentence_number,
-        CASE WHEN contexts.unit = 'slot' THEN contexts.gap_number ELSE
-            coalesce(annotated.ordinal, try_cast(contexts.id AS BIGINT))
+        CASE
+            WHEN contexts.unit = 'slot' THEN contexts.gap_number ELSE
+                coalesce(annotated.ordinal, try_cast(contexts.id AS BIGINT))
         END AS place,
         coalesce(gapped.text, sentences.text) AS passage,
         md5(gapped.text) AS text_digest,
@@ -82,9 +83,11 @@ SELECT
     END AS text_after
 FROM linked
 WHERE CASE
-    WHEN unit = 'slot' THEN id IN (
-        SELECT slots.slot FROM slots
-        WHERE slots.source = $source
-    )
+    WHEN unit = 'slot'
+        THEN
+            id IN (
+                SELECT slots.slot FROM slots
+                WHERE slots.source = $source
+            )
     ELSE original_form IS NOT NULL AND mention_count > 0
 END
