@@ -79,7 +79,7 @@ def load_built_in(store: Store, folder: Path | None) -> None:
     """Load all five in one transaction. Without `folder`, full data that the tallies match is left in place."""
     origins = dict(store.rows("SELECT source, origin FROM source_records WHERE source IN ?", [list(SOURCES)]))
     for name, origin in origins.items():
-        if origin == "user":
+        if origin not in ("tallies", "full"):
             raise RefvarError(
                 f"Your own source is named {name}, like a built-in one. Use another --db, or drop it and "
                 "load it under another name."

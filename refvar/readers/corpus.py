@@ -18,7 +18,9 @@ from refvar.readers.annotated import Broken, Document, Passage, quoted
 from refvar.readers.options import EXCLUSIONS, CorpusOptions
 from refvar.readers.span_table import part_table, span_table
 from refvar.resources import sql_text
+from refvar.store.connection import plain_errors
 from refvar.store.loading import Rows, SourceLoad
+from refvar.store.memory import lent
 
 log = logging.getLogger("refvar")
 
@@ -95,14 +97,15 @@ def _store(tables: dict[str, Rows], load: SourceLoad, traits: str, keep: frozens
     store = load.store
     for name in ("document_records", "sentence_records"):
         load.add(name, tables.pop(name))
-    with ExitStack() as registered:
+    # Results pass through Arrow, since a temporary table would keep its space until the commit.
+    with ExitStack() as loans, plain_errors():
         for name in list(tables):
-            registered.enter_context(store.registered(name, tables.pop(name)))
-        store.execute(f"CREATE TEMPORARY TABLE staged_traits AS {sql_text(traits)}")
-        mentions = sql_text("load/corpus_mentions")
-        store.execute(f"CREATE TEMPORARY TABLE staged_chains AS {mentions}", {"keep": sorted(keep)})
-    load.add_chains("staged_chains")
-    store.execute("DROP TABLE staged_traits; DROP TABLE staged_chains")
+            loans.enter_context(lent(store, name, tables.pop(name)))
+        derived = store.connection.execute(sql_text(traits)).to_arrow_table()
+        loans.enter_context(lent(store, "staged_traits", derived))
+        query = sql_text("load/corpus_mentions")
+        mentions = store.connection.execute(query, {"keep": sorted(keep)}).to_arrow_table()
+    load.add_chains(mentions)
 
 
 class _Notices:

@@ -9,7 +9,7 @@ import numpy as np
 from refvar.errors import InputError
 from refvar.readers.table_columns import POSITIONS, Columns
 from refvar.resources import sql_text
-from refvar.store.connection import literal
+from refvar.store.connection import literal, with_values
 from refvar.store.loading import SourceLoad
 from refvar.vocabulary import CHAIN_ATTRIBUTES, FEATURES
 
@@ -165,7 +165,7 @@ class _TableLoad:
         self._refuse({"slot IS NULL": "slot is empty"})
         corpus = self.load.source.corpus
         if corpus and not any(feature in self.columns for feature in FEATURES):
-            inherited = f"({sql_text('tables/inherited_slots').replace('$corpus', literal(corpus))})"
+            inherited = f"({with_values(sql_text('tables/inherited_slots'), {'corpus': corpus})})"
             self._refuse(
                 {f"slot NOT IN (SELECT slot FROM {inherited})": f"the slot is no mention or slot of {corpus}"}
             )

@@ -77,6 +77,11 @@ def spreadsheet_text(value: Any) -> Any:
     return f"'{value}" if isinstance(value, str) and FORMULA.match(value) else value
 
 
+def without_formula_guard(cell: str) -> str:
+    """Undoes `spreadsheet_text`."""
+    return cell[1:] if cell.startswith("'") and FORMULA.match(cell[1:]) else cell
+
+
 @dataclass(frozen=True)
 class Table:
     columns: Sequence[str]

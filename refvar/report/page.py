@@ -12,21 +12,9 @@ from markupsafe import Markup
 from refvar.errors import RefvarError, check_choice
 from refvar.report.formats import Table, shown
 from refvar.resources import sql_text
-from refvar.store.connection import Store, literal
+from refvar.store.connection import Store, with_values
 
 TEMPLATES = Path(__file__).parent / "templates"
-PARAMETER = re.compile(r"'(?:[^']|'')*'|--[^\n]*|\$(\w+)")
-
-
-def _as_sql(value: Any) -> str:
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_as_sql, value))}]"
-    return "NULL" if value is None else literal(value) if isinstance(value, str) else str(value)
-
-
-def with_values(sql: str, parameters: dict[str, Any]) -> str:
-    """The query with its parameters written in, for a reader to copy. What runs is the bound version."""
-    return PARAMETER.sub(lambda found: _as_sql(parameters[found[1]]) if found[1] else found[0], sql)
 
 
 class Page:

@@ -1,5 +1,6 @@
 """A DuckDB connection that speaks refvar's errors. It imports nothing heavy, so `refvar sql` starts fast."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Parameters = Sequence[Any] | Mapping[str, Any] | None
+PARAMETER = re.compile(r"'(?:[^']|'')*'|--[^\n]*|\$(\w+)")
 
 
 def identifier(name: str) -> str:
@@ -20,6 +22,17 @@ def identifier(name: str) -> str:
 
 def literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
+
+
+def _as_sql(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_as_sql, value))}]"
+    return "NULL" if value is None else literal(value) if isinstance(value, str) else str(value)
+
+
+def with_values(sql: str, parameters: Mapping[str, Any]) -> str:
+    """The query with its $parameters written in as literals, to show it or to use it as a subquery."""
+    return PARAMETER.sub(lambda found: _as_sql(parameters[found[1]]) if found[1] else found[0], sql)
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from refvar.errors import InputError, RefvarError, check_choice
 from refvar.resources import sql_text
 from refvar.store.connection import Store, identifier, literal
 from refvar.store.labels import Labels
-from refvar.store.memory import bounded_memory
+from refvar.store.memory import bounded_memory, lent
 from refvar.store.results import delete_runs_on
 from refvar.store.tallies import delete_tallies, store_tallies
 from refvar.vocabulary import CHAIN_ATTRIBUTES, FEATURES, KINDS
@@ -79,9 +79,7 @@ class SourceLoad:
         if isinstance(rows, str):
             yield rows
         else:
-            with self.store.registered(
-                "incoming", _as_arrow(rows) if isinstance(rows, list) else rows
-            ) as name:
+            with lent(self.store, "incoming", _as_arrow(rows) if isinstance(rows, list) else rows) as name:
                 yield name
 
     def add(self, table: str, rows: Rows) -> list[str]:
@@ -179,6 +177,11 @@ class SourceLoad:
         )
 
 
+def check_source_name(name: str) -> None:
+    if not name.strip() or not name.isprintable() or len(name) > MAX_NAME_LENGTH:
+        raise RefvarError(f"A source's name must be 1 to {MAX_NAME_LENGTH} printable characters.")
+
+
 def delete_source(store: Store, name: str) -> None:
     with store.transaction():
         delete_tallies(store, name)
@@ -193,8 +196,7 @@ def loading(
 ) -> Iterator[SourceLoad]:
     """Load one source, whole or not at all."""
     check_choice("kind", source.kind, KINDS)
-    if not source.name.strip() or not source.name.isprintable() or len(source.name) > MAX_NAME_LENGTH:
-        raise RefvarError(f"A source's name must be 1 to {MAX_NAME_LENGTH} printable characters.")
+    check_source_name(source.name)
     with ExitStack() as until_done, store.transaction():
         if store.value("SELECT count(*) FROM source_records WHERE source = ?", [source.name]):
             if not replace:

@@ -23,6 +23,6 @@ def corpus_of(store: Store, experiment: str) -> str | None:
 def experiments_on(store: Store, corpus: str, kind: str | None = None) -> list[str]:
     return store.column(
         "SELECT source FROM source_records WHERE corpus = ? AND kind = coalesce(?, kind)"
-        " ORDER BY origin = 'user', source",
+        " ORDER BY origin IN ('user', 'study'), source",
         [corpus, kind],
     )

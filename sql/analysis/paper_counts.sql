@@ -1,7 +1,7 @@
 -- The counts and shares that the papers print, as rows for statistic_results.
 WITH built_in AS (
     SELECT * FROM sources
-    WHERE origin <> 'user'
+    WHERE origin IN ('tallies', 'full')
 ),
 
 totals AS (

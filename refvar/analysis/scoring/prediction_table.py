@@ -11,6 +11,7 @@ from refvar.analysis.scoring.target import Target, rows_or_nan
 from refvar.errors import InputError
 from refvar.maths.divergence import Floats, Integers
 from refvar.readers.table_files import TableFile
+from refvar.report.formats import without_formula_guard
 from refvar.store.labels import folded
 from refvar.vocabulary import FEATURES, FORMS
 
@@ -55,8 +56,7 @@ class PredictionTable:
         spellings = self.target.store.rows("SELECT feature, label, value FROM feature_labels")
         parts = []
         for name in columns:
-            # The apostrophe is what refvar's CSV puts before text that looks like a formula.
-            text = rows[name].fillna("").astype(str).str.replace(r"^'(?=[=@+-])", "", regex=True)
+            text = rows[name].fillna("").astype(str).map(without_formula_guard)
             if name in FEATURES:
                 text = text.map(folded).replace({label: value for f, label, value in spellings if f == name})
             elif name in self.target.features:

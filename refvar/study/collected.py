@@ -1,0 +1,87 @@
+"""Stores what people or an LLM answered, and rebuilds the study's sources from it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+
+from refvar.errors import RefvarError
+from refvar.resources import sql_text
+from refvar.store.connection import Store, with_values
+from refvar.store.loading import Source, check_source_name, loading
+from refvar.study.model import Study
+
+
+@dataclass(frozen=True)
+class Submission:
+    """One list done once. `answers` maps a slot to its wording, and leaves out the gaps that stayed empty."""
+
+    id: str
+    participant: str
+    list: str | None
+    answers: Mapping[str, str]
+    excluded: str | None = None
+    details: Mapping[str, str] = field(default_factory=dict)
+
+
+def claim_source(store: Store, study: Study, source: str, kind: str, credit: str | None = None) -> None:
+    """Make `source` one of the study's, unless the name is taken by something else."""
+    check_source_name(source)
+    owner = store.rows("SELECT study, kind FROM study_sources WHERE source = ?", [source])
+    if owner != [(study.name, kind)]:
+        if owner or store.rows("SELECT 1 FROM source_records WHERE source = ?", [source]):
+            raise RefvarError(f"There is already another source named {source}. Choose a name with --source.")
+        store.execute("INSERT INTO study_sources VALUES (?, ?, ?, ?)", [source, study.name, kind, credit])
+
+
+def save_submissions(store: Store, source: str, submissions: Sequence[Submission]) -> None:
+    """A submission replaces an earlier one with its id."""
+    if not submissions:
+        return
+    answers = [(one.id, slot, text) for one in submissions for slot, text in one.answers.items()]
+    columns = {
+        name: pa.array([row[i] for row in answers], pa.string())
+        for i, name in enumerate(("id", "slot", "text"))
+    }
+    with store.transaction():
+        for table in ("study_submissions", "study_answers"):
+            store.execute(
+                f"DELETE FROM {table} WHERE source = ? AND submission IN ?",
+                [source, [s.id for s in submissions]],
+            )
+        for one in submissions:
+            store.execute(
+                "INSERT INTO study_submissions VALUES (?, ?, ?, ?, ?, MAP(?::TEXT[], ?::TEXT[]))",
+                [
+                    source,
+                    one.id,
+                    one.participant,
+                    one.list,
+                    one.excluded,
+                    list(one.details),
+                    list(one.details.values()),
+                ],
+            )
+        with store.registered("new_answers", pa.table(columns)):
+            store.execute("INSERT INTO study_answers SELECT ?, * FROM new_answers", [source])
+
+
+def publish(store: Store, study: Study) -> list[str]:
+    """Rebuild the study's sources with the labels as they now stand, and return their names."""
+    sources = store.rows(
+        "SELECT source, kind, credit FROM study_sources WHERE study = ? ORDER BY 1", [study.name]
+    )
+    with store.transaction():
+        for name, kind, credit in sources:
+            if store.rows("SELECT 1 FROM source_records WHERE source = ? AND origin <> 'study'", [name]):
+                raise RefvarError(
+                    f"The study writes the source {name}, but another source now has that name."
+                )
+            source = Source(
+                name, kind, study.corpus, credit, "study", {"study": study.name}, study.llm_instructions
+            )
+            with loading(store, source, replace=True) as load:
+                for table in ("gapped_text_records", "slot_records", "response_records"):
+                    query = with_values(sql_text(f"study/{table}"), {"study": study.name, "source": name})
+                    load.add(table, f"({query})")
+    return [name for name, _, _ in sources]

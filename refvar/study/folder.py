@@ -1,0 +1,81 @@
+"""The files of a study that the researcher edits."""
+
+import logging
+from dataclasses import replace
+from pathlib import Path
+
+from refvar.errors import InputError
+from refvar.readers.delimited import require_columns
+from refvar.readers.table_files import open_table
+from refvar.readers.text import lines_of
+from refvar.report.formats import Table, without_formula_guard
+from refvar.store.connection import Store
+from refvar.study.model import Study, stored_study
+
+log = logging.getLogger("refvar")
+
+TOPICS = "topics.csv"
+TOPIC_COLUMNS = ("document", "subject", "pronouns", "helper")
+WORDING = {"instructions": "instructions.txt", "llm_instructions": "prompt.txt", "consent": "consent.txt"}
+# In prompt.txt, this stands for the instructions that people get.
+INSTRUCTIONS_MARK = "{instructions}"
+
+
+def write_folder(study: Study) -> None:
+    folder = Path(study.folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    rows = [
+        (text.document, text.subject, text.pronouns, text.helper, list_name, len(text.gaps), text.text[:200])
+        for list_name, texts in study.lists.items()
+        for text in texts
+    ]
+    # The byte-order mark is what makes Excel read the file as UTF-8.
+    (folder / TOPICS).write_text(
+        Table([*TOPIC_COLUMNS, "list", "gaps", "opening"], rows).csv(), encoding="utf-8-sig"
+    )
+    for column, name in WORDING.items():
+        (folder / name).write_text(getattr(study, column) + "\n", encoding="utf-8")
+
+
+def _read_topics(store: Store, study: Study, path: Path) -> None:
+    table = open_table(path, TOPIC_COLUMNS)
+    require_columns(path, table.columns, TOPIC_COLUMNS)
+    waiting, problems = {text.document for text in study.texts}, []
+    for number, *cells in table.frame()[list(TOPIC_COLUMNS)].itertuples():
+        document, subject, pronouns, helper = (
+            " ".join(without_formula_guard(cell).split()) for cell in cells
+        )
+        if document not in waiting:
+            problems.append(
+                f"{table.locate(number)}: {document!r} is listed twice, or is no text of {study.name}."
+            )
+        elif not subject:
+            problems.append(f"{table.locate(number)}: the subject is empty.")
+        waiting.discard(document)
+        store.execute(
+            "UPDATE study_texts SET subject = ?, pronouns = ?, helper = ? WHERE study = ? AND document = ?",
+            [subject, pronouns, helper, study.name, document],
+        )
+    if problems or waiting:
+        raise InputError(
+            problems + [f"{path}: no row for the text {document}." for document in sorted(waiting)]
+        )
+
+
+def read_study(store: Store, name: str) -> Study:
+    """The study, after taking in the edits in its folder."""
+    study = stored_study(store, name)
+    folder = Path(study.folder)
+    if missing := [file for file in (TOPICS, *WORDING.values()) if not (folder / file).is_file()]:
+        log.warning("%s has no %s, so the wording that was last read is used.", folder, ", ".join(missing))
+    with store.transaction():
+        if TOPICS not in missing:
+            _read_topics(store, study, folder / TOPICS)
+        for column, file in WORDING.items():
+            if file not in missing:
+                wording = "".join(lines_of(folder / file)).strip()
+                store.execute(f"UPDATE study_records SET {column} = ? WHERE study = ?", [wording, name])
+    study = stored_study(store, name)
+    return replace(
+        study, llm_instructions=study.llm_instructions.replace(INSTRUCTIONS_MARK, study.instructions)
+    )

@@ -1,0 +1,88 @@
+"""A study as its participants meet it: lists of texts with gaps."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from refvar.errors import RefvarError
+from refvar.store.connection import Store
+
+
+@dataclass(frozen=True)
+class Gap:
+    slot: str
+    # The field in a form, unique in the study.
+    name: str
+    # What follows REF in a prompt, unique in the list.
+    code: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Text:
+    document: str
+    subject: str
+    pronouns: str
+    helper: str
+    text: str
+    gaps: list[Gap]
+
+    @property
+    def subject_line(self) -> str:
+        return f"{self.subject} ({self.pronouns})" if self.pronouns else self.subject
+
+    def pieces(self) -> Iterator[str | Gap]:
+        done = 0
+        for gap in self.gaps:
+            yield self.text[done : gap.start]
+            yield gap
+            done = gap.end
+        yield self.text[done:]
+
+
+@dataclass(frozen=True)
+class Study:
+    name: str
+    corpus: str | None
+    folder: str
+    instructions: str
+    # The whole of what an LLM is told before the texts, including how to lay out its answers.
+    llm_instructions: str
+    consent: str
+    pseudonym_key: str
+    lists: dict[str, list[Text]]
+
+    @property
+    def texts(self) -> list[Text]:
+        return [text for texts in self.lists.values() for text in texts]
+
+
+def stored_study(store: Store, name: str) -> Study:
+    found = store.rows(
+        """SELECT corpus, folder, instructions, llm_instructions, consent, pseudonym_key
+            FROM study_records WHERE study = ?""",
+        [name],
+    )
+    if not found:
+        known = ", ".join(store.column("SELECT study FROM study_records ORDER BY 1")) or "none yet"
+        raise RefvarError(f"There is no study named {name!r}. Studies: {known}. See `refvar study design`.")
+    gaps: dict[str, list[tuple]] = {}
+    for document, *gap in store.rows(
+        """SELECT document, slot, gap_name, gap_number, start_char, end_char FROM study_slots
+            WHERE source = ? ORDER BY start_char""",
+        [name],
+    ):
+        gaps.setdefault(document, []).append(tuple(gap))
+    lists: dict[str, list[Text]] = {}
+    for list_name, number, document, subject, pronouns, helper, text in store.rows(
+        """SELECT list, number, document, subject, pronouns, helper, text FROM study_texts
+            WHERE study = ? ORDER BY position""",
+        [name],
+    ):
+        own = [
+            Gap(slot, field, f"{number}_{place}", start, end)
+            for slot, field, place, start, end in gaps[document]
+        ]
+        lists.setdefault(list_name, []).append(Text(document, subject, pronouns, helper, text, own))
+    corpus, folder, instructions, llm_instructions, consent, key = found[0]
+    return Study(name, corpus, folder, instructions, llm_instructions, consent, key, lists)
