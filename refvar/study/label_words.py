@@ -1,0 +1,103 @@
+"""The English that the labelling rules know: closed word classes, and how to cut a phrase into words."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+PARADIGMS = (
+    _set("i me my mine myself"),
+    _set("we us our ours ourselves"),
+    _set("you your yours yourself yourselves"),
+    _set("he him his himself"),
+    _set("she her hers herself"),
+    _set("it its itself"),
+    _set("they them their theirs themselves themself"),
+)
+PRONOUNS = frozenset().union(*PARADIGMS)
+POSSESSIVES = _set("my our your his her its their")
+DEMONSTRATIVES = _set("this that these those")
+DETERMINERS = _set("the a an such some both") | DEMONSTRATIVES | POSSESSIVES
+PREPOSITIONS = _set(
+    """about above across after against among around as at before behind below between by during for from in
+    into like near of off on onto over since through to toward towards under until upon with within without"""
+)
+RELATIVES = _set("who whom whose which that where when")
+AUXILIARIES = _set(
+    "am is are was were be been being has have had do does did can could may might must shall should will would"
+)
+LINKS = _set("and or but so nor yet if because although though while than then there here what not no yes")
+FUNCTION_WORDS = DETERMINERS | PREPOSITIONS | RELATIVES | AUXILIARIES | LINKS | PRONOUNS
+TITLES = _set("mr mrs ms miss mister dr drs prof professor sir dame lord lady messrs jr sr")
+LEGAL_FORMS = _set("inc corp co ltd plc llc ag sa nv gmbh")
+# Nouns for what a topic is, as opposed to something that it has or does.
+KINDS = _set(
+    """person man woman boy girl child guy gentleman lady individual people couple pair duo family
+    leader president chairman chairwoman chief head director manager executive officer official minister
+    senator governor judge lawyer king queen founder owner author writer artist actor singer player
+    doctor scientist researcher teacher student expert businessman businesswoman politician
+    company firm corporation business enterprise organization organisation institution group agency
+    association bank maker manufacturer team club band party union university school government
+    country nation state republic kingdom territory region province island city town village capital place
+    thing object item product device machine tool system technology vehicle animal publication"""
+)
+
+# Initials with stops are one word; a hyphen parts words.
+WORD = re.compile(r"((?:[^\W\d_]\.){2,}|[^\W\d_]\.[^\W\d_]\b|[^\W_]+|&)('[sS]\b|(?<=[sS])'(?!\w))?")
+APOSTROPHES = str.maketrans(dict.fromkeys("\u2018\u2019\u02bc\u00b4`", "'"))
+
+
+@dataclass(frozen=True)
+class Word:
+    # In lower case, with no accents, stops or possessive marker.
+    key: str
+    capitalised: bool
+    all_capitals: bool
+    possessive: bool
+
+    @property
+    def is_function_word(self) -> bool:
+        return self.key in FUNCTION_WORDS and not (self.key == "us" and self.all_capitals)
+
+
+def words_of(phrase: str) -> list[Word]:
+    letters = unicodedata.normalize("NFKD", phrase.translate(APOSTROPHES))
+    plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    return [
+        Word(
+            "and" if word == "&" else word.replace(".", "").casefold(),
+            word[0].isupper(),
+            "." in word or (len(word) > 1 and word.isupper()),
+            bool(marker),
+        )
+        for word, marker in WORD.findall(plain)
+    ]
+
+
+def singular(key: str) -> str:
+    return re.sub(r"(?<=\w\w[^s])s$", "", re.sub(r"(?<=\w\w)ies$", "y", key))
+
+
+def alike(one: str, other: str) -> bool:
+    """The same word, but for its number or a slip of the keys."""
+    if singular(one) == singular(other):
+        return True
+    if min(len(one), len(other)) < 4 or one[0] != other[0]:
+        return False
+    return sorted(one) == sorted(other) or SequenceMatcher(None, one, other).ratio() >= 0.75
+
+
+def derived_from(key: str, name: str) -> bool:
+    """Whether the word looks like the adjective or the people of a place: Danish and Denmark are beyond it."""
+    stem = re.sub(r"(?:ian|an|ish|ese|i)?s?$", "", key)
+    return stem != key and len(stem) >= 4 and name.startswith(stem)
+
+
+def looks_english(text: str) -> bool:
+    words = words_of(text)
+    return 5 * sum(word.is_function_word for word in words) >= len(words)
