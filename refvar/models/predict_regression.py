@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import helmert, solve
+from scipy.linalg import helmert
 from scipy.special import log_softmax
 
 from refvar.errors import RefvarError
@@ -35,13 +35,13 @@ class Regression:
         return (ridge * weights**2).sum() / 2 - (self._counts * self._log_shares(self._cues, weights)).sum()
 
     def _curvature(self, shares: Floats, ridge: Floats) -> Floats:
-        """The upper triangle of the Hessian."""
         contrasts, (blocks, width) = self._contrasts, self._weights.shape
         means = shares @ contrasts.T
         hessian = np.zeros((blocks, width, blocks, width))
         for row, column in zip(*np.triu_indices(blocks), strict=True):
             covariance = shares @ (contrasts[row] * contrasts[column]) - means[:, row] * means[:, column]
-            hessian[row, :, column] = self._cues.T @ (self._cues * (covariance[:, None] * self._totals))
+            block = self._cues.T @ (self._cues * (covariance[:, None] * self._totals))
+            hessian[row, :, column] = hessian[column, :, row] = block
         return hessian.reshape(blocks * width, -1) + np.diag(np.tile(ridge, blocks))
 
     def fit(self, penalty: float) -> "Regression":
@@ -50,8 +50,8 @@ class Regression:
             shares = np.exp(self._log_shares(self._cues, self._weights))
             residuals = shares * self._totals - self._counts
             gradient = self._contrasts @ residuals.T @ self._cues + ridge * self._weights
-            step = solve(self._curvature(shares, ridge), gradient.ravel(), assume_a="pos", check_finite=False)
-            step = step.reshape(gradient.shape)
+            # Not SciPy's solver: its BLAS threads and NumPy's stall each other when calls alternate.
+            step = np.linalg.solve(self._curvature(shares, ridge), gradient.ravel()).reshape(gradient.shape)
             if (step * gradient).sum() < TOLERANCE * self._totals.sum():
                 self._weights = self._weights - step
                 return self
