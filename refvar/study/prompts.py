@@ -1,0 +1,38 @@
+"""What an LLM is shown for one list of a study."""
+
+from collections import Counter
+
+from refvar.errors import RefvarError
+from refvar.study.model import Gap, Study, Text
+
+
+def _laid_out(text: Text) -> str:
+    marked = "".join(f"REF_{piece.code}" if isinstance(piece, Gap) else piece for piece in _spaced(text))
+    helper = [f"helper sentence: {text.helper}"] if text.helper else []
+    return "\n".join([f"subject: {text.subject_line}", *helper, f"text: {marked.strip()}"])
+
+
+def _spaced(text: Text) -> list[str | Gap]:
+    """The text's pieces, with a space wherever a mark would run into a word or another mark."""
+    pieces = list(text.pieces())
+    for place, piece in enumerate(pieces):
+        if isinstance(piece, str):
+            follows_gap, precedes_gap = place > 0, place < len(pieces) - 1
+            before = " " if follows_gap and (not piece or piece[0].isalnum()) else ""
+            after = " " if precedes_gap and piece[-1:].isalnum() else ""
+            pieces[place] = before + piece + after
+    return pieces
+
+
+def prompt_for(study: Study, list_name: str) -> str:
+    return "\n\n".join([study.llm_instructions.strip(), *map(_laid_out, study.lists[list_name])])
+
+
+def slots_by_code(study: Study, list_name: str) -> dict[str, str]:
+    gaps = [gap for text in study.lists[list_name] for gap in text.gaps]
+    for code, count in Counter(gap.code for gap in gaps).items():
+        if count > 1:
+            raise RefvarError(
+                f"{count} gaps of {list_name} are called REF_{code}, so their answers could not be told apart."
+            )
+    return {gap.code: gap.slot for gap in gaps}
