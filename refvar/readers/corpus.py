@@ -101,10 +101,10 @@ def _store(tables: dict[str, Rows], load: SourceLoad, traits: str, keep: frozens
     with ExitStack() as loans, plain_errors():
         for name in list(tables):
             loans.enter_context(lent(store, name, tables.pop(name)))
-        derived = store.connection.execute(sql_text(traits)).to_arrow_table()
+        derived = store.connection.sql(sql_text(traits)).to_arrow_table()
         loans.enter_context(lent(store, "staged_traits", derived))
         query = sql_text("load/corpus_mentions")
-        mentions = store.connection.execute(query, {"keep": sorted(keep)}).to_arrow_table()
+        mentions = store.connection.sql(query, params={"keep": sorted(keep)}).to_arrow_table()
     load.add_chains(mentions)
 
 

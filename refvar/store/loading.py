@@ -27,6 +27,11 @@ RECORD_TABLES = (
     "source_records",
 )
 DERIVED = ("previous_form", "sentence_recency", "paragraph_recency", *CHAIN_ATTRIBUTES)
+INHERITED_BY_SLOTS = (
+    *("document", "genre", "referent_type", "text", "label", "fine_form", "extra"),
+    *FEATURES,
+    *CHAIN_ATTRIBUTES,
+)
 MAX_NAME_LENGTH = 200
 
 # Row dictionaries, an Arrow table, or SQL that can follow FROM.
@@ -125,8 +130,7 @@ class SourceLoad:
         """Insert slots that take their features and original wording from the corpus's `mention`."""
         with self._relation(rows) as relation:
             given = self.store.columns_of(relation)
-            inherited = ("document", "genre", "referent_type", "text", "label", "fine_form", "extra")
-            listed = ", ".join(f"m.{c}" for c in (*inherited, *FEATURES, *CHAIN_ATTRIBUTES) if c not in given)
+            listed = ", ".join(f"m.{column}" for column in INHERITED_BY_SLOTS if column not in given)
             added = self.store.value(
                 f"INSERT INTO slot_records BY NAME SELECT $source AS source, gaps.*, {listed}"
                 f" FROM {relation} AS gaps JOIN mention_records AS m ON m.source = $corpus"

@@ -1,12 +1,14 @@
-"""Lowers DuckDB's memory limit for the length of a load."""
+"""Keeps the memory of a long load from growing with its input."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
+import pyarrow as pa
+
 from refvar.errors import RefvarError
 from refvar.store.connection import Store, literal
 
-LOAD_MEBIBYTES = 400
+LOAD_MEBIBYTES = 320
 # Each thread reserves memory of its own, so many would not fit in the limit.
 LOAD_THREADS = 4
 _MEBIBYTES = {"bytes": 2**-20, "KiB": 2**-10, "MiB": 1, "GiB": 2**10, "TiB": 2**20, "PiB": 2**30}
@@ -51,3 +53,25 @@ def bounded_memory(store: Store) -> Iterator[None]:
             if int(_setting(store, "threads")) > LOAD_THREADS:
                 changes.enter_context(_changed(store, "threads", str(LOAD_THREADS)))
         yield
+
+
+class _Loan:
+    def __init__(self, table: pa.Table) -> None:
+        self.table = table
+
+    def __arrow_c_schema__(self) -> object:
+        return self.table.schema.__arrow_c_schema__()
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self.table.__arrow_c_stream__(requested_schema)
+
+
+@contextmanager
+def lent(store: Store, name: str, table: pa.Table) -> Iterator[str]:
+    """Like `Store.registered`. DuckDB holds what was registered until the commit, so this takes the rows back."""
+    loan = _Loan(table)
+    try:
+        with store.registered(name, loan):
+            yield name
+    finally:
+        loan.table = table.schema.empty_table()

@@ -252,7 +252,7 @@ def test_the_memory_limit_is_lowered_for_the_load_only(db, write, limit):
     before = store.value(setting)
     with loading(store, Source("corpus")) as load:
         conllu.read([write(document("d"))], load, CorpusOptions())
-        assert store.value(setting) == ("400.0 MiB" if limit == "2GiB" else before)
+        assert store.value(setting) == ("320.0 MiB" if limit == "2GiB" else before)
     assert store.value(setting) == before
 
 
