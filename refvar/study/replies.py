@@ -49,7 +49,10 @@ def _wording(label: re.Match[str], rest: str) -> str:
         cells = rest.strip().removesuffix("|").split("|")
         # With more columns, there is no telling which holds the answer.
         rest = cells[0] if len(cells) == 1 else ""
-    return rest.strip().rstrip(",;").strip("*` \t")
+    rest = rest.strip().rstrip(",;").strip("*` \t")
+    # A bracket or quotation mark that opened before the label may close after the answer.
+    unclosed = "" if label["closing"] else label["opening"][-1:].replace("[", "]")
+    return rest.removesuffix(unclosed)
 
 
 def _answers_in(line: str) -> Iterator[tuple[str, str]]:

@@ -1,0 +1,300 @@
+import json
+import pickle
+import re
+import subprocess
+import sys
+import threading
+from dataclasses import replace
+
+import pytest
+from llm_server import DROP, HANG, LlmServer, Response, completion, error
+
+import refvar
+from helpers import add_corpus, column, rows, value
+from refvar.errors import RefvarError
+from refvar.study.asking import ask, planned_requests
+from refvar.study.endpoint import Endpoint
+from refvar.study.model import Gap, Study, Text
+
+KEY = "sk-made-up-for-this-test"
+
+
+def gapped(number, subject, helper, text):
+    gaps = [
+        Gap(f"slot{number}.{place}", f"gap{number}_{place}", f"{number}_{place}", *found.span())
+        for place, found in enumerate(re.finditer("___", text), 1)
+    ]
+    return Text(f"document{number}", subject, "it/its", helper, text, gaps)
+
+
+LISTS = {
+    "a": [gapped(1, "Oslo", "Oslo is a city.", "___ grew. We like ___."), gapped(2, "Acme", "", "Buy ___!")],
+    "b": [gapped(3, "Mars", "Mars is a planet.", "___ is red.")],
+}
+STUDY = Study("s", None, "folder", "", "Fill the gaps.", "", "key", LISTS)
+
+
+def fill_in(prompt):
+    return "\n".join(f"{mark}: it" for mark in re.findall(r"REF_\d+_\d+", prompt))
+
+
+@pytest.fixture(autouse=True)
+def no_endpoint_in_the_environment(monkeypatch):
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
+
+
+@pytest.fixture
+def server():
+    with LlmServer(fill_in) as running:
+        yield running
+
+
+@pytest.fixture
+def run(empty_db, server):
+    def asking(study=STUDY, action=ask, *, source="llm", repetitions=1, lists=(), **settings):
+        defaults = {"model": "m", "base_url": server.url, "retries": 0, "concurrency": 1}
+        endpoint, store = Endpoint(**defaults | settings), empty_db._store(create=True)
+        table = action(store, study, endpoint, source=source, repetitions=repetitions, lists=lists)
+        return table.set_index("list").to_dict("index")
+
+    return asking
+
+
+def counts(**given):
+    names = ("sent", "stored", "failed", "answers", "missing", "extra", "conflicting", "cut_off")
+    return dict.fromkeys(names, 0) | given
+
+
+def test_each_repetition_is_a_fresh_conversation_and_is_stored(run, server, empty_db):
+    summary = run(repetitions=2, temperature=0.0, max_tokens=50)
+    assert summary == {"a": counts(sent=2, stored=2, answers=6), "b": counts(sent=2, stored=2, answers=2)}
+    prompt = (
+        "Fill the gaps.\n\n"
+        "subject: Oslo (it/its)\nhelper sentence: Oslo is a city.\ntext: REF_1_1 grew. We like REF_1_2.\n\n"
+        "subject: Acme (it/its)\ntext: Buy REF_2_1!"
+    )
+    settings = {"max_tokens": 50, "temperature": 0}
+    assert (
+        server.requests[::2]
+        == [{"model": "m", "messages": [{"role": "user", "content": prompt}], **settings}] * 2
+    )
+    reply = fill_in(prompt)
+    assert rows(empty_db, "FROM study_replies WHERE list = 'a' AND repetition = 2") == [
+        (
+            "llm",
+            "a",
+            2,
+            "m",
+            '{"max_tokens": 50, "temperature": 0.0}',
+            prompt,
+            reply,
+            "stop",
+            completion(reply).body,
+        )
+    ]
+    assert rows(empty_db, "SELECT submission, text FROM study_answers WHERE slot = 'slot3.1' ORDER BY 1") == [
+        ("b_rep1", "it"),
+        ("b_rep2", "it"),
+    ]
+
+
+def test_requests_overlap(run, server):
+    together = threading.Barrier(3, timeout=60)
+    server.respond = lambda prompt: fill_in(prompt) + "\n" * together.wait()
+    assert run(repetitions=6, lists=["b"], concurrency=3) == {"b": counts(sent=6, stored=6, answers=6)}
+
+
+def test_a_dry_run_sends_and_writes_nothing(run, server, empty_db):
+    plan = run(action=planned_requests, repetitions=3)
+    assert (server.requests, rows(empty_db, "FROM study_sources")) == ([], [])
+    assert [row["requests"] for row in plan.values()] == [3, 3]
+    run(lists=["b"], repetitions=2)
+    assert server.prompts == [plan["b"]["prompt"]] * 2
+    assert [row["requests"] for row in run(action=planned_requests, repetitions=3).values()] == [3, 1]
+
+
+def test_a_mark_does_not_run_into_its_neighbours(run):
+    study = replace(STUDY, lists={"a": [gapped(1, "Oslo", "", "pro___2 (______)")]})
+    assert run(study, planned_requests)["a"]["prompt"].endswith("text: pro REF_1_1 2 (REF_1_2 REF_1_3)")
+
+
+def test_passing_faults_are_retried(run, server):
+    server.script = [error(429), error(500), DROP, error(503)]
+    assert run(lists=["b"], retries=4) == {"b": counts(sent=1, stored=1, answers=1)}
+    assert len(server.requests) == 5
+
+
+@pytest.mark.parametrize(
+    ("step", "reason"),
+    [
+        (error(429), "HTTP 429"),
+        (error(500), "HTTP 500"),
+        (error(400, code="content_filter"), "HTTP 400"),
+        (DROP, "connection lost"),
+        (Response(200, "<html>"), "not a chat completion"),
+        (Response(200, '{"choices": []}'), "not a chat completion"),
+        (completion("REF_1_1: i", "error"), "not a chat completion"),
+    ],
+)
+def test_a_failed_request_is_reported_and_sent_by_the_next_run(run, server, caplog, step, reason):
+    server.script = [step]
+    assert run() == {"a": counts(sent=1, failed=1), "b": counts(sent=1, stored=1, answers=1)}
+    assert f"1 of 2 requests failed (last: {reason}" in caplog.text
+    assert run() == {"a": counts(sent=1, stored=1, answers=3), "b": counts(stored=1, answers=1)}
+    assert len(server.requests) == 3
+
+
+def test_a_silent_server_times_out(run, server, caplog):
+    server.respond = lambda prompt: HANG
+    assert run(lists=["b"], timeout=0.2, retries=1) == {"b": counts(sent=1, failed=1)}
+    assert "no reply within 0.2 seconds" in caplog.text
+    server.wait_for_requests(2)
+
+
+def test_poor_replies_are_kept_and_counted(run, server, empty_db, caplog):
+    server.script = [
+        "",
+        completion(None),
+        completion("REF_1_1: Oslo\nREF_1_2: the ci", "length"),
+        "REF_1_1: it\nREF_1_1: Oslo\nREF_2_1: Acme\nREF_3_1: Mars\n\ud83d",
+    ]
+    outcome = {"stored": 4, "answers": 2, "missing": 9, "extra": 1, "conflicting": 1, "cut_off": 1}
+    assert run(lists=["a"], repetitions=4) == {"a": counts(sent=4, **outcome)}
+    assert column(empty_db, "SELECT text FROM study_answers ORDER BY submission") == ["Oslo", "Acme"]
+    assert value(empty_db, "SELECT details FROM study_submissions WHERE submission = 'a_rep4'") == {
+        "repetition": "4",
+        "missing_gaps": "1_2",
+        "extra_gaps": "3_1",
+        "conflicting_gaps": "1_1",
+    }
+    assert "Replies cut off: 1 of 4" in caplog.text
+    assert run(lists=["a"], repetitions=4) == {"a": counts(**outcome)}
+    assert value(empty_db, "SELECT count(*) FROM study_answers") == 2
+
+
+def test_identical_replies_and_a_change_of_served_model_draw_warnings(run, server, caplog):
+    server.script = [completion("REF_3_1: it", model="old"), completion("REF_3_1: it", model="new")]
+    run(lists=["b"], repetitions=2)
+    assert "Every reply is the same for list b" in caplog.text
+    assert "mixes the models new, old" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("step", "message"),
+    [
+        (error(401, f"Wrong key {KEY[:9]}***"), "refused the key in OPENAI_API_KEY"),
+        (error(403, f"{KEY} may not"), r"\[key\] may not"),
+        (error(404, "no such model"), "no such model.*Check --model"),
+        (error(400, "too long"), "too long"),
+        (error(429, "pay up", code="insufficient_quota"), "pay up"),
+    ],
+)
+def test_a_lasting_fault_stops_the_run_and_leaves_no_source(
+    run, server, empty_db, monkeypatch, step, message
+):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    server.respond = lambda prompt: step
+    with pytest.raises(RefvarError, match=message) as raised:
+        run(repetitions=20, concurrency=2)
+    assert KEY[:9] not in str(raised.value)
+    assert (len(server.requests), rows(empty_db, "FROM study_sources")) == (2, [])
+
+
+def test_replies_under_way_outlast_a_lasting_fault(run, server, empty_db):
+    server.script = [error(400)]
+    with pytest.raises(RefvarError, match="Replies stored so far"):
+        run(repetitions=2, concurrency=4)
+    assert value(empty_db, "SELECT count(*) FROM study_replies") == 3
+
+
+def test_a_stopped_server_is_named(run, server):
+    server.__exit__()
+    with pytest.raises(RefvarError, match=f"Cannot reach 127.0.0.1:{server.server_port}"):
+        run()
+
+
+def test_the_token_limit_takes_the_name_that_the_model_wants(run, server):
+    server.script = [error(400, code="unsupported_parameter", param="max_tokens")]
+    run(max_tokens=9)
+    limits = [
+        (request.get("max_tokens"), request.get("max_completion_tokens")) for request in server.requests
+    ]
+    assert limits == [(9, None), (None, 9), (None, 9)]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"model": "other"}, "from the model m, not other"),
+        ({"temperature": 0.5}, "with the settings"),
+        ({"study": replace(STUDY, llm_instructions="Guess.")}, "another prompt for list a"),
+        ({"study": replace(STUDY, name="other")}, "already another source"),
+    ],
+)
+@pytest.mark.parametrize("action", [ask, planned_requests])
+def test_a_source_holds_one_way_of_asking(run, server, change, message, action):
+    run(lists=["a"])
+    with pytest.raises(RefvarError, match=message):
+        run(action=action, lists=["b"], **change)
+    assert len(server.requests) == 1
+    assert run(source="second", lists=["b"], **change)["b"]["stored"] == 1
+
+
+def test_a_loaded_source_is_not_taken_over(run, server, empty_db):
+    add_corpus(empty_db, "llm", [])
+    with pytest.raises(RefvarError, match="already another source"):
+        run()
+    assert server.requests == []
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        ({"lists": ["c"]}, "Accepted: a, b"),
+        ({"repetitions": 0}, "at least 1"),
+        ({"concurrency": 0}, "at least 1"),
+        ({"timeout": 0}, "more than 0"),
+        ({"base_url": "127.0.0.1/v1"}, "must start with http"),
+        ({"study": replace(STUDY, lists={"a": LISTS["b"] * 2})}, "called REF_3_1"),
+    ],
+)
+def test_mistakes_are_refused(run, mistake, message):
+    with pytest.raises(RefvarError, match=message):
+        run(**mistake)
+
+
+def test_a_missing_extra_is_named(run, monkeypatch):
+    monkeypatch.setitem(sys.modules, "openai", None)
+    with pytest.raises(RefvarError, match=r"refvar-analytics\[llm\]"):
+        run()
+
+
+ASK_IN_ANOTHER_PROCESS = """
+import pickle, sys, refvar
+from refvar.study.asking import ask
+path, study, endpoint = pickle.load(sys.stdin.buffer)
+ask(refvar.connect(path)._store(create=True), study, endpoint, source="llm", repetitions=5)
+"""
+
+
+def test_a_killed_run_resumes_and_never_stores_the_key(server, tmp_path, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    path, endpoint = tmp_path / "study.duckdb", Endpoint("m", server.url, concurrency=2)
+    server.script = ["REF_1_1: early\nREF_3_1: early"] * 3 + [HANG] * 2
+    with subprocess.Popen([sys.executable, "-c", ASK_IN_ANOTHER_PROCESS], stdin=subprocess.PIPE) as process:
+        try:
+            process.stdin.write(pickle.dumps((path, STUDY, endpoint)))
+            process.stdin.close()
+            # The fifth request starts only once three replies are stored.
+            server.wait_for_requests(5)
+        finally:
+            process.kill()
+    with refvar.connect(path) as database:
+        summary = ask(database._store(create=True), STUDY, endpoint, source="llm", repetitions=5)
+        assert (summary["sent"].sum(), list(summary["stored"]), len(server.requests)) == (7, [5, 5], 12)
+        assert value(database, "SELECT count(*) FROM study_answers WHERE text = 'early'") == 3
+        assert KEY not in json.dumps(
+            rows(database, "FROM study_replies") + rows(database, "FROM study_sources")
+        )
+    assert set(server.authorizations) == {f"Bearer {KEY}"}
