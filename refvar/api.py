@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from refvar.arguments import listed
 from refvar.errors import RefvarError, check_choice
 from refvar.fetching import fetch
 from refvar.resources import sql_text
@@ -17,6 +18,8 @@ from refvar.vocabulary import BUILT_IN_SOURCES, FEATURES
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from refvar.study.api import Studies
 
 log = logging.getLogger("refvar")
 
@@ -54,6 +57,13 @@ class Database:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    @property
+    def study(self) -> Studies:
+        """The verbs for running a study: design, page, import_answers, ask, label and review."""
+        from refvar.study.api import Studies
+
+        return Studies(self._store)
 
     def sql(self, query: str, parameters: Parameters = None, *, features: str | None = None) -> pd.DataFrame:
         """Run SQL. `parameters` fill `?` from a list, or `$name` from a dictionary."""
@@ -300,11 +310,6 @@ class Database:
         with self._store().using(features) as store:
             names = [name for given in sources for name in listed(given)] or source_names(store)
             return write_source_report(store, names, Path(out), splits, seed)
-
-
-def listed(given: Any) -> list[Any]:
-    """One name or path, or several, as a list."""
-    return [given] if isinstance(given, str | os.PathLike) else list(given)
 
 
 def connect(target: str | Path | None = None, *, read_only: bool = False) -> Database:

@@ -4,6 +4,7 @@ import logging
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from refvar.analysis.counts import pooled, slot_counts
 from refvar.analysis.prediction_cues import Items, allowed_cues, read_items
@@ -108,6 +109,8 @@ def _as_table(wanted: Items, shares: Floats, forms: list[str]) -> pd.DataFrame:
     return pd.concat([keys, pd.DataFrame(shares, columns=forms)], axis=1)
 
 
+# The matrices are small, so more threads only get in each other's way.
+@threadpool_limits.wrap(limits=1)
 def predict(
     store: Store,
     source: str,

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from refvar.cli import analyses, corpora, papers, queries, scoring
+from refvar.cli import analyses, corpora, papers, queries, scoring, study
 from refvar.errors import RefvarError
 
 app = typer.Typer(
@@ -31,6 +31,7 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(corpora.features_app, name="features")
+app.add_typer(study.app, name="study")
 # A query may begin with an SQL comment, which looks like an option.
 app.command(context_settings={"ignore_unknown_options": True})(queries.sql)
 

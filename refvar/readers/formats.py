@@ -31,7 +31,7 @@ def _reader_of(path: Path, *, in_folder: bool) -> str | None:
     return None if in_folder and not suffix.endswith("conll") else _by_content(path)
 
 
-def _visible_files(folder: Path) -> list[Path]:
+def visible_files(folder: Path) -> list[Path]:
     files = (path for path in sorted(folder.rglob("*")) if not path.is_dir())
     return [
         path for path in files if not any(p.startswith((".", "~$")) for p in path.relative_to(folder).parts)
@@ -49,7 +49,7 @@ def find_files(paths: Sequence[Path], reader: str | None) -> tuple[str, list[Pat
     for given in paths:
         if not given.is_dir():
             found.setdefault(given.resolve(), (given, reader or str(_reader_of(given, in_folder=False))))
-        for path in _visible_files(given):
+        for path in visible_files(given):
             kind = _reader_of(path, in_folder=True)
             if kind and reader in (None, kind):
                 found.setdefault(path.resolve(), (path, kind))

@@ -119,7 +119,8 @@ def load_source(store: Store, inputs: Sequence[Path] | pd.DataFrame, request: Re
 
 def drop_sources(store: Store, names: Sequence[str]) -> None:
     for name in names:
-        kind_of(store, name)
+        if not store.rows("SELECT 1 FROM study_sources WHERE source = ?", [name]):
+            kind_of(store, name)
         if left := [experiment for experiment in experiments_on(store, name) if experiment not in names]:
             raise RefvarError(
                 f"{name} is the corpus of {', '.join(left)}. Name those too, to drop them together."
@@ -127,3 +128,6 @@ def drop_sources(store: Store, names: Sequence[str]) -> None:
     with store.transaction():
         for name in names:
             delete_source(store, name)
+            # Otherwise its study would write the source again.
+            for table in ("study_sources", "study_submissions", "study_answers", "study_replies"):
+                store.execute(f"DELETE FROM {table} WHERE source = ?", [name])

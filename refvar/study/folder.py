@@ -14,6 +14,7 @@ from refvar.study.model import Study, stored_study
 
 log = logging.getLogger("refvar")
 
+TEMPLATES = Path(__file__).parent / "templates"
 TOPICS = "topics.csv"
 TOPIC_COLUMNS = ("document", "subject", "pronouns", "helper")
 WORDING = {"instructions": "instructions.txt", "llm_instructions": "prompt.txt", "consent": "consent.txt"}

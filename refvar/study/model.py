@@ -1,5 +1,6 @@
 """A study as its participants meet it: lists of texts with gaps."""
 
+import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -51,6 +52,13 @@ class Study:
     consent: str
     pseudonym_key: str
     lists: dict[str, list[Text]]
+
+    @property
+    def design_id(self) -> str:
+        """Pages carry this, since the gaps of any two studies have the same names."""
+        gaps = sorted(f"{gap.name}={gap.slot}" for text in self.texts for gap in text.gaps)
+        # The letter stops a spreadsheet from reading it as a number.
+        return "d" + hashlib.sha256("\n".join(gaps).encode()).hexdigest()[:12]
 
     @property
     def texts(self) -> list[Text]:

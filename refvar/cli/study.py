@@ -1,0 +1,186 @@
+"""The `refvar study` commands."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from refvar.api import connect
+from refvar.cli.options import DATABASE, Db, Format, Output, Replace, Seed, pairs, show
+from refvar.errors import RefvarError
+
+app = typer.Typer(no_args_is_help=True, help="Run a variation study with people or an LLM.")
+
+Name = Annotated[str, typer.Argument(help="The study.")]
+BaseUrl = Annotated[
+    str | None, typer.Option(help="An OpenAI-compatible endpoint. The key is $OPENAI_API_KEY.")
+]
+Timeout = Annotated[float | None, typer.Option(help="Seconds to wait for a reply.")]
+Retries = Annotated[int | None, typer.Option(help="Further tries after a rate limit, error or time-out.")]
+Concurrency = Annotated[int | None, typer.Option(help="Requests under way at once.")]
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _referents(text: str | None) -> dict[str, int]:
+    counts = pairs(
+        "--referents", text.lower().replace("organization", "organisation").split(",") if text else None
+    )
+    if not all(count.isdecimal() for count in counts.values()):
+        raise RefvarError(
+            "--referents takes whole numbers, as in human=20,organisation=10,place=10,other=10."
+        )
+    return {kind: int(count) for kind, count in counts.items()}
+
+
+@app.command()
+def design(
+    name: Name,
+    corpus: Annotated[str | None, typer.Option(help="A loaded corpus that has its text.")] = None,
+    from_source: Annotated[
+        str | None, typer.Option("--from", help="Reuse this experiment's texts and slots.")
+    ] = None,
+    referents: Annotated[
+        str | None, typer.Option(help="Default: human=20,organisation=10,place=10,other=10.")
+    ] = None,
+    lists: Annotated[int | None, typer.Option(help="Default: 5.")] = None,
+    min_gaps: Annotated[int | None, typer.Option(help="Fewest mentions of a topic. Default: 7.")] = None,
+    max_gaps: Annotated[
+        int | None, typer.Option(help="Cut texts to this many gaps; 0 for no cap. Default: 10.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="Folder for the files that you edit. Default: NAME.")
+    ] = None,
+    replace: Replace = False,
+    seed: Seed = 0,
+    db: Db = DATABASE,
+    format: Format = None,
+    output: Output = None,
+) -> None:
+    """Choose texts, blank their topics and deal them into lists."""
+    with connect(db) as database:
+        covered = database.study.design(
+            name,
+            corpus,
+            from_source=from_source,
+            referents=_referents(referents),
+            lists=lists,
+            min_gaps=min_gaps,
+            max_gaps=max_gaps,
+            seed=seed,
+            out=out,
+            replace=replace,
+        )
+    show(covered, format, output)
+
+
+@app.command()
+def page(
+    name: Name,
+    out: Annotated[Path | None, typer.Option(help="Default: the study's folder.")] = None,
+    db: Db = DATABASE,
+) -> None:
+    """Write the pages that participants fill in."""
+    with connect(db) as database:
+        typer.echo("\n".join(map(str, database.study.page(name, out))))
+
+
+@app.command("import")
+def import_answers(
+    name: Name,
+    paths: Annotated[
+        list[Path], typer.Argument(help="Saved pages, MTurk results, Qualtrics exports, or folders.")
+    ],
+    source: Annotated[str | None, typer.Option(help="Default: NAME_human.")] = None,
+    db: Db = DATABASE,
+    format: Format = None,
+    output: Output = None,
+) -> None:
+    """Read participants' answers."""
+    with connect(db) as database:
+        show(database.study.import_answers(name, paths, source=source), format, output)
+
+
+@app.command()
+def ask(
+    name: Name,
+    model: Annotated[str, typer.Option(help="The model's name at the endpoint.")],
+    base_url: BaseUrl = None,
+    source: Annotated[str | None, typer.Option(help="Default: NAME_llm.")] = None,
+    repetitions: Annotated[int, typer.Option(min=1, help="Fresh conversations for each list.")] = 20,
+    lists: Annotated[list[str] | None, typer.Option("--list", help="Only this list. Repeatable.")] = None,
+    temperature: float | None = None,
+    max_tokens: int | None = None,
+    timeout: Timeout = None,
+    retries: Retries = None,
+    concurrency: Concurrency = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show the prompts and the number of requests.")
+    ] = False,
+    db: Db = DATABASE,
+    format: Format = None,
+    output: Output = None,
+) -> None:
+    """Put the lists to an LLM. Run it again to resume."""
+    endpoint = _given(
+        base_url=base_url,
+        temperature=temperature,
+        max_tokens=max_tokens,
+        timeout=timeout,
+        retries=retries,
+        concurrency=concurrency,
+    )
+    with connect(db) as database:
+        result = database.study.ask(
+            name,
+            model,
+            source=source,
+            repetitions=repetitions,
+            lists=lists or (),
+            dry_run=dry_run,
+            **endpoint,
+        )
+    if dry_run and not (format or output):
+        for list_name, prompt in zip(result["list"], result.pop("prompt"), strict=True):
+            typer.echo(f"--- {list_name} ---\n{prompt}\n")
+    show(result, format, output)
+    if not dry_run and result["failed"].any():
+        raise typer.Exit(1)
+
+
+@app.command()
+def label(
+    name: Name,
+    model: Annotated[str | None, typer.Option(help="Label with this LLM, and not by rules.")] = None,
+    base_url: BaseUrl = None,
+    timeout: Timeout = None,
+    retries: Retries = None,
+    concurrency: Concurrency = None,
+    db: Db = DATABASE,
+    format: Format = None,
+    output: Output = None,
+) -> None:
+    """Give each answer a form, or flag it as unacceptable."""
+    endpoint = _given(base_url=base_url, timeout=timeout, retries=retries, concurrency=concurrency)
+    with connect(db) as database:
+        show(database.study.label(name, model, **endpoint), format, output)
+
+
+@app.command()
+def review(
+    name: Name,
+    out: Annotated[
+        Path | None,
+        typer.Option(help="The .xlsx or .csv to write. Default: review.xlsx in the study's folder."),
+    ] = None,
+    read: Annotated[Path | None, typer.Option(help="Read the corrections in this file.")] = None,
+    reviewer: Annotated[str | None, typer.Option(help="Who made the corrections.")] = None,
+    db: Db = DATABASE,
+    format: Format = None,
+    output: Output = None,
+) -> None:
+    """Check the labels in a spreadsheet."""
+    with connect(db) as database:
+        show(database.study.review(name, out=out, read=read, reviewer=reviewer), format, output)

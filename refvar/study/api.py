@@ -1,0 +1,161 @@
+"""The verbs of `db.study`."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from refvar.arguments import listed
+from refvar.errors import RefvarError
+from refvar.resources import sql_text
+from refvar.store.connection import Store
+from refvar.study import design
+from refvar.study.collected import publish
+from refvar.study.folder import read_study
+from refvar.study.importing import import_answers
+from refvar.study.model import Study
+from refvar.study.page import write_pages
+from refvar.study.selection import PAPER_REFERENTS
+
+log = logging.getLogger("refvar")
+
+
+class Studies:
+    def __init__(self, store: Callable[[], Store]) -> None:
+        self._store = store
+
+    def design(
+        self,
+        name: str,
+        corpus: str | None = None,
+        *,
+        from_source: str | None = None,
+        referents: Mapping[str, int] | None = None,
+        lists: int | None = None,
+        min_gaps: int | None = None,
+        max_gaps: int | None = None,
+        seed: int = 0,
+        out: str | Path | None = None,
+        replace: bool = False,
+    ) -> pd.DataFrame:
+        """Choose texts from `corpus`, or reuse those of the experiment `from_source`. Returns the categories covered.
+
+        The defaults are the 2024 paper's: 50 texts in 5 lists, with 7 to 10 gaps each. `max_gaps=0` is no cap.
+        """
+        store, folder = self._store(), Path(out or name)
+        if from_source is not None and {corpus, lists, min_gaps, max_gaps} == {None} and not referents:
+            design.design_from_experiment(store, name, from_source, folder, replace)
+        elif corpus is not None and from_source is None:
+            numbers = (
+                default if given is None else given
+                for given, default in ((lists, 5), (min_gaps, 7), (max_gaps, 10))
+            )
+            list_count, fewest, most = numbers
+            plan = design.Plan(dict(referents or PAPER_REFERENTS), list_count, fewest, most, seed)
+            design.design_on_corpus(store, name, corpus, plan, folder, replace)
+        else:
+            raise RefvarError("Give either --corpus, with any options for choosing texts, or --from alone.")
+        return design.coverage(store, name)
+
+    def page(self, name: str, out: str | Path | None = None) -> list[Path]:
+        """Write one page a list, by default into the study's folder."""
+        study = read_study(self._store(), name)
+        return write_pages(study, Path(out or study.folder))
+
+    def _label_new_and_publish(self, study: Study) -> None:
+        from refvar.study.labelling import label_with_rules
+
+        with self._store().transaction():
+            label_with_rules(self._store(), study, only_new=True)
+            publish(self._store(), study)
+
+    def import_answers(
+        self, name: str, paths: str | Path | Sequence[str | Path], *, source: str | None = None
+    ) -> pd.DataFrame:
+        """Read saved pages, MTurk results or Qualtrics exports into the source NAME_human, labelled by rules."""
+        store, source = self._store(), source or f"{name}_human"
+        with store.transaction():
+            study = read_study(store, name)
+            import_answers(store, study, [Path(path) for path in listed(paths)], source)
+            self._label_new_and_publish(study)
+        return store.frame(sql_text("study/submission_summary"), {"source": source})
+
+    def ask(
+        self,
+        name: str,
+        model: str,
+        *,
+        source: str | None = None,
+        repetitions: int = 20,
+        lists: Sequence[str] = (),
+        dry_run: bool = False,
+        **endpoint: Any,
+    ) -> pd.DataFrame:
+        """Put the lists to an LLM, and store its answers as the source NAME_llm, labelled by rules.
+
+        `endpoint` takes base_url, temperature, max_tokens, timeout, retries and concurrency.
+        """
+        from refvar.study import asking
+        from refvar.study.endpoint import Endpoint
+
+        store, source = self._store(), source or f"{name}_llm"
+        study, work = read_study(store, name), asking.planned_requests if dry_run else asking.ask
+        result = work(
+            store,
+            study,
+            Endpoint(model, **endpoint),
+            source=source,
+            repetitions=repetitions,
+            lists=listed(lists),
+        )
+        if not dry_run:
+            self._label_new_and_publish(study)
+            log.info("The answers are in the source %s.", source)
+        return result
+
+    def _published(self, study: Study) -> pd.DataFrame:
+        if not publish(self._store(), study):
+            raise RefvarError(
+                f"{study.name} has no answers yet. Run `refvar study import` or `refvar study ask`."
+            )
+        return self._store().frame(sql_text("study/form_summary"), {"study": study.name})
+
+    def label(self, name: str, model: str | None = None, **endpoint: Any) -> pd.DataFrame:
+        """Label every answer again, by rules or with an LLM. Corrections stay."""
+        from refvar.study import labelling
+        from refvar.study.endpoint import Endpoint
+
+        study = read_study(self._store(), name)
+        if model is None:
+            if endpoint:
+                raise RefvarError("Options for an LLM need --model.")
+            labelling.label_with_rules(self._store(), study)
+        else:
+            labelling.label_with_llm(self._store(), study, Endpoint(model, **endpoint))
+        return self._published(study)
+
+    def review(
+        self,
+        name: str,
+        *,
+        out: str | Path | None = None,
+        read: str | Path | None = None,
+        reviewer: str | None = None,
+    ) -> pd.DataFrame:
+        """Write the distinct answers to the spreadsheet `out`, or `read` its corrections back."""
+        from refvar.study.review import read_review, write_review
+
+        store = self._store()
+        with store.transaction():
+            study = read_study(store, name)
+            if read is not None:
+                log.info("Read %d corrections.", read_review(store, study, Path(read), reviewer))
+            summary = self._published(study)
+        if out is not None or read is None:
+            path = Path(out or Path(study.folder) / "review.xlsx")
+            log.info("Wrote %d answers to %s.", write_review(store, study, path), path)
+        return summary

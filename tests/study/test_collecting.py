@@ -1,0 +1,230 @@
+"""Designing a study, filling in its page, and importing the answers."""
+
+import csv
+import json
+from urllib.parse import parse_qsl
+
+import pytest
+
+import refvar
+from helpers import ROOT, column, rows, value
+from refvar.study import blanking
+
+SAMPLES = ROOT / "tests" / "samples"
+HOSTILE = "</script><img src=x onerror=alert(1)>"
+ANSWERS = (
+    "SELECT gap_name, r.text, excluded FROM responses r JOIN slot_records USING (source, slot) ORDER BY ALL"
+)
+
+
+def sentence(number, word):
+    form, features = ("PROPN", "_") if number == 1 else ("PRON", "Person=3|PronType=Prs")
+    verb = HOSTILE.replace(" ", "/") if number == 2 else "flew"
+    return f"1\t{word}\t_\t{form}\t_\t{features}\t2\tnsubj\t_\tEntity=(e1-person-1)\n2\t{verb}\t_\tVERB\t_\t_\t0\troot\t_\t_\n\n"
+
+
+@pytest.fixture
+def study(empty_db, tmp_path):
+    """One text about Ines, with the gaps t1_1 to t1_10."""
+    sentences = "".join(sentence(number, "Ines" if number == 1 else "She") for number in range(1, 13))
+    (tmp_path / "a.conllu").write_text(
+        f"# newdoc id = d1\n# global.Entity = eid-etype-head-other\n{sentences}"
+    )
+    empty_db.load(tmp_path / "a.conllu", "mine")
+    empty_db.study.design("s", "mine", referents={"human": 1}, lists=1, out=tmp_path / "s")
+    return empty_db
+
+
+def test_a_gap_takes_a_possessive_marker_but_not_a_verb():
+    text = "Ines's plane is Duarte 's, and Ines's late."
+    spans = [(0, 4, "possessive"), (16, 22, "possessive"), (31, 35, "subject")]
+    mentions = [blanking.Mention("m", 1, start, end, "", "name", role) for start, end, role in spans]
+    assert (
+        blanking.blank([blanking.Sentence(1, None, text)], mentions).text
+        == "___ plane is ___, and ___'s late."
+    )
+
+
+def test_a_nested_mention_disappears_with_the_outer_one(empty_db, shared_data, tmp_path):
+    empty_db.load(shared_data / "awkward/nested_in_itself.conllu", "mine")
+    empty_db.study.design("s", "mine", referents={"human": 1}, lists=1, min_gaps=1, out=tmp_path)
+    assert rows(empty_db, "SELECT text, subject FROM study_texts") == [
+        ("___ stood", "The judge in her red robe")
+    ]
+
+
+def test_the_papers_design_on_gum(empty_db, shared_data, tmp_path):
+    empty_db.load(shared_data / "gum", "gum")
+    for name, seed in (("a", 0), ("again", 0), ("other", 1)):
+        covered = empty_db.study.design(name, "gum", seed=seed, out=tmp_path / name)
+    assert covered["slots"].sum() == value(
+        empty_db, "SELECT count(*) FROM study_slots WHERE source = 'other'"
+    )
+    a, again, other = ((tmp_path / name / "topics.csv").read_text() for name in ("a", "again", "other"))
+    assert a == again != other
+    texts = """(SELECT study, list, document, referent_type, count(*) AS gaps FROM study_texts AS t
+        JOIN study_slots AS s USING (document) WHERE source = study GROUP BY ALL)"""
+    assert rows(empty_db, f"SELECT min(gaps), max(gaps) FROM {texts}") == [(7, 10)]
+    mixes = (
+        f"SELECT DISTINCT referent_type, count(*) FROM {texts} GROUP BY study, list, referent_type ORDER BY 1"
+    )
+    assert rows(empty_db, mixes) == [("human", 4), ("organisation", 2), ("other", 2), ("place", 2)]
+    with pytest.raises(refvar.RefvarError, match="The corpus has human="):
+        empty_db.study.design("big", "gum", referents={"place": 500}, out=tmp_path / "big")
+
+    empty_db.study.design(
+        "dense", "gum", referents={"human": 50, "other": 60}, lists=2, min_gaps=4, out=tmp_path / "d"
+    )
+    shared = """SELECT list(DISTINCT list ORDER BY list) FROM study_texts WHERE study = 'dense'
+        AND document LIKE '%#%' GROUP BY split_part(document, '#', 1)"""
+    assert {tuple(lists) for lists in column(empty_db, shared)} == {("list1", "list2")}
+
+
+def test_the_real_mturk_exports(full_db, shared_data, tmp_path):
+    full_db.study.design("w", from_source="wsj_human", out=tmp_path)
+    for _ in range(2):
+        summary = full_db.study.import_answers("w", shared_data / "wsj-variation/mturk")
+        assert summary.groupby("status")["submissions"].sum().to_dict() == {"kept": 95, "rejected": 2}
+    assert (
+        value(full_db, "SELECT count(*) FROM responses WHERE source = 'w_human'") == summary["answers"].sum()
+    )
+    assert full_db.evaluate("w_human", against="wsj_human").set_index("predictor")["jsd"]["w_human"] < 0.02
+    page = full_db.report("w_human", "wsj_gpt4", out=tmp_path).read_text()
+    assert all(f"H{number}, " in page for number in range(1, 8)) and "Variation in wording" in page
+    assert "person_" not in page
+
+
+def test_tallies_have_no_texts_to_reuse(db, tmp_path):
+    with pytest.raises(refvar.RefvarError, match="refvar fetch papers"):
+        db.study.design("w", from_source="wsj_human", out=tmp_path)
+
+
+def test_mturk_gaps_are_matched_by_name(study):
+    study.study.import_answers("s", SAMPLES / "mturk_column_order.csv")
+    assert [row[:2] for row in rows(study, ANSWERS) if row[2] != "rejected"] == [
+        ("t1_1", "Ines Duarte"),
+        ("t1_1", "Ms Duarte"),
+        ("t1_10", "the pilot"),
+        ("t1_2", "NA"),
+        ("t1_2", "she"),
+    ]
+    assert value(study, "SELECT n FROM exclusions WHERE reason = 'rejected'") == 3
+    stored = {
+        cell for row in rows(study, "SELECT submission, participant FROM study_submissions") for cell in row
+    }
+    assert len(stored) == 6 and not stored & {"a1", "w1"}
+
+
+def test_both_qualtrics_layouts_give_the_same_and_add_nothing_twice(study):
+    for name in ("two", "three"):
+        summary = study.study.import_answers("s", SAMPLES / f"qualtrics_{name}_header_rows.csv")
+        assert summary[["participants", "answers"]].to_numpy().tolist() == [[2, 4]]
+    assert [row[1] for row in rows(study, ANSWERS)] == [
+        "Ines Duarte",
+        "the pilot",
+        "Duarte, the pilot",
+        "she",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", "ResponseId,t7_1\nR_1,she\n", "a.csv:2: s has no gap named t7_1"),
+        ("a.csv", "ResponseId,Q1\nR_1,she\n", "no column is named after a gap"),
+        ("a.csv", "AssignmentId,Answer.t1_1,Answer.t1_2\na,she\n", "a.csv:2: 2 fields"),
+        ("a.csv", "AssignmentId,Answer.t1_1,Answer.refvar_design\na,she,d00\n", "other texts"),
+        ("a.csv", "ResponseId,t1_1\nR_1,she\nR_1,her\n", "a.csv:3: the same submission is different"),
+        ("a.json", '{"answers": ', "broken JSON"),
+        ("a.json", "[1]", "not a file that a study's page saved"),
+    ],
+)
+def test_a_bad_export_imports_nothing(study, tmp_path, name, content, message):
+    (tmp_path / name).write_text(content)
+    with pytest.raises(refvar.InputError, match=message):
+        study.study.import_answers("s", [SAMPLES / "mturk_column_order.csv", tmp_path / name])
+    assert value(study, "SELECT count(*) FROM study_answers") == 0
+
+
+def test_collected_answers_are_not_designed_away(study, tmp_path):
+    study.study.import_answers("s", SAMPLES / "mturk_column_order.csv")
+    with pytest.raises(refvar.RefvarError, match="has collected answers"):
+        study.study.design("s", "mine", referents={"human": 1}, lists=1, out=tmp_path / "s", replace=True)
+    with pytest.raises(refvar.RefvarError, match="another source named mine"):
+        study.study.import_answers("s", SAMPLES / "mturk_column_order.csv", source="mine")
+
+
+def test_wordings(study, tmp_path):
+    answers = ["Ines", "ines ", "Ms Ines", "Ms  Ines", "she"]
+    (tmp_path / "a.csv").write_text(
+        "ResponseId,t1_1\n" + "".join(f"R_{n},{a}\n" for n, a in enumerate(answers))
+    )
+    study.study.import_answers("s", tmp_path / "a.csv")
+    assert rows(study, "SELECT form, wording, n, entropy FROM wordings ORDER BY ALL") == [
+        ("name", "ines", 2, 1),
+        ("name", "ms ines", 2, 1),
+        ("pronoun", "she", 1, 0),
+    ]
+
+
+def test_on_a_phone_by_keyboard_through_to_the_loaded_answers(study, browser, tmp_path):
+    (tmp_path / "s/topics.csv").write_text(
+        f"Document;Subject;Pronouns;Helper\nd1;Ines Duarte;she/her;{HOSTILE}\n"
+    )
+    [path] = study.study.page("s")
+    page = browser.new_page(viewport={"width": 360, "height": 640})
+    page.goto(path.as_uri())
+    assert not page.is_visible(".gap")
+    for key in ("Tab", "Space", "Tab", "3", "4", "Tab", "f", "Tab", "Tab"):
+        page.keyboard.press(key)
+    page.keyboard.type("Ines\n" + "she\n" * 4)
+    page.reload()
+    assert page.inner_text("#status") == "5 of 10 gaps filled."
+    assert HOSTILE in page.inner_text(".about") and page.locator("img").count() == 0
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    page.click("#finish")
+    page.keyboard.type("she\n" * 5)
+    with page.expect_download() as download:
+        page.keyboard.press("Enter")
+    download.value.save_as(tmp_path / "returned" / download.value.suggested_filename)
+
+    study.study.import_answers("s", tmp_path / "returned")
+    assert rows(study, "SELECT form, n FROM form_totals WHERE source = 's_human' AND n > 0 ORDER BY 1") == [
+        ("name", 1),
+        ("pronoun", 9),
+    ]
+    assert column(study, "SELECT DISTINCT extra FROM responses") == [{"age": "34", "gender": "female"}]
+    first = json.loads(next((tmp_path / "returned").iterdir()).read_text())["submission"]
+    with page.expect_navigation():
+        page.click("#clear")
+    assert not page.is_visible(".gap") and page.evaluate("submission") != first
+
+
+def test_as_an_mturk_external_question(study, browser, tmp_path):
+    [path], page, posted = study.study.page("s"), browser.new_page(), []
+    for query in (
+        "assignmentId=ASSIGNMENT_ID_NOT_AVAILABLE",
+        "assignmentId=a1&turkSubmitTo=javascript:alert(1)",
+    ):
+        page.goto(f"{path.as_uri()}?{query}")
+        assert page.is_visible("#preview") and page.is_disabled("#finish")
+
+    def receive(route):
+        posted.append(dict(parse_qsl(route.request.post_data)))
+        route.fulfill(body="thanks")
+
+    page.route("http://127.0.0.1:8123/mturk/externalSubmit", receive)
+    page.goto(f"{path.as_uri()}?assignmentId=a1&turkSubmitTo=http://127.0.0.1:8123")
+    page.check("[name=consent]")
+    page.focus(".gap")
+    page.keyboard.type("Ines\n" * 10)
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
+    [fields] = posted
+    with open(tmp_path / "batch.csv", "w", newline="") as file:
+        assignment = fields.pop("assignmentId")
+        csv.writer(file).writerows(
+            [["AssignmentId", *(f"Answer.{name}" for name in fields)], [assignment, *fields.values()]]
+        )
+    study.study.import_answers("s", tmp_path / "batch.csv")
+    assert value(study, "SELECT kept FROM sources WHERE source = 's_human'") == 10
