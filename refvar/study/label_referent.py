@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 
 from refvar.study import label_words as english
 from refvar.study.label_words import Word, alike, derived_from, singular, words_of
@@ -43,13 +43,19 @@ def _predicate_heads(helper: str) -> Iterator[str]:
             yield from (head.key for head in content(noun_group(words[place + 1 :]))[-1:])
 
 
+def _initials(name: Sequence[str]) -> str:
+    return "".join(key[0] for key in name)
+
+
 class Referent:
     def __init__(self, subject: str, pronouns: str, helper: str, text: str) -> None:
         subject_words = words_of(subject)
         listed = {word.key for word in words_of(pronouns)}
         self.pronouns = listed.union(*(forms for forms in english.PARADIGMS if forms & listed))
         self.is_person = bool(self.pronouns & {"he", "she"})
-        self.subject = [word.key for word in content(subject_words) if word.key not in english.TITLES]
+        self.subject_line = [word.key for word in subject_words]
+        self.subject = self._without_titles(content(subject_words))
+        self.head = next((word.key for word in reversed(content(noun_group(subject_words)))), "")
         seen = words_of(f"{helper} {text}")
         self.common_words = {singular(word.key) for word in seen if not word.capitalised}
         self.helper_words = {singular(word.key) for word in content(words_of(helper))}
@@ -57,16 +63,22 @@ class Referent:
 
         self.names = [self.subject] if self.is_named else []
         for run in _capitalised_runs(helper):
-            keys = [word.key for word in run if word.key not in english.TITLES]
-            if self.is_named and keys[: len(self.subject)] == self.subject:
+            keys = self._without_titles(run)
+            if self.is_named and (set(self.subject) <= set(keys) or [_initials(keys)] == self.subject):
                 self.names.append(keys)
         self.name_words = {key for name in self.names for key in name if len(key) > 1} - english.LEGAL_FORMS
         self.other_names = {word.key for word in content(seen) if word.capitalised} - self.name_words
 
         self.kinds = {singular(key) for key in _predicate_heads(helper)} - self.name_words
         if not self.is_named:
-            self.kinds |= {singular(word.key) for word in content(noun_group(subject_words))[-1:]}
+            self.kinds.add(singular(self.head))
         self.members = self._members(subject)
+
+    def _without_titles(self, name: Sequence[Word]) -> list[str]:
+        keys = [word.key for word in name if word.key not in english.TITLES]
+        if self.is_person:
+            keys = [*dropwhile(english.PERSON_KINDS.__contains__, keys[:-1]), *keys[-1:]]
+        return keys or [word.key for word in name]
 
     def _is_name(self, subject: Sequence[Word]) -> bool:
         group = [word for word in content(noun_group(subject)) if word.key not in english.LEGAL_FORMS]
@@ -85,24 +97,17 @@ class Referent:
         return [member - shared for member in members if member - shared]
 
     def has_in_name(self, word: Word) -> bool:
-        if word.key in self.name_words:
-            return True
-        if self._has_initials(word):
+        if any(singular(word.key) == singular(key) for key in self.name_words) or self._has_initials(word):
             return True
         if word.is_function_word or word.key in english.KINDS or word.key in self.common_words:
             return False
         return any(alike(word.key, key) or derived_from(word.key, key) for key in self.name_words)
 
     def _has_initials(self, word: Word) -> bool:
-        initials = ("".join(key[0] for key in name) for name in self.names)
-        return (
-            len(word.key) > 1
-            and not word.is_function_word
-            and any(
-                letters.startswith(word.key) and (word.all_capitals or len(word.key) > 2)
-                for letters in initials
-            )
-        )
+        if word.is_function_word or len(word.key) < (2 if word.all_capitals else 3):
+            return False
+        return any(_initials(name).startswith(word.key) for name in self.names)
 
     def is_kind(self, word: Word) -> bool:
-        return singular(word.key) in english.KINDS or any(alike(word.key, kind) for kind in self.kinds)
+        general = english.PERSON_KINDS if self.is_person else english.KINDS
+        return singular(word.key) in general or any(alike(word.key, kind) for kind in self.kinds)

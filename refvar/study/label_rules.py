@@ -1,6 +1,7 @@
 """Labels an English answer by rule. A confidence only orders answers for review: it is no probability."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from refvar.study import label_words as english
@@ -37,17 +38,17 @@ def _pronoun(words: Sequence[Word], referent: Referent) -> Verdict | None:
     return Verdict("pronoun", True, 0.99 if found[0].key in referent.pronouns else 0.5)
 
 
-def _without_padding(words: Sequence[Word], referent: Referent) -> Sequence[Word]:
-    def is_padding(word: Word) -> bool:
-        return word.is_function_word and not (word.capitalised and word.key in referent.name_words)
+def _without_padding(words: Sequence[Word]) -> Sequence[Word]:
+    """From the first content word, or its determiners, to the last."""
+    places = [place for place, word in enumerate(words) if not word.is_function_word]
+    start = places[0]
+    while start and words[start - 1].key in english.DETERMINERS:
+        start -= 1
+    return words[start : places[-1] + 1]
 
-    while is_padding(words[0]) and not (words[0].key in english.DETERMINERS and content(words[1:2])):
-        if words[0].key in english.DETERMINERS and words[1].key in english.DETERMINERS | {"a"}:
-            break
-        words = words[1:]
-    while is_padding(words[-1]):
-        words = words[:-1]
-    return words
+
+def _holds_whole_name(words: Sequence[Word], referent: Referent) -> bool:
+    return all(any(alike(word.key, key) for word in words) for key in referent.subject)
 
 
 def _name(words: Sequence[Word], referent: Referent) -> Verdict:
@@ -56,24 +57,42 @@ def _name(words: Sequence[Word], referent: Referent) -> Verdict:
     named = [word for word in own if referent.has_in_name(word)]
     if any(not any(alike(word.key, key) for word in own for key in member) for member in referent.members):
         return Verdict("name", False, 0.5)
-    is_whole = all(any(alike(word.key, key) for word in own) for key in referent.subject)
+    is_whole = _holds_whole_name(own, referent)
     head = named[-1]
-    is_common_noun = singular(head.key) in referent.common_words | english.KINDS or not head.capitalised
-    if words[0].key in english.DETERMINERS and not is_whole and not referent.is_person:
-        if is_common_noun and alike(head.key, referent.subject[-1]):
-            return Verdict("description", True, 0.55)
+    is_common_noun = (
+        not head.capitalised
+        or singular(head.key) in referent.common_words | english.KINDS
+        or head.key == referent.head != referent.subject[-1]
+    )
+    # 'the museum' for the Museum of Glass.
+    is_bare_head = alike(head.key, referent.head) or len(own) == 1
+    if words[0].key in english.DETERMINERS and is_common_noun and is_bare_head and not is_whole:
+        return Verdict("description", True, 0.55)
     is_exact = all(word.key in referent.name_words or word.key in english.TITLES for word in own)
     return Verdict("name", True, 0.98 if is_whole and is_exact else 0.9 if is_exact else 0.65)
 
 
 def _description(words: Sequence[Word], head: Word, referent: Referent) -> Verdict:
     has_determiner = words[0].key in english.DETERMINERS
+    complement = words[len(noun_group(words)) :]
+    is_of_topic = (
+        bool(complement) and complement[0].key == "of" and all(map(referent.has_in_name, content(complement)))
+    )
+    is_other_name = (
+        not has_determiner and len(words) > 1 and all(word.key in referent.other_names for word in words)
+    )
+    if is_other_name and singular(head.key) not in english.PERSON_KINDS | referent.kinds:
+        return Verdict("name", False, 0.5)
+    if is_of_topic and _holds_whole_name(complement, referent):
+        # 'the city of Leeds' is Leeds, and 'the mayor of Leeds' is not.
+        is_topic = singular(head.key) in english.PLACE_KINDS | referent.kinds
+        return Verdict("name" if is_topic else "description", is_topic, 0.5)
     if referent.is_kind(head):
         return Verdict("description", True, 0.9 if has_determiner else 0.6)
-    if words[0].key in english.POSSESSIVES & referent.pronouns or any(
-        referent.has_in_name(word) for word in words[len(noun_group(words)) :]
-    ):
+    if is_of_topic or words[0].key in english.POSSESSIVES & referent.pronouns:
         # 'her plan' and 'the plan of Lee' mention the topic and refer to something else.
+        return Verdict("description", False, 0.5)
+    if referent.is_person and singular(head.key) in english.OTHER_KINDS:
         return Verdict("description", False, 0.5)
     is_common = singular(head.key) in referent.common_words
     if head.capitalised and not is_common and head.key in referent.other_names:
@@ -84,6 +103,11 @@ def _description(words: Sequence[Word], head: Word, referent: Referent) -> Verdi
         # A nickname, or a capital that stands for its country.
         return Verdict("name", True, 0.2)
     return Verdict("description", False, 0.4)
+
+
+def _is_clause(words: Sequence[Word]) -> bool:
+    outside_relative = takewhile(lambda word: word.key not in english.RELATIVES, words[1:])
+    return any(word.key in english.AUXILIARIES and word.is_function_word for word in outside_relative)
 
 
 def _noun_phrase(words: Sequence[Word], referent: Referent) -> Verdict:
@@ -99,10 +123,9 @@ def _noun_phrase(words: Sequence[Word], referent: Referent) -> Verdict:
     if not beyond_name and any(map(referent.has_in_name, own)):
         return _name(words, referent)
     group = noun_group(words)
-    after = words[len(group) :]
-    if after and after[0].key in english.AUXILIARIES:
+    if _is_clause(words):
         return Verdict("name" if any(map(referent.has_in_name, group)) else "description", False, 0.45)
-    nouns = [word for word in content(group) if word.key not in english.LEGAL_FORMS] or own
+    nouns = [word for word in content(group) if word.key not in english.LEGAL_FORMS | english.TITLES] or own
     head = nouns[-1]
     if referent.has_in_name(head):
         return _name(group, referent)
@@ -111,7 +134,11 @@ def _noun_phrase(words: Sequence[Word], referent: Referent) -> Verdict:
         for word in nouns[:-1]
     ):
         return Verdict("description", False, 0.6)
-    if referent.has_in_name(nouns[0]) and words[0].key not in english.DETERMINERS:
+    if (
+        referent.has_in_name(nouns[0])
+        and words[0].key not in english.DETERMINERS
+        and not referent.is_kind(head)
+    ):
         return Verdict("name", len(beyond_name) <= 2, 0.35)
     return _description(words, head, referent)
 
@@ -124,9 +151,10 @@ def judge(answer: str, referent: Referent) -> Verdict:
     if len(keys) == 1 and keys[0] in english.DEMONSTRATIVES:
         # Alone in a gap, 'that' is usually the conjunction.
         return Verdict("pronoun", keys != ["that"], 0.3)
-    if not content(words) and not any(word.capitalised and word.key in referent.name_words for word in words):
-        return Verdict("description", False, 0.9)
-    trimmed = _without_padding(words, referent)
+    if not content(words):
+        is_subject = len(keys) > 1 and keys == referent.subject_line
+        return Verdict("name", True, 0.9) if is_subject else Verdict("description", False, 0.9)
+    trimmed = _without_padding(words)
     verdict = _noun_phrase(trimmed, referent)
     if len(trimmed) < len(words):
         return verdict._replace(confidence=min(verdict.confidence, PADDED_CONFIDENCE))

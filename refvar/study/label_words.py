@@ -36,16 +36,20 @@ FUNCTION_WORDS = DETERMINERS | PREPOSITIONS | RELATIVES | AUXILIARIES | LINKS | 
 TITLES = _set("mr mrs ms miss mister dr drs prof professor sir dame lord lady messrs jr sr")
 LEGAL_FORMS = _set("inc corp co ltd plc llc ag sa nv gmbh")
 # Nouns for what a topic is, as opposed to something that it has or does.
-KINDS = _set(
-    """person man woman boy girl child guy gentleman lady individual people couple pair duo family
-    leader president chairman chairwoman chief head director manager executive officer official minister
-    senator governor judge lawyer king queen founder owner author writer artist actor singer player
-    doctor scientist researcher teacher student expert businessman businesswoman politician
-    company firm corporation business enterprise organization organisation institution group agency
-    association bank maker manufacturer team club band party union university school government
-    country nation state republic kingdom territory region province island city town village capital place
-    thing object item product device machine tool system technology vehicle animal publication"""
+PERSON_KINDS = _set(
+    """person man woman boy girl child guy gentleman lady individual leader president chairman chairwoman
+    chief head director manager executive officer official minister senator governor mayor judge lawyer king
+    queen prince princess pope general captain founder owner author writer artist actor singer player doctor
+    professor scientist researcher teacher student expert businessman businesswoman politician"""
 )
+PLACE_KINDS = _set("country nation state republic kingdom territory region province island city town village")
+OTHER_KINDS = PLACE_KINDS | _set(
+    """people couple pair duo family company firm corporation business enterprise organization organisation
+    institution group agency association bank maker manufacturer team club band party union university school
+    government capital place thing object item product device machine tool system technology vehicle animal
+    publication"""
+)
+KINDS = PERSON_KINDS | OTHER_KINDS
 
 # Initials with stops are one word; a hyphen parts words.
 WORD = re.compile(r"((?:[^\W\d_]\.){2,}|[^\W\d_]\.[^\W\d_]\b|[^\W_]+|&)('[sS]\b|(?<=[sS])'(?!\w))?")
@@ -62,7 +66,9 @@ class Word:
 
     @property
     def is_function_word(self) -> bool:
-        return self.key in FUNCTION_WORDS and not (self.key == "us" and self.all_capitals)
+        if (self.key == "us" and self.all_capitals) or (self.key in ("may", "will") and self.capitalised):
+            return False
+        return self.key in FUNCTION_WORDS
 
 
 def words_of(phrase: str) -> list[Word]:
@@ -71,7 +77,7 @@ def words_of(phrase: str) -> list[Word]:
     return [
         Word(
             "and" if word == "&" else word.replace(".", "").casefold(),
-            word[0].isupper(),
+            word != word.lower(),
             "." in word or (len(word) > 1 and word.isupper()),
             bool(marker),
         )
