@@ -4,24 +4,30 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
+
+import duckdb
 
 from refvar.arguments import listed
 from refvar.errors import RefvarError, check_choice
 from refvar.fetching import fetch
 from refvar.resources import sql_text
 from refvar.store import opening
-from refvar.store.connection import Parameters, Store
+from refvar.store.connection import Parameters, Store, plain_errors
 from refvar.vocabulary import BUILT_IN_SOURCES, FEATURES
 
 if TYPE_CHECKING:
     import pandas as pd
+    import pyarrow as pa
 
     from refvar.study.api import Studies
 
 log = logging.getLogger("refvar")
+
+Target: TypeAlias = str | Path | duckdb.DuckDBPyConnection | None
 
 DEFAULT_DATABASE = "refvar.duckdb"
 DEFAULT_REPORT_FOLDER = "refvar-report"
@@ -32,14 +38,20 @@ class Database:
 
     fetch = staticmethod(fetch)
 
-    def __init__(self, target: str | Path | None = None, *, read_only: bool = False) -> None:
+    def __init__(self, target: Target = None, *, read_only: bool = False, schema: str | None = None) -> None:
         self._target = target or os.environ.get("REFVAR_DB") or DEFAULT_DATABASE
-        self._read_only = read_only
+        self._read_only, self._schema = read_only, schema
         self._opened: Store | None = None
+        if isinstance(target, duckdb.DuckDBPyConnection) and read_only:
+            raise RefvarError("read_only is for a path. Open your connection read-only instead.")
+        if schema and not isinstance(target, duckdb.DuckDBPyConnection):
+            raise RefvarError("schema is for a DuckDB connection; a file of refvar's own uses main.")
 
     def _store(self, *, create: bool = False) -> Store:
         if self._opened is None:
-            if self._target == ":memory:":
+            if isinstance(self._target, duckdb.DuckDBPyConnection):
+                self._opened = opening.open_within(self._target, self._schema, create=create)
+            elif self._target == ":memory:":
                 self._opened = opening.open_memory()
             else:
                 path = Path(self._target).expanduser()
@@ -65,10 +77,35 @@ class Database:
 
         return Studies(self._store)
 
+    @contextmanager
+    def _querying(self, query: str, features: str | None) -> Iterator[tuple[Store, str]]:
+        """The user's side of the connection, where their tables and DataFrames are, and the query to run there."""
+        from refvar.store.qualifying import qualified
+
+        store = self._store()
+        theirs = Store(self._target) if isinstance(self._target, duckdb.DuckDBPyConnection) else store
+        with theirs.seeing_callers_variables():
+            yield theirs, qualified(store, query, features)
+
     def sql(self, query: str, parameters: Parameters = None, *, features: str | None = None) -> pd.DataFrame:
-        """Run SQL. `parameters` fill `?` from a list, or `$name` from a dictionary."""
-        with self._store().using(features) as store:
-            return store.frame(query, parameters)
+        """Run SQL. `parameters` fill `?` from a list, or `$name` from a dictionary.
+
+        The query may name a DataFrame or Arrow table by its Python variable.
+        """
+        with self._querying(query, features) as (store, text):
+            return store.frame(text, parameters)
+
+    def arrow(self, query: str, parameters: Parameters = None, *, features: str | None = None) -> pa.Table:
+        """As `sql`, giving an Arrow table."""
+        with self._querying(query, features) as (store, text), plain_errors():
+            return store.connection.execute(text, parameters).to_arrow_table()
+
+    def relation(
+        self, query: str, parameters: Parameters = None, *, features: str | None = None
+    ) -> duckdb.DuckDBPyRelation:
+        """As `sql`, giving a lazy DuckDB relation."""
+        with self._querying(query, features) as (store, text), plain_errors():
+            return store.connection.sql(text, params=parameters)
 
     def views(self, name: str | None = None, *, features: str | None = None) -> pd.DataFrame:
         """The views with their descriptions; or, given a view's name, its columns."""
@@ -89,7 +126,7 @@ class Database:
         from refvar.readers.built_in import load_built_in
 
         load_built_in(self._store(create=True), None if data is None else Path(data))
-        return self.sql(
+        return self._store().frame(
             "SELECT * FROM sources WHERE source IN $names ORDER BY list_position($names, source)",
             {"names": list(BUILT_IN_SOURCES)},
         )
@@ -118,7 +155,7 @@ class Database:
             "papers.html", Path(out) / "report.html", published=equals_bundled_tallies(store)
         )
         log.info("Wrote %s", path)
-        return self.sql("SELECT * EXCLUDE (position, decimals) FROM reproduction")
+        return self._store().frame("SELECT * EXCLUDE (position, decimals) FROM reproduction")
 
     def load(
         self,
@@ -170,7 +207,7 @@ class Database:
 
     def features(self) -> pd.DataFrame:
         """The feature sets."""
-        return self.sql(
+        return self._store().frame(
             "SELECT name, definition AS features, inventory AS forms FROM feature_set_records ORDER BY 1"
         )
 
@@ -183,7 +220,8 @@ class Database:
         add_feature_set(
             self._store(), name, ", ".join(FEATURES if by is None else listed(by)), forms, replace
         )
-        return self.sql(sql_text("catalog/feature_set_summary"), features=name)
+        with self._store().using(name) as store:
+            return store.frame(sql_text("catalog/feature_set_summary"))
 
     def drop_features(self, name: str) -> None:
         from refvar.store.feature_sets import drop_feature_set
@@ -227,7 +265,7 @@ class Database:
 
         with self._store().using(features) as store:
             run = store_training(store, source, against, Settings(splits, seed, training, split_by))
-        return self.sql(sql_text("analysis/training_scores"), {"run": run})
+        return self._store().frame(sql_text("analysis/training_scores"), {"run": run})
 
     def evaluate(
         self,
@@ -299,19 +337,39 @@ class Database:
         self,
         *sources: str,
         out: str | Path = DEFAULT_REPORT_FOLDER,
+        template: str | Path | None = None,
+        parameters: Mapping[str, Any] | None = None,
+        output: str | Path | None = None,
         splits: int | None = None,
         features: str | None = None,
         seed: int = 0,
     ) -> Path:
-        """Write a report on the sources (all of them by default), and return its path."""
+        """Write a report on the sources (all of them by default), and return its path.
+
+        With `template`, render that Jinja2 file with `parameters`. `output` names the file in place of `out`.
+        """
+        from refvar.report.scripted import write_scripted_report
         from refvar.report.sources import write_source_report
         from refvar.store.sources import source_names
 
         with self._store().using(features) as store:
             names = [name for given in sources for name in listed(given)] or source_names(store)
-            return write_source_report(store, names, Path(out), splits, seed)
+            path = Path(output) if output else None
+            if template is not None and splits is None:
+                return write_scripted_report(
+                    store, Path(template), names, parameters or {}, Path(out), path, seed
+                )
+            if template is not None or parameters or (path and path.suffix != ".html"):
+                raise RefvarError(
+                    "--param and other endings than .html need --template, and --splits does not go with it."
+                )
+            return write_source_report(store, names, path or Path(out) / "report.html", splits, seed)
 
 
-def connect(target: str | Path | None = None, *, read_only: bool = False) -> Database:
-    """The database at a path, or `:memory:`. The default is $REFVAR_DB, then refvar.duckdb."""
-    return Database(target, read_only=read_only)
+def connect(target: Target = None, *, read_only: bool = False, schema: str | None = None) -> Database:
+    """The database at a path, in `:memory:`, or inside your DuckDB connection.
+
+    The default is $REFVAR_DB, then refvar.duckdb.
+    In a connection, refvar keeps to a `schema` of its own, named refvar by default.
+    """
+    return Database(target, read_only=read_only, schema=schema)

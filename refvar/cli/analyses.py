@@ -1,6 +1,7 @@
 """Commands that compare sources, train on them and report on them."""
 
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -17,6 +18,7 @@ from refvar.cli.options import (
     Seed,
     Splits,
     Training,
+    pairs,
     show,
 )
 from refvar.report.formats import Table
@@ -86,6 +88,9 @@ def train(
 def report(
     sources: Annotated[list[str] | None, typer.Argument(help="The sources; all of them by default.")] = None,
     out: ReportFolder = REPORT_FOLDER,
+    template: Annotated[Path | None, typer.Option(help="Your Jinja2 template: .html, .md or .tex.")] = None,
+    param: Annotated[list[str] | None, typer.Option(help="NAME=VALUE for the template. Repeatable.")] = None,
+    output: Annotated[Path | None, typer.Option(help="The report's file, in place of --out.")] = None,
     splits: Annotated[
         int | None, typer.Option(min=0, help="Train afresh on this many splits; 0 for none.")
     ] = None,
@@ -93,6 +98,16 @@ def report(
     seed: Seed = 0,
     db: Db = DATABASE,
 ) -> None:
-    """Write a report on sources."""
-    with connect(db) as database:
-        typer.echo(database.report(*(sources or []), out=out, splits=splits, features=features, seed=seed))
+    """Write a report on sources, or render your own template."""
+    with connect(db, read_only=template is not None) as database:
+        path = database.report(
+            *(sources or []),
+            out=out,
+            template=template,
+            parameters=pairs("--param", param),
+            output=output,
+            splits=splits,
+            features=features,
+            seed=seed,
+        )
+    typer.echo(path)

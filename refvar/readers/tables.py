@@ -11,6 +11,7 @@ from refvar.readers.table_columns import POSITIONS, Columns
 from refvar.resources import sql_text
 from refvar.store.connection import literal, with_values
 from refvar.store.loading import SourceLoad
+from refvar.store.memory import lent
 from refvar.vocabulary import CHAIN_ATTRIBUTES, FEATURES
 
 log = logging.getLogger("refvar")
@@ -54,7 +55,7 @@ class _TableLoad:
             for batch in columns.table.batches():
                 numbered = batch.append_column("#", [np.arange(count + 1, count + len(batch) + 1)])
                 count += len(batch)
-                with self.store.registered("table_batch", numbered) as name:
+                with lent(self.store, "table_batch", numbered) as name:
                     if check := columns.bad_numbers(name):
                         problems += self.store.rows(check)
                     if not problems:

@@ -2,46 +2,60 @@
 
 import base64
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import jinja2
 import pandas as pd
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from refvar.errors import RefvarError, check_choice
-from refvar.report.formats import Table, shown
+from refvar.report.formats import Table, latex_text, markdown_text, shown
 from refvar.resources import sql_text
 from refvar.store.connection import Store, with_values
+from refvar.store.memory import one_thread
 
 TEMPLATES = Path(__file__).parent / "templates"
+ESCAPES: dict[str, Callable[[str], str]] = {"html": escape, "md": markdown_text, "tex": latex_text}
 
 
 class Page:
     """One report. `files` collects its figures and tables by their path in the output folder."""
 
-    def __init__(self, store: Store, seed: int = 0) -> None:
-        self.store, self.seed = store, seed
+    def __init__(
+        self, store: Store, seed: int = 0, language: str = "html", folder: Path | None = None
+    ) -> None:
+        self.store, self.seed, self.language = store, seed, language
         self.files: dict[str, bytes] = {}
+        built_in = jinja2.PrefixLoader({"refvar": jinja2.FileSystemLoader(TEMPLATES)})
         self.environment = jinja2.Environment(
-            loader=jinja2.FileSystemLoader(TEMPLATES),
+            loader=jinja2.ChoiceLoader(
+                [built_in, jinja2.FileSystemLoader(folder or [], encoding="utf-8-sig")]
+            ),
             autoescape=True,
+            finalize=self._as_text,
             undefined=jinja2.StrictUndefined,
             trim_blocks=True,
             lstrip_blocks=True,
             keep_trailing_newline=True,
+            # LaTeX writes a macro's argument as {#1}, and Markdown an anchor as {#name}.
+            comment_start_string="{#" if language == "html" else "{##",
         )
         self.environment.filters["number"] = shown
-        helpers = (self.query, self.value, self.table, self.figure)
-        self.environment.globals |= {helper.__name__: helper for helper in helpers} | {"saved": self.saved}
+        helpers = (self.query, self.value, self.table, self.figure, self.explorer, self.saved)
+        self.environment.globals |= {helper.__name__: helper for helper in helpers}
+
+    def _as_text(self, value: Any) -> Markup:
+        return value if isinstance(value, Markup) else Markup(ESCAPES[self.language](str(value)))
 
     @staticmethod
     def saved(name: str) -> str:
         return sql_text(f"report/{name}")
 
     def query(self, sql: str, **parameters: Any) -> list[dict[str, Any]]:
-        table = Table.of(self.store.frame(sql, parameters))
-        return [dict(zip(table.columns, row, strict=True)) for row in table.rows]
+        columns, rows = self.store.columns_and_rows(sql, parameters)
+        return [dict(zip(columns, row, strict=True)) for row in rows]
 
     def value(self, sql: str, **parameters: Any) -> Any:
         return self.store.value(sql, parameters)
@@ -56,7 +70,7 @@ class Page:
     def _exhibit(self, name: str, title: str, caption: str, sql: str, **parts: Any) -> Markup:
         if sql and self.store.feature_set:
             sql = f"{self.store.search_path()};\n{sql}"
-        template = self.environment.get_template("exhibit.html")
+        template = self.environment.get_template(f"refvar/exhibit.{self.language}")
         return Markup(template.render(name=name, title=title, caption=caption, sql=sql, **parts))
 
     def table(
@@ -71,11 +85,21 @@ class Page:
         **parameters: Any,
     ) -> Markup:
         """The query's result. With `rows`, those instead: something computed from the query's result."""
-        table = Table.of(self.store.frame(sql, parameters) if rows is None else rows, digits)
+        table = (
+            Table(*self.store.columns_and_rows(sql, parameters), digits)
+            if rows is None
+            else Table.of(rows, digits)
+        )
         name = name or f"table_{len(self.files) // 2 + 1}"
         self._keep("tables", name, {"csv": table.csv().encode(), "tex": table.latex().encode()})
         readable = Table([column.replace("_", " ") for column in table.columns], table.rows, digits)
-        return self._exhibit(name, title, caption, with_values(sql, parameters), body=Markup(readable.html()))
+        return self._exhibit(
+            name,
+            title,
+            caption,
+            with_values(sql, parameters),
+            body=Markup(readable.html() if self.language == "html" else readable.rendered(self.language)),
+        )
 
     def figure(
         self, kind: str, *, name: str | None = None, title: str = "", caption: str = "", **parameters: Any
@@ -84,6 +108,8 @@ class Page:
 
         check_choice("figure", kind, FIGURES)
         sql = sql_text(f"figures/{kind}")
+        if kind == "form_shares":
+            parameters.setdefault("originals", None)
         rows = self.store.frame(sql, parameters)
         if kind == "size_curve":
             from refvar.analysis.precision import size_curve
@@ -97,10 +123,26 @@ class Page:
         image = base64.b64encode(files["svg"]).decode()
         return self._exhibit(name, title, caption, with_values(sql, parameters), image=image)
 
-    def write(self, template: str, path: Path, **variables: Any) -> Path:
-        """Render first, so that a failure leaves an earlier report as it was."""
-        page = self.environment.get_template(template).render(variables)
-        for name, content in (self.files | {path.name: page.encode()}).items():
+    def explorer(self, sources: list[str]) -> Markup:
+        from refvar.report.explorer import MAX_CATEGORIES, explorer_data
+
+        if self.language != "html" or not sources:
+            raise RefvarError("The explorer needs an HTML template and at least one source.")
+        data = explorer_data(self.store, sources)
+        if data is None:
+            return Markup(f"<p>There are over {MAX_CATEGORIES:,} categories, too many for the explorer.</p>")
+        return Markup(self.environment.get_template("refvar/explorer.html").render(data=data))
+
+    def render(self, template: str, /, **variables: Any) -> str:
+        with one_thread(self.store):
+            return self.environment.get_template(template).render(variables)
+
+    def save(self, text: str, path: Path) -> Path:
+        for name, content in (self.files | {path.name: text.encode()}).items():
             (path.parent / name).parent.mkdir(parents=True, exist_ok=True)
             (path.parent / name).write_bytes(content)
         return path
+
+    def write(self, built_in: str, path: Path, **variables: Any) -> Path:
+        """Render first, so that a failure leaves an earlier report as it was."""
+        return self.save(self.render(f"refvar/{built_in}", **variables), path)

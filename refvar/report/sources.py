@@ -47,7 +47,7 @@ def _training_run(store: Store, source: str, splits: int | None, seed: int) -> s
     return store_training(store, source, None, Settings(splits or DEFAULT_SPLITS, seed))
 
 
-def write_source_report(store: Store, sources: list[str], out: Path, splits: int | None, seed: int) -> Path:
+def write_source_report(store: Store, sources: list[str], path: Path, splits: int | None, seed: int) -> Path:
     """With `splits` None, a stored `refvar train` result is shown if there is one. 0 skips training."""
     kinds = {source: kind_of(store, source) for source in sources}
     if not 0 < len(kinds) <= MAX_SOURCES:
@@ -92,7 +92,7 @@ def write_source_report(store: Store, sources: list[str], out: Path, splits: int
     ]
     return Page(store, seed).write(
         "sources.html",
-        out / "report.html",
+        path,
         sources=list(kinds),
         sections=sections,
         comparisons=[found for found in comparisons if found[2]],

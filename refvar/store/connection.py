@@ -88,6 +88,20 @@ class Store:
             self.feature_set = None
             self.execute(self.search_path())
 
+    @contextmanager
+    def seeing_callers_variables(self) -> Iterator[None]:
+        """DuckDB otherwise looks for a DataFrame only among the variables of the function that calls it."""
+        setting = "SELECT current_setting('python_scan_all_frames') OR current_setting('lock_configuration')"
+        if self.value(setting):
+            yield
+            return
+        self.execute("SET python_scan_all_frames = true")
+        try:
+            yield
+        finally:
+            with suppress(RefvarError):
+                self.execute("SET python_scan_all_frames = false")
+
     def execute(self, sql: str, parameters: Parameters = None) -> None:
         with plain_errors():
             self.connection.execute(sql, parameters)

@@ -1,7 +1,7 @@
-"""Keeps the memory of a long load from growing with its input."""
+"""Bounds DuckDB's memory and threads for the length of a load or a report."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 
 import pyarrow as pa
 
@@ -52,6 +52,14 @@ def bounded_memory(store: Store) -> Iterator[None]:
             changes.enter_context(_changed(store, "memory_limit", f"{LOAD_MEBIBYTES}MiB"))
             if int(_setting(store, "threads")) > LOAD_THREADS:
                 changes.enter_context(_changed(store, "threads", str(LOAD_THREADS)))
+        yield
+
+
+@contextmanager
+def one_thread(store: Store) -> Iterator[None]:
+    """Several threads would vary the order of unsorted rows, and the last digits of sums, from run to run."""
+    locked = store.value("SELECT current_setting('lock_configuration')")
+    with nullcontext() if locked else _changed(store, "threads", "1"):
         yield
 
 

@@ -11,7 +11,7 @@ import duckdb
 
 from refvar.errors import RefvarError
 from refvar.store import migrations
-from refvar.store.connection import Store
+from refvar.store.connection import Store, identifier, plain_errors
 
 log = logging.getLogger("refvar")
 
@@ -87,5 +87,28 @@ def open_file(path: Path, *, read_only: bool, create: bool) -> Store:
 
 def open_memory() -> Store:
     store = Store(duckdb.connect())
+    migrations.upgrade(store)
+    return store
+
+
+def open_within(connection: duckdb.DuckDBPyConnection, schema: str | None, *, create: bool) -> Store:
+    """refvar's schema in the user's current database, through a cursor, so that their settings stay theirs."""
+    with plain_errors():
+        [(database,)] = connection.execute("SELECT current_database()").fetchall()
+        store = Store(connection.cursor(), schema or "main")
+    store.execute(f"USE {identifier(database)}")
+    if schema is None and not migrations.stored_meta(store):
+        store.schema = "refvar"
+    if not re.fullmatch(r"[a-z_][a-z0-9_]*", store.schema) or store.schema == database.lower():
+        raise RefvarError(
+            "Pass schema= a name in lower-case letters, digits and _, other than the database's own."
+        )
+    if not migrations.stored_meta(store):
+        if not create:
+            raise RefvarError(
+                f"This connection has no refvar tables in {store.schema}. Call init() or load() first."
+            )
+        store.execute(f"CREATE SCHEMA IF NOT EXISTS {identifier(store.schema)}")
+    store.execute(store.search_path())
     migrations.upgrade(store)
     return store

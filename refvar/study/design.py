@@ -186,16 +186,12 @@ def design_from_experiment(store: Store, name: str, experiment: str, folder: Pat
 def coverage(store: Store, name: str) -> pd.DataFrame:
     study = stored_study(store, name)
     table = store.frame(sql_text("study/coverage"), {"study": name, "corpus": study.corpus})
+    log.info("%s has %d texts in %d lists.", name, len(study.texts), len(study.lists))
     log.info(
-        "%s has %d texts in %d lists. Its %d slots cover %d of %d categories.\nCheck the files in %s before you run it.",
-        *(
-            name,
-            len(study.texts),
-            len(study.lists),
-            table["slots"].sum(),
-            (table["slots"] > 0).sum(),
-            len(table),
-        ),
-        study.folder,
+        "Its %d slots cover %d of %d categories.",
+        table["slots"].sum(),
+        (table["slots"] > 0).sum(),
+        len(table),
     )
+    log.info("Check the files in %s before you run it.", study.folder)
     return table

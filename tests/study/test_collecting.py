@@ -20,7 +20,8 @@ ANSWERS = (
 def sentence(number, word):
     form, features = ("PROPN", "_") if number == 1 else ("PRON", "Person=3|PronType=Prs")
     verb = HOSTILE.replace(" ", "/") if number == 2 else "flew"
-    return f"1\t{word}\t_\t{form}\t_\t{features}\t2\tnsubj\t_\tEntity=(e1-person-1)\n2\t{verb}\t_\tVERB\t_\t_\t0\troot\t_\t_\n\n"
+    subject = f"1\t{word}\t_\t{form}\t_\t{features}\t2\tnsubj\t_\tEntity=(e1-person-1)"
+    return f"{subject}\n2\t{verb}\t_\tVERB\t_\t_\t0\troot\t_\t_\n\n"
 
 
 @pytest.fixture

@@ -1,0 +1,81 @@
+import duckdb
+import pandas as pd
+import pytest
+
+import refvar
+
+
+@pytest.fixture
+def connection():
+    with duckdb.connect() as theirs:
+        theirs.execute(
+            "ATTACH ':memory:' AS work; USE work; CREATE TABLE mentions AS SELECT 'theirs' AS form"
+        )
+        yield theirs
+
+
+@pytest.fixture
+def embedded(connection):
+    database = refvar.connect(connection)
+    database.load(pd.DataFrame({"form": ["name", "pronoun"], "n": [3, 1]}), "mine")
+    database.add_features("two", "animacy", forms="two")
+    return database
+
+
+def test_it_keeps_to_its_own_schemas(connection, embedded, tmp_path):
+    embedded.init()
+    embedded.report("vareg_human", "vareg", splits=0, features="two", out=tmp_path)
+    assert embedded.evaluate(against="wsj_human", resamples=100)["n"].max() == 414
+    embedded.sql("CREATE TABLE sources AS FROM sources")
+    embedded.close()
+    assert connection.sql("SHOW TABLES").fetchall() == [("mentions",), ("sources",)]
+    assert connection.sql("FROM mentions").fetchall() == [("theirs",)]
+    assert connection.sql(
+        "SELECT kept FROM refvar_features_two.sources WHERE source = 'mine'"
+    ).fetchall() == [(4,)]
+    assert connection.sql("SELECT current_setting('python_scan_all_frames')").fetchall() == [(False,)]
+
+
+def test_it_joins_their_tables_and_frames(connection, embedded):
+    weights = pd.DataFrame({"form": ["name", "pronoun"], "weight": [10, 1]})
+    connection.register("registered", weights)
+    connection.execute("CREATE TEMPORARY TABLE scratch AS FROM registered")
+    for theirs in ("weights", "registered", "scratch"):
+        query = f"SELECT sum(n * weight) FROM mentions JOIN {theirs} USING (form) WHERE source = $source"
+        assert embedded.sql(query, {"source": "mine"}).iloc[0, 0] == 31
+    assert embedded.sql("FROM main.mentions").iloc[0, 0] == "theirs"
+
+
+def test_arrow_and_lazy_results(connection, embedded):
+    query = "SELECT form, n FROM form_totals WHERE source = ? AND n > 1"
+    assert embedded.arrow(query, ["mine"]).to_pylist() == [{"form": "name", "n": 3}]
+    assert embedded.relation(query, ["mine"], features="two").fetchall() == [("non_pronoun", 3)]
+    lazy = embedded.relation("FROM form_totals", features="two").filter("form = 'non_pronoun'").sum("n")
+    embedded.load(pd.DataFrame({"form": ["description"]}), "later")
+    assert lazy.fetchall() == [(4,)]
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("WITH forms AS (SELECT count(*) AS n FROM forms) SELECT n FROM forms", 2),
+        ("SELECT (WITH forms AS (SELECT 5 AS n) SELECT n FROM forms) + count(*) FROM Forms", 7),
+        ("""SELECT 'é😀 FROM forms' || count(forms.form) FROM "forms" -- forms""", "é😀 FROM forms2"),
+        ("SELECT jsd([1, 0], [0, 1]) + entropy_bits([1, 1])", 2),
+        ("SELECT count(*) FROM (PIVOT form_totals ON source USING sum(n) GROUP BY form)", 2),
+        ("SELECT count(*) FROM (DESCRIBE category_totals)", 4),
+    ],
+)
+def test_only_names_of_views_are_redirected(embedded, query, expected):
+    assert embedded.sql(query, features="two").iloc[0, 0] == expected
+
+
+def test_a_connection_to_a_refvar_file_uses_its_tables(tallies_file):
+    with duckdb.connect(tallies_file, read_only=True) as connection:
+        assert len(refvar.connect(connection).sql("FROM sources")) == 5
+
+
+def test_nothing_is_created_by_a_query(connection):
+    with pytest.raises(refvar.RefvarError, match=r"Call init\(\)"):
+        refvar.connect(connection, schema="other").sql("SELECT 1")
+    assert not connection.sql("FROM duckdb_schemas() WHERE schema_name = 'other'").fetchall()
