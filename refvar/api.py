@@ -365,6 +365,41 @@ class Database:
                 )
             return write_source_report(store, names, path or Path(out) / "report.html", splits, seed)
 
+    def export_sql(
+        self,
+        view: str | None = None,
+        *,
+        dialect: str = "duckdb",
+        features: str | None = None,
+        schema: str | None = None,
+        tables: Mapping[str, str] | None = None,
+        mentions: str | None = None,
+        columns: str | Sequence[str] | Mapping[str, str] | None = None,
+        labels: Mapping[str, str] | None = None,
+        name: str | None = None,
+    ) -> str:
+        """A view as one self-contained query; or, without a view, a script with every table and view.
+
+        It reads refvar's tables, your `tables` laid out like them, or your plain table of `mentions`,
+        which `columns`, `labels` and `name` describe. Only `features` needs a database.
+        """
+        from refvar.store.export_sql import export_sql
+
+        try:
+            store = self._store()
+        except RefvarError:
+            has_file = isinstance(self._target, str | Path) and Path(self._target).expanduser().exists()
+            if has_file or features is not None:
+                raise
+            store = opening.open_memory()
+        return export_sql(store, view, dialect, features, schema, tables, mentions, columns, labels, name)
+
+    def export(self, folder: str | Path, *, replace: bool = False) -> pd.DataFrame:
+        """Write the tables as Parquet files, without a study's private columns, and list them."""
+        from refvar.store.export_parquet import export_parquet
+
+        return export_parquet(self._store(), Path(folder).expanduser(), replace)
+
 
 def connect(target: Target = None, *, read_only: bool = False, schema: str | None = None) -> Database:
     """The database at a path, in `:memory:`, or inside your DuckDB connection.

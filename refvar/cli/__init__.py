@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from refvar.cli import analyses, corpora, papers, queries, scoring, study
+from refvar.cli import analyses, corpora, exporting, papers, queries, scoring, study
 from refvar.errors import RefvarError
 
 app = typer.Typer(
@@ -28,6 +28,8 @@ for command in (
     scoring.curve,
     analyses.report,
     queries.views,
+    exporting.export_sql,
+    exporting.export,
 ):
     app.command()(command)
 app.add_typer(corpora.features_app, name="features")

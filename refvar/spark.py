@@ -1,0 +1,109 @@
+"""For a corpus too large for one machine: count it on Spark, and load the counts."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+from uuid import uuid4
+
+from sqlglot import exp
+
+from refvar.arguments import listed
+from refvar.errors import InputError, RefvarError, check_choice
+from refvar.readers.delimited import column_name
+from refvar.readers.table_columns import COUNT_LIKE, SYNONYMS
+from refvar.store.export_mentions import COLUMNS, DERIVED, POSITIONS, PlainMentions
+from refvar.store.export_query import standalone
+from refvar.store.opening import open_memory
+from refvar.vocabulary import CHAIN_ATTRIBUTES, FEATURES
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from pyspark.sql import DataFrame
+
+__all__ = ["count_mentions"]
+
+GROUPABLE = ("document", "entity", "genre", "referent_type", "text", *CHAIN_ATTRIBUTES)
+
+
+def _meaning(theirs: Sequence[str], renames: Mapping[str, str]) -> dict[str, str]:
+    """Our name for each of the frame's columns. As in a load, an empty rename leaves a column out."""
+    by_name = {column_name(name): name for name in theirs}
+    if len(by_name) < len(theirs):
+        raise InputError(f"Two of the columns {', '.join(theirs)} have one name, but for case or spacing.")
+    for ours, name in renames.items():
+        check_choice("column to map", ours, COLUMNS)
+        if name and column_name(name) not in by_name:
+            raise InputError(f"There is no column {name}. The table has {', '.join(theirs)}.")
+    chosen = {ours: by_name[column_name(name)] if name else "" for ours, name in renames.items()}
+    free = {name: given for name, given in by_name.items() if given not in chosen.values()}
+    meaning = {SYNONYMS[name]: free[name] for name in free if name in SYNONYMS} | free | chosen
+    if "n" not in meaning and (name := next((name for name in free if name in COUNT_LIKE), None)):
+        raise InputError(
+            f"Is {name} the number of mentions in each row? Say so with columns={{'n': '{name}'}}, "
+            "or count each row once with columns={'n': ''}."
+        )
+    return {ours: name for ours, name in meaning.items() if name}
+
+
+def _counting(keys: Mapping[str, exp.Expr]) -> exp.Select:
+    named = [exp.alias_(value, name, quoted=True) for name, value in keys.items()]
+    query = exp.select(*named, "cast(sum(mention_count) AS BIGINT) AS n").from_("contexts")
+    return query.group_by(*keys.values())
+
+
+def count_mentions(
+    mentions: "DataFrame",
+    *,
+    by: str | Sequence[str] = (),
+    columns: Mapping[str, str] | None = None,
+    labels: Mapping[str, str] | None = None,
+) -> "pd.DataFrame":
+    """Count a Spark DataFrame of mentions by form and the five features, giving a table for `db.load`.
+
+    Features are derived from positions if need be. `by` keeps further columns apart, for feature sets.
+    `columns` maps our column names to yours, and `labels` maps your labels to ours.
+    """
+    if not hasattr(mentions, "sparkSession"):
+        raise RefvarError("count_mentions takes a Spark DataFrame, such as spark.read.parquet(path).")
+    meaning = _meaning(mentions.columns, columns or {})
+    further = [column_name(name) for name in listed(by)]
+    others = [name for name in meaning if name not in COLUMNS and name not in SYNONYMS]
+    derives = {"document", "entity"} <= meaning.keys() and any(name in meaning for name in POSITIONS)
+    available = [name for name in GROUPABLE if name in meaning or (derives and name in DERIVED)]
+    for name in further:
+        check_choice("column to count by", name, [*FEATURES, *available, *others])
+
+    keys: dict[str, exp.Expr] = {"source": exp.column("source")} if "source" in meaning else {}
+    keys |= {name: exp.column(name) for name in FEATURES}
+    for name in further:
+        own = exp.column("original_text" if name == "text" else name)
+        keys[name] = exp.column("extra")[exp.Literal.string(name)] if name in others else own
+    # Fine forms, so that every form inventory works on the counts.
+    keys |= {"form": exp.column("original_fine_form"), "excluded": exp.column("mention_excluded")}
+
+    view = f"refvar_input_{uuid4().hex}"
+    used = {ours: name for ours, name in meaning.items() if ours in (*COLUMNS, "slot", *further)}
+    store = open_memory()
+    with store.connection:
+        sql = standalone(store, _counting(keys), "spark", mentions=PlainMentions(view, used, labels or {}))
+    return _collect(mentions, view, sql).sort_values(list(keys), ignore_index=True)
+
+
+def _collect(mentions: "DataFrame", view: str, sql: str) -> "pd.DataFrame":
+    import pandas as pd
+
+    session = mentions.sparkSession
+    mentions.createTempView(view)
+    try:
+        counts = session.sql(sql)
+        rows = counts.collect()
+    except Exception as error:
+        # Spark wraps the query's own error in a class that depends on how the session is connected.
+        if found := re.search(r"\[USER_RAISED_EXCEPTION\] refvar: (.*?)(?: SQLSTATE|$)", str(error), re.MULTILINE):
+            raise InputError(f"In the mentions, {found[1].replace('--label', 'labels=')}.") from error
+        raise
+    finally:
+        # Dropping a view uncaches what it shows, so first point it away from the user's frame.
+        session.sql(f"CREATE OR REPLACE TEMPORARY VIEW {view} AS SELECT 1")
+        session.catalog.dropTempView(view)
+    return pd.DataFrame(rows, columns=counts.columns, dtype=object).convert_dtypes()
