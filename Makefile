@@ -3,13 +3,17 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 PIP = $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: run test lint
+.PHONY: run test test-engines lint
 
 run: $(VENV)/installed
 	$(BIN)/refvar reproduce $(ARGS)
 
 test: $(VENV)/installed-test $(VENV)/duckdb-1.4/duckdb
 	$(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
+
+# Needs PostgreSQL's server programs and Java 17.
+test-engines: $(VENV)/installed-test $(VENV)/installed-postgres $(VENV)/installed-spark
+	.ci/with-engines $(BIN)/python -m pytest tests/sql/test_engines.py $(ARGS)
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .

@@ -37,7 +37,8 @@ def _meaning(theirs: Sequence[str], renames: Mapping[str, str]) -> dict[str, str
     chosen = {ours: by_name[column_name(name)] if name else "" for ours, name in renames.items()}
     free = {name: given for name, given in by_name.items() if given not in chosen.values()}
     meaning = {SYNONYMS[name]: free[name] for name in free if name in SYNONYMS} | free | chosen
-    if "n" not in meaning and (name := next((name for name in free if name in COUNT_LIKE), None)):
+    if "n" not in meaning and (suspects := [name for name in free if name in COUNT_LIKE]):
+        name = suspects[0]
         raise InputError(
             f"Is {name} the number of mentions in each row? Say so with columns={{'n': '{name}'}}, "
             "or count each row once with columns={'n': ''}."
@@ -99,7 +100,9 @@ def _collect(mentions: "DataFrame", view: str, sql: str) -> "pd.DataFrame":
         rows = counts.collect()
     except Exception as error:
         # Spark wraps the query's own error in a class that depends on how the session is connected.
-        if found := re.search(r"\[USER_RAISED_EXCEPTION\] refvar: (.*?)(?: SQLSTATE|$)", str(error), re.MULTILINE):
+        if found := re.search(
+            r"\[USER_RAISED_EXCEPTION\] refvar: (.*?)(?: SQLSTATE|$)", str(error), re.MULTILINE
+        ):
             raise InputError(f"In the mentions, {found[1].replace('--label', 'labels=')}.") from error
         raise
     finally:

@@ -26,7 +26,9 @@ def export_sql(
         typer.Option(help="Its columns, each NAME or OURS=YOURS, if not form and the five features."),
     ] = None,
     label: Annotated[list[str] | None, typer.Option(help="YOURS=OURS: map one of its labels.")] = None,
-    name: Annotated[str | None, typer.Option(help="Its name as a source. The default is the table's.")] = None,
+    name: Annotated[
+        str | None, typer.Option(help="Its name as a source. The default is the table's.")
+    ] = None,
     db: Db = DATABASE,
 ) -> None:
     """Print a view as one self-contained query."""
@@ -49,7 +51,9 @@ def export_sql(
 
 def export(
     folder: Annotated[Path, typer.Argument(help="The folder for the files.")],
-    replace: Annotated[bool, typer.Option("--replace", help="Replace the files of an earlier export.")] = False,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Replace the files of an earlier export.")
+    ] = False,
     db: Db = DATABASE,
     format: Format = None,
     output: Output = None,

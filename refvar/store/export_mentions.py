@@ -36,7 +36,8 @@ class PlainMentions:
     source: str | None = None
 
 
-def _stop_if(problem: str) -> str:
+def stop_if(problem: str) -> str:
+    """A condition that holds where `problem` is NULL, and otherwise ends the query with its text."""
     return f"CASE WHEN {problem} IS NULL THEN TRUE ELSE error(concat('refvar: ', {problem})) END"
 
 
@@ -62,7 +63,9 @@ class _Steps:
         if has("source") and self.mentions.source:
             raise RefvarError("Give either a column source or a name for the source, not both.")
         if any(map(has, POSITIONS)) and not self.derives and not has("previous_form"):
-            raise RefvarError("To derive features from positions, the columns must include document and entity.")
+            raise RefvarError(
+                "To derive features from positions, the columns must include document and entity."
+            )
         if self.derives and not any(map(has, ("start_word", "first_word", "ordinal"))):
             raise RefvarError(
                 "The rows of a table have no order, so the mentions of a sentence need one. Add a column "
@@ -124,7 +127,9 @@ class _Steps:
                 accepted = ", ".join(map(literal, self.labels.accepted(name)))
                 unknown = f"{self.labels.feature(name)} NOT IN ({accepted})"
             fix = f". Map it with --label to one of: {', '.join(self.labels.accepted(name))}"
-            causes[unknown] = f"concat('unknown {'form' if name == 'label' else name} ', {name}, {literal(fix)})"
+            causes[unknown] = (
+                f"concat('unknown {'form' if name == 'label' else name} ', {name}, {literal(fix)})"
+            )
         for name in filter(has, NUMBERS):
             wrong = f"NOT regexp_matches({name}, '{WHOLE_NUMBER}')"
             causes[wrong] = f"concat('{name} is ', {name}, ', but must be a whole number, 0 or more')"
@@ -159,7 +164,7 @@ class _Steps:
         listed = ", ".join(f"{sql} AS {name}" for name, sql in values.items())
         return (
             f"SELECT {listed} FROM (SELECT *, {self._problem()} AS problem FROM mention_texts) AS judged"
-            f" WHERE {_stop_if('problem')}"
+            f" WHERE {stop_if('problem')}"
         )
 
     def _derived(self) -> dict[str, str]:
@@ -171,7 +176,9 @@ class _Steps:
             del values["word_distance"]
         if has("paragraph") and has("sentence"):
             for name in ("sentence_distance", "competing_referents"):
-                values[name] = f"CASE WHEN NOT (SELECT restart FROM sentences_restart) THEN {values[name]} END"
+                values[name] = (
+                    f"CASE WHEN NOT (SELECT restart FROM sentences_restart) THEN {values[name]} END"
+                )
         values |= {name: f"cast({values[name]} AS INTEGER)" for name in NUMBERS if name in values}
         return {name: sql for name, sql in values.items() if not has(name)}
 
@@ -188,7 +195,7 @@ class _Steps:
         return (
             f"SELECT {laid_out_like(self.store, 'mention_records', values | self._derived())}"
             " FROM staged_mentions AS staged"
-            f" LEFT JOIN chain_features AS derived ON staged.ordinal = derived.ordinal WHERE {_stop_if(problem)}"
+            f" LEFT JOIN chain_features AS derived ON staged.ordinal = derived.ordinal WHERE {stop_if(problem)}"
         )
 
     def sources(self) -> str:

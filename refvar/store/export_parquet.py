@@ -25,7 +25,9 @@ ANSWER_EXTRA = "CASE WHEN source NOT IN (SELECT source FROM study_sources) THEN 
 
 def _public_rows(store: Store, table: str) -> str:
     names = [column.name for column in columns_of(store, table) if column.name not in WITHHELD.get(table, ())]
-    values = [ANSWER_EXTRA if (table, name) == ("response_records", "extra") else identifier(name) for name in names]
+    values = [
+        ANSWER_EXTRA if (table, name) == ("response_records", "extra") else identifier(name) for name in names
+    ]
     return f"SELECT {', '.join(values)} FROM {table}"
 
 

@@ -7,8 +7,8 @@ import sqlglot
 from sqlglot import exp
 
 from refvar.errors import RefvarError, check_choice
-from refvar.store.connection import Store, identifier
-from refvar.store.export_mentions import USERS_TABLE, PlainMentions, mention_steps
+from refvar.store.connection import Store, identifier, literal
+from refvar.store.export_mentions import USERS_TABLE, PlainMentions, mention_steps, stop_if
 from refvar.store.export_tables import MAPPING_TABLES, columns_of, laid_out_like, table_names, values_sql
 from refvar.store.features import stored_feature_set
 from refvar.store.instantiate import STANDARD_FEATURES_ONLY, inlined, views_for
@@ -22,6 +22,8 @@ VIEWS_OF_MENTIONS = (
     *("exclusions", "feature_entropy", "form_totals", "forms", "impossible_categories"),
     *("longitudinal_distribution", "mentions", "shrinkage_strength", "shrunk_distribution", "sources"),
 )
+# The prefix by which a step reads the table that it stands in for.
+UNCHECKED = "unchecked_"
 LIVE_TALLIES = View(
     "stored_tallies", "Internal. The tallies, counted live.", exp.select("*").from_("fresh_tallies")
 )
@@ -49,14 +51,22 @@ def _empty(store: Store, table: str) -> View:
     return _step(table, f"SELECT {laid_out_like(store, table, {})} WHERE FALSE")
 
 
+def _checked(store: Store, table: str) -> View:
+    """A table that refvar did not load may hold forms that the views would leave out unnoticed."""
+    known = store.column("SELECT DISTINCT fine_form FROM form_inventories ORDER BY 1")
+    problem = (
+        f"CASE WHEN excluded IS NULL AND coalesce(fine_form, '') NOT IN ({', '.join(map(literal, known))})"
+        f" THEN concat('unknown fine_form ', coalesce(fine_form, 'NULL'), ' in {table}') END"
+    )
+    return _step(table, f"SELECT * FROM {UNCHECKED}{table} WHERE {stop_if(problem)}")
+
+
 def _point(query: exp.Query, tables: Mapping[str, str], schema: str | None) -> None:
     """Done after inlining, since a user's table may well be named like a view."""
     steps = {step.alias.lower() for step in query.ctes}
     for table in references(query):
-        if name := tables.get(table.name):
-            target = table_named(name)
-        else:
-            target = exp.Table(this=table.this.copy())
+        own = table.name.removeprefix(UNCHECKED)
+        target = table_named(tables[own]) if own in tables else exp.table_(own)
         if schema and not target.db:
             for key, part in zip(("db", "catalog"), reversed(name_parts(schema, 2)), strict=False):
                 target.set(key, part)
@@ -85,6 +95,8 @@ def standalone(
     if features is not None:
         views |= feature_set_views(store, features, dialect)
     views |= {name: _mapping(store, name) for name in MAPPING_TABLES if name not in tables}
+    if not mentions and "form_inventories" not in tables:
+        views |= {name: _checked(store, name) for name in ("mention_records", "response_records")}
     views |= {name: _empty(store, name) for name in tables if not tables[name]}
     if mentions:
         steps = mention_steps(store, mentions, stored_feature_set(store, features))
@@ -122,5 +134,7 @@ def view_query(
     query = exp.select("*").from_(view)
     if order := found.query.args.get("order"):
         query.set("order", order.copy())
-    sql = standalone(store, query, dialect, features=features, schema=schema, tables=tables, mentions=mentions)
+    sql = standalone(
+        store, query, dialect, features=features, schema=schema, tables=tables, mentions=mentions
+    )
     return f"{comment_lines(f'{view}: {found.comment}')}{sql}\n"

@@ -37,11 +37,17 @@ def export_sql(
     check_choice("dialect", dialect, DIALECTS)
     plain = None
     if mentions is not None:
-        plain = PlainMentions(mentions, None if columns is None else _column_mapping(columns), labels or {}, name)
+        plain = PlainMentions(
+            mentions, None if columns is None else _column_mapping(columns), labels or {}, name
+        )
     elif columns is not None or labels or name is not None:
-        raise RefvarError("--columns, --label and --name describe a table of mentions. Name it with --mentions.")
+        raise RefvarError(
+            "--columns, --label and --name describe a table of mentions. Name it with --mentions."
+        )
     if view is not None:
-        return view_query(store, view, dialect, features=features, schema=schema, tables=tables, mentions=plain)
+        return view_query(
+            store, view, dialect, features=features, schema=schema, tables=tables, mentions=plain
+        )
     if plain or tables:
         raise RefvarError("--all creates its own tables, so it takes neither --mentions nor --table.")
     return schema_script(store, dialect, features, schema)

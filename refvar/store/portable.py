@@ -54,6 +54,8 @@ def _for_either(node: exp.Expr, dialect: str) -> exp.Expr:
             return _call("BTRIM", node.this, node.expression or SPACES)
         case exp.Lower() if not node.meta.get(ASCII_ONLY):
             return _lower(node.this, dialect)
+        case exp.ConcatWs():
+            return _call("CONCAT_WS", *node.expressions)
         case exp.Concat():
             return _call("CONCAT_WS", "", *node.expressions)
         case exp.Avg() | exp.StddevSamp() if isinstance(node.this, exp.Order):
@@ -75,6 +77,10 @@ def _for_postgres(node: exp.Expr) -> exp.Expr:
             return _call("JSONB_BUILD_OBJECT", *(part for pair in pairs for part in pair))
         case exp.Bracket():
             return _call("JSONB_EXTRACT_PATH_TEXT", node.this, *node.expressions)
+        # Above a WITH step the planner guesses that a plain test keeps 1 row in 200, and then joins in
+        # quadratic time. Of a function it guesses half.
+        case exp.Where() if not isinstance(node.this, exp.Boolean | exp.Case):
+            node.set("this", _call("COALESCE", node.this, exp.false()))
         case exp.IntDiv():
             return exp.cast(_call("DIV", node.this, node.expression), "BIGINT")
         case exp.Contains():
@@ -95,6 +101,9 @@ def _for_spark(node: exp.Expr) -> exp.Expr:
             return _call("TRY_ELEMENT_AT", node.this, *node.expressions)
         case exp.Anonymous() if node.name.lower() == "error":
             return _call("RAISE_ERROR", *node.expressions)
+        # Spark reads `OVER a - b` as a window named a-b.
+        case exp.Window() if node.alias and isinstance(node.parent, exp.Sub):
+            return exp.paren(node)
         # Spark fills in ${name} before it parses, even between quotes.
         case exp.Literal() if node.is_string and "${" in node.name:
             return _call("CONCAT", *re.split(r"(?<=\$)(?=\{)", node.name))
@@ -114,7 +123,9 @@ def translated(tree: exp.Expr, dialect: str) -> str:
             if new is not node and parent is not None and key is not None:
                 parent.set(key, new, index)
     try:
-        return holder.this.sql(dialect, pretty=True, comments=False, unsupported_level=sqlglot.ErrorLevel.RAISE)
+        return holder.this.sql(
+            dialect, pretty=True, comments=False, unsupported_level=sqlglot.ErrorLevel.RAISE
+        )
     except sqlglot.errors.UnsupportedError as error:
         raise RefvarError(f"This query cannot be written for {dialect}: {error}") from error
 

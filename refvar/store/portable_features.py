@@ -124,7 +124,9 @@ def _kind(node: exp.Expr) -> Kind:
             return kind
         case exp.And() | exp.Or() | exp.Not():
             return _expect(node, parts, Kind.BOOLEAN)
-        case exp.Is() | exp.In() | exp.Between() | exp.EQ() | exp.NEQ() | exp.NullSafeEQ() | exp.NullSafeNEQ():
+        case (
+            exp.Is() | exp.In() | exp.Between() | exp.EQ() | exp.NEQ() | exp.NullSafeEQ() | exp.NullSafeNEQ()
+        ):
             return _comparison(node)
         case exp.GT() | exp.GTE() | exp.LT() | exp.LTE():
             return _comparison(node)
