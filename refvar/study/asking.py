@@ -127,7 +127,7 @@ def _warn_of_doubtful_replies(store: Store, source: str, summary: pd.DataFrame) 
     ):
         log.warning(
             "Every reply is the same for list %s. If the server does not sample, there is no variation "
-            "to measure: set --temperature under another --source.",
+            "to measure. Check --temperature and the server's own settings.",
             ", ".join(unvaried),
         )
     # One name can stand for several models: an alias moves on, and some local servers ignore the name.

@@ -5,6 +5,9 @@ from collections import Counter
 from refvar.errors import RefvarError
 from refvar.study.model import Gap, Study, Text
 
+# In prompt.txt, this stands for the texts. Without it they come last.
+TEXTS_MARK = "{texts}"
+
 
 def _laid_out(text: Text) -> str:
     marked = "".join(f"REF_{piece.code}" if isinstance(piece, Gap) else piece for piece in _spaced(text))
@@ -25,7 +28,9 @@ def _spaced(text: Text) -> list[str | Gap]:
 
 
 def prompt_for(study: Study, list_name: str) -> str:
-    return "\n\n".join([study.llm_instructions.strip(), *map(_laid_out, study.lists[list_name])])
+    before, _, after = study.llm_instructions.partition(TEXTS_MARK)
+    parts = [before.strip(), *map(_laid_out, study.lists[list_name]), after.strip()]
+    return "\n\n".join(filter(None, parts))
 
 
 def slots_by_code(study: Study, list_name: str) -> dict[str, str]:

@@ -14,6 +14,8 @@ LABEL = re.compile(
 ANY_MARK = re.compile(r"\bREF[_ ]?\d", re.IGNORECASE)
 # Bullets, numbering, headings and the edges of tables and JSON objects.
 LINE_OPENING = re.compile(r"[\s\-*+•>#|{]*(?:\d+[.)]\s*)?")
+# Markdown, but not an asterisk within a name.
+EMPHASIS = re.compile(r"(?<!\w)[*`]+|[*`]+(?!\w)")
 JSON_STRING = re.compile(r'("(?:[^"\\]|\\.)*")[\s,}]*')
 
 
@@ -49,7 +51,7 @@ def _wording(label: re.Match[str], rest: str) -> str:
         cells = rest.strip().removesuffix("|").split("|")
         # With more columns, there is no telling which holds the answer.
         rest = cells[0] if len(cells) == 1 else ""
-    rest = rest.strip().rstrip(",;").strip("*` \t")
+    rest = EMPHASIS.sub("", rest).strip().rstrip(",;")
     # A bracket or quotation mark that opened before the label may close after the answer.
     unclosed = "" if label["closing"] else label["opening"][-1:].replace("[", "]")
     return rest.removesuffix(unclosed)

@@ -7,10 +7,10 @@ import threading
 from dataclasses import replace
 
 import pytest
-from llm_server import DROP, HANG, LlmServer, Response, completion, error
 
 import refvar
 from helpers import add_corpus, column, rows, value
+from llm_server import DROP, HANG, LlmServer, Response, completion, error
 from refvar.errors import RefvarError
 from refvar.study.asking import ask, planned_requests
 from refvar.study.endpoint import Endpoint
@@ -112,6 +112,12 @@ def test_a_dry_run_sends_and_writes_nothing(run, server, empty_db):
     run(lists=["b"], repetitions=2)
     assert server.prompts == [plan["b"]["prompt"]] * 2
     assert [row["requests"] for row in run(action=planned_requests, repetitions=3).values()] == [3, 1]
+
+
+def test_instructions_can_follow_the_texts(run):
+    prompt = run(replace(STUDY, llm_instructions="Read.\n{texts}\nAnswer."), planned_requests)["b"]["prompt"]
+    assert prompt.split("\n\n")[::2] == ["Read.", "Answer."]
+    assert "REF_3_1 is red." in prompt
 
 
 def test_a_mark_does_not_run_into_its_neighbours(run):
@@ -298,3 +304,18 @@ def test_a_killed_run_resumes_and_never_stores_the_key(server, tmp_path, monkeyp
             rows(database, "FROM study_replies") + rows(database, "FROM study_sources")
         )
     assert set(server.authorizations) == {f"Bearer {KEY}"}
+
+
+def test_the_published_replies_reach_their_slots(full_db, shared_data, server, tmp_path):
+    replies = sorted(
+        (shared_data / "wsj-variation" / "gpt-replies").iterdir(), key=lambda path: path.stem[::-1]
+    )
+    server.script = [path.read_text("utf-8") for path in replies]
+    full_db.study.design("s", from_source="wsj_human", out=tmp_path / "s")
+    summary = full_db.study.ask("s", "m", base_url=server.url, repetitions=5, concurrency=1)
+    assert summary.drop(columns="list").sum().to_dict() == counts(sent=25, stored=25, answers=2085)
+    # An answer in the wrong slot would seldom be one that GPT-4 gave there.
+    matching = """SELECT avg(((slot, lower(text)) IN (
+            SELECT (slot, lower(trim(text))) FROM response_records WHERE source = 'wsj_gpt4'))::INTEGER)
+        FROM response_records WHERE source = 's_llm'"""
+    assert value(full_db, matching) > 0.95

@@ -16,6 +16,7 @@ CODES = ["3_1", "3_2", "3_10"]
         "REF 3_1:Ada's \r\n\r\nref_3_10 :  the   U.S.\r\n",
         "Here you are:\n```\nREF_3_10: the U.S.\nREF_3_1: Ada's\n```\nAnything else?",
         "1. **REF_3_1:** Ada's\n2) **REF_3_10**: *the U.S.*",
+        "**REF_3_1: Ada's**\nREF_3_10: the *U.S*.",
         "- [REF_3_1]: Ada's\n* `REF_3_10` = `the U.S.`",
         '[REF_3_1: Ada\'s]\n"REF_3_10: the U.S.",',
         "REF\\_3\\_1 - Ada's\nREF\\_3\\_10 -> the U.S.",
@@ -49,7 +50,7 @@ def test_blanks_drafts_and_copied_text_are_no_answers(reply):
 
 
 @pytest.mark.parametrize(
-    "wording", ['"Tides: A Life"', "the Smiths'", "Zoë & Co.", "NA", "Ames, the mayor", "她"]
+    "wording", ['"Tides: A Life"', "the Smiths'", "Zoë & Co.", "M*A*S*H", "NA", "Ames, the mayor", "她"]
 )
 def test_wording_is_kept(wording):
     assert parse_reply(f"REF_3_1: {wording}", CODES).answers == {"3_1": wording}
