@@ -3,6 +3,9 @@
 import logging
 from collections.abc import Mapping
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from refvar.errors import InputError, check_choice
 from refvar.readers.delimited import column_name
 from refvar.readers.table_files import TableFile
@@ -71,8 +74,24 @@ class Columns:
     def __contains__(self, name: str) -> bool:
         return name in self.meaning
 
-    def _value(self, ours: str) -> str:
+    def with_plain_numbers(self, batch: pa.Table) -> tuple[pa.Table, set[str]]:
+        """Convert the numeric columns that hold short runs of digits alone, and so need no closer look."""
+        shared = {theirs for ours, theirs in self.meaning.items() if ours not in NUMBERS}
+        numeric = set()
+        for name in {self.meaning[ours] for ours in NUMBERS if ours in self} - shared:
+            text = batch[name].cast(pa.string())
+            if (
+                pc.all(pc.ascii_is_decimal(text), skip_nulls=False).as_py()
+                and pc.max(pc.binary_length(text)).as_py() < 10
+            ):
+                batch = batch.set_column(batch.column_names.index(name), name, text.cast(pa.int64()))
+                numeric.add(name)
+        return batch, numeric
+
+    def _value(self, ours: str, numeric: set[str]) -> str:
         theirs = self.meaning[ours]
+        if theirs in numeric:
+            return identifier(theirs)
         if ours in NUMBERS:
             return _number(theirs, "BIGINT" if ours == "n" else "INTEGER")
         if ours == "excluded":
@@ -88,9 +107,9 @@ class Columns:
         rest = ", ".join(map(identifier, self.table.columns))
         return f"CASE WHEN {identifier(first)} >= '!' THEN TRUE ELSE trim(concat({rest})) <> '' END"
 
-    def select(self, batch: str) -> str:
+    def select(self, batch: str, numeric: set[str]) -> str:
         """The batch's rows under our names, with `label` for the form and the other columns in `extra`."""
-        values = {"label" if ours == "form" else ours: self._value(ours) for ours in self.meaning}
+        values = {"label" if ours == "form" else ours: self._value(ours, numeric) for ours in self.meaning}
         if self.wide:
             values["label"] = f"unnest([{', '.join(map(literal, self.wide))}])"
             values["n"] = f"unnest([{', '.join(f'coalesce({_number(name)}, 0)' for name in self.wide)}])"
@@ -101,11 +120,11 @@ class Columns:
         listed = ", ".join(f"{sql} AS {name}" for name, sql in values.items())
         return f'(SELECT "#" AS ordinal, {listed} FROM {batch} WHERE {self._filled()})'
 
-    def bad_numbers(self, batch: str) -> str | None:
+    def bad_numbers(self, batch: str, numeric: set[str]) -> str | None:
         """A query for (row, column, value) where a whole number is due."""
         checks = []
         for ours, theirs in ({name: name for name in self.wide} | self.meaning).items():
-            if ours in NUMBERS or ours in self.wide:
+            if (ours in NUMBERS or ours in self.wide) and theirs not in numeric:
                 missing = "FALSE" if ours == "n" else f"coalesce({trimmed(theirs)}, 'NA') = 'NA'"
                 number = _number(theirs, "INTEGER" if ours in NUMBERS[1:] else "BIGINT")
                 checks.append(

@@ -1,6 +1,5 @@
 """Delimited files, workbooks, Parquet and DataFrames, as batches of rows with tidy column names."""
 
-import gzip
 import zipfile
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -15,11 +14,13 @@ import pyarrow.parquet
 
 from refvar.errors import InputError
 from refvar.readers import delimited
-from refvar.readers.text import MAX_LINE_LENGTH, is_gzipped, lines_of, plain_suffix, reading
+from refvar.readers.text import MAX_LINE_LENGTH, is_gzipped, lines_of, open_bytes, plain_suffix, reading
+from refvar.store.memory import ROW_GROUP
 
 SUFFIXES = (".csv", ".tsv", ".tab", ".xlsx", ".parquet")
-BATCH_BYTES = 32 << 20
-BATCH_ROWS = 500_000
+BLOCK_BYTES = 8 << 20
+BATCH_ROWS = 8 * ROW_GROUP
+BATCH_BYTES = 128 << 20
 MAX_WORKBOOK_BYTES = 1_000_000_000
 MAX_PROBLEMS = 100
 
@@ -32,6 +33,19 @@ class TableFile:
     columns: list[str]
     batches: Callable[[], Iterator[pa.Table]]
     locate: Callable[[int], str]
+
+    def full_batches(self) -> Iterator[pa.Table]:
+        """Batches of whole row groups, which DuckDB can store without regrouping them."""
+        waiting: list[pa.Table] = []
+        for batch in self.batches():
+            waiting.append(batch)
+            if sum(map(len, waiting)) >= BATCH_ROWS or sum(part.nbytes for part in waiting) >= BATCH_BYTES:
+                rows = pa.concat_tables(waiting)
+                whole = len(rows) // ROW_GROUP * ROW_GROUP or len(rows)
+                yield rows[:whole]
+                waiting = [rows[whole:]]
+        if sum(map(len, waiting)):
+            yield pa.concat_tables(waiting)
 
     def frame(self) -> pd.DataFrame:
         """The whole table as stripped text, '' where empty, indexed by row number. Empty rows are left out."""
@@ -51,7 +65,7 @@ def _named(table: pa.Table | pa.RecordBatch, names: Sequence[str]) -> pa.Table:
 def _is_plain(path: Path) -> bool:
     """Whether the file has neither a quotation mark nor a line that may be too long."""
     since_break = 0
-    with reading(path), gzip.open(path) if is_gzipped(path) else open(path, "rb") as file:
+    with reading(path), open_bytes(path) as file:
         while block := file.read(MAX_LINE_LENGTH // 4):
             since_break = 0 if b"\n" in block else since_break + len(block)
             if b'"' in block or since_break >= MAX_LINE_LENGTH // 2:
@@ -93,7 +107,7 @@ def _delimited(path: Path, known: Collection[str]) -> TableFile:
             for batch in pyarrow.csv.open_csv(
                 pa.input_stream(str(path), compression="gzip" if is_gzipped(path) else None),
                 pyarrow.csv.ReadOptions(
-                    skip_rows=layout.header_line, column_names=positions, block_size=BATCH_BYTES
+                    skip_rows=layout.header_line, column_names=positions, block_size=BLOCK_BYTES
                 ),
                 pyarrow.csv.ParseOptions(
                     delimiter=layout.separator, newlines_in_values=True, invalid_row_handler=skip_if_empty

@@ -11,13 +11,13 @@ from refvar.readers.table_columns import POSITIONS, Columns
 from refvar.resources import sql_text
 from refvar.store.connection import literal, with_values
 from refvar.store.loading import SourceLoad
-from refvar.store.memory import lent
+from refvar.store.memory import in_row_groups, lent
 from refvar.vocabulary import CHAIN_ATTRIBUTES, FEATURES
 
 log = logging.getLogger("refvar")
 
 # Chains are derived for this many mentions at a time, which bounds the memory that sorting needs.
-MENTIONS_PER_PASS = 2_000_000
+MENTIONS_PER_PASS = 1_000_000
 SLOT_COLUMNS = (
     "mention",
     "document",
@@ -52,14 +52,15 @@ class _TableLoad:
         count, problems = 0, []
         for columns in self.tables:
             self._rows_before.append(count)
-            for batch in columns.table.batches():
+            for batch in columns.table.full_batches():
                 numbered = batch.append_column("#", [np.arange(count + 1, count + len(batch) + 1)])
                 count += len(batch)
-                with lent(self.store, "table_batch", numbered) as name:
-                    if check := columns.bad_numbers(name):
+                numbered, numeric = columns.with_plain_numbers(numbered)
+                with lent(self.store, "table_batch", in_row_groups(numbered)) as name:
+                    if check := columns.bad_numbers(name, numeric):
                         problems += self.store.rows(check)
                     if not problems:
-                        yield columns.select(name)
+                        yield columns.select(name, numeric)
         if problems:
             raise InputError(
                 f"{self._locate(row)}: {column} is {value[:40]!r}; it must be a whole number, 0 or more, "
@@ -124,11 +125,18 @@ class _TableLoad:
             log.warning("Sentence numbers start again in each paragraph, so sentence distance is unknown.")
             added |= {"sentence_distance": "NULL", "competing_referents": "NULL"}
         listed = "".join(f", {sql} AS {name}" for name, sql in added.items() if not has(name))
-        passes = self.store.value("SELECT count(*) FROM table_rows") // MENTIONS_PER_PASS + 1
-        for number in range(passes):
+        self.store.execute(
+            f"CREATE OR REPLACE TEMPORARY TABLE passes AS {sql_text('tables/passes')}",
+            {"size": MENTIONS_PER_PASS},
+        )
+        for number, first, last in self.store.rows(
+            "SELECT pass, min(first_row), max(last_row) FROM passes GROUP BY 1 ORDER BY 1"
+        ):
             self.load.add_chains(
-                f"(SELECT *{listed} FROM table_rows WHERE hash(document) % {passes} = {number})"
+                f"(SELECT *{listed} FROM table_rows WHERE ordinal BETWEEN {first} AND {last}"
+                f" AND document IN (SELECT document FROM passes WHERE pass = {number}))"
             )
+        self.store.execute("DROP TABLE temp.passes")
 
     def _check_slots_agree(self, names: list[str]) -> None:
         values = ", ".join(f"coalesce(trim(cast({name} AS TEXT)), '') AS {name}" for name in names)

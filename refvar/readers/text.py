@@ -4,6 +4,7 @@ import gzip
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BufferedIOBase
 from pathlib import Path
 from typing import TextIO
 
@@ -21,13 +22,23 @@ def plain_suffix(path: Path) -> str:
     return (Path(path.stem) if is_gzipped(path) else path).suffix.lower()
 
 
+def open_bytes(path: Path) -> BufferedIOBase:
+    return gzip.open(path) if is_gzipped(path) else open(path, "rb")
+
+
+def _undecodable_line(path: Path) -> int:
+    with open_bytes(path) as file:
+        lines = enumerate(iter(lambda: file.readline(4 * MAX_LINE_LENGTH), b""), 1)
+        return next((number for number, line in lines if line.decode(errors="ignore").encode() != line), 1)
+
+
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
     """Name the file in whatever goes wrong while it is read."""
     try:
         yield
     except UnicodeDecodeError as error:
-        raise InputError(f"{path}: not UTF-8 text ({error.reason}). Save it as UTF-8.") from error
+        raise InputError(f"{path}:{_undecodable_line(path)}: not UTF-8 text. Save it as UTF-8.") from error
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}.") from error
 

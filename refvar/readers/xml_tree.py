@@ -1,12 +1,11 @@
 """Reads XML into elements that know their line, within stated limits."""
 
-import gzip
 from dataclasses import dataclass, field
 from pathlib import Path
 from xml.parsers import expat
 
 from refvar.errors import InputError
-from refvar.readers.text import is_gzipped, reading
+from refvar.readers.text import open_bytes, reading
 
 MAX_DEPTH = 100
 MAX_BYTES = 200_000_000
@@ -71,7 +70,7 @@ def read_xml(path: Path) -> Element:
     parser.CharacterDataHandler = text
     parser.EntityDeclHandler = declare_entity
     parser.SkippedEntityHandler = skip_entity
-    with reading(path), gzip.open(path) if is_gzipped(path) else open(path, "rb") as file:
+    with reading(path), open_bytes(path) as file:
         data = file.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise InputError(f"{path}: over {MAX_BYTES:,} bytes of XML. Split it into one file a text.")

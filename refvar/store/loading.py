@@ -27,6 +27,7 @@ RECORD_TABLES = (
     "source_records",
 )
 DERIVED = ("previous_form", "sentence_recency", "paragraph_recency", *CHAIN_ATTRIBUTES)
+CHAIN_POSITIONS = ("paragraph", "sentence", "start_word", "end_word")
 INHERITED_BY_SLOTS = (
     *("document", "genre", "referent_type", "text", "label", "fine_form", "extra"),
     *FEATURES,
@@ -60,6 +61,16 @@ def _as_arrow(rows: list[dict[str, Any]]) -> pa.Table:
     )
 
 
+def _select(columns: Mapping[str, str], relation: str) -> str:
+    texts = ", ".join(
+        f"cast({name} AS TEXT) AS {name}"
+        for name in ("label", *FEATURES)
+        if identifier(name) in columns.get(name, "")
+    )
+    typed = f"(SELECT * REPLACE ({texts}) FROM {relation})" if texts else relation
+    return f"SELECT {', '.join(f'{sql} AS {identifier(name)}' for name, sql in columns.items())} FROM {typed}"
+
+
 class SourceLoad:
     """Takes one source's rows. Columns are those of the tables in schema/; any may be left out.
 
@@ -87,44 +98,49 @@ class SourceLoad:
             with lent(self.store, "incoming", _as_arrow(rows) if isinstance(rows, list) else rows) as name:
                 yield name
 
-    def add(self, table: str, rows: Rows) -> list[str]:
-        """Insert rows with their labels mapped, and return the columns that they had."""
-        if not len(rows):
-            return []
-        with self._relation(rows) as relation:
-            given = self.store.columns_of(relation)
-            columns = {name: identifier(name) for name in given} | {"source": literal(self.source.name)}
-            columns |= {name: self._labels.feature(name) for name in FEATURES if name in given}
-            if "label" in given:
-                columns["fine_form"] = self._labels.fine_form()
-            if "label" in given and table != "slot_records":
-                own = "cast(excluded AS TEXT), " if "excluded" in given else ""
-                columns["excluded"] = f"coalesce({own}{self._labels.exclusion()})"
-            texts = ", ".join(f"cast({c} AS TEXT) AS {c}" for c in ("label", *FEATURES) if c in given)
-            listed = ", ".join(f"{sql} AS {identifier(name)}" for name, sql in columns.items())
-            typed = f"(SELECT * REPLACE ({texts}) FROM {relation})" if texts else relation
-            self.store.execute(f"INSERT INTO {table} BY NAME SELECT {listed} FROM {typed}")
-        return given
+    def _mapped(self, relation: str, table: str) -> dict[str, str]:
+        """The SQL for each column that the relation gives the table."""
+        given = self.store.columns_of(relation)
+        columns = {name: identifier(name) for name in given} | {"source": literal(self.source.name)}
+        columns |= {name: self._labels.feature(name) for name in FEATURES if name in given}
+        if "label" in given:
+            columns["fine_form"] = self._labels.fine_form()
+        if "label" in given and table != "slot_records":
+            own = "cast(excluded AS TEXT), " if "excluded" in given else ""
+            columns["excluded"] = f"coalesce({own}{self._labels.exclusion()})"
+        return columns
+
+    def add(self, table: str, rows: Rows) -> None:
+        """Insert rows with their labels mapped."""
+        if len(rows):
+            with self._relation(rows) as relation:
+                self.store.execute(
+                    f"INSERT INTO {table} BY NAME {_select(self._mapped(relation, table), relation)}"
+                )
 
     def add_chains(self, rows: Rows) -> None:
         """Insert the mentions of whole documents, deriving the chain features that the rows lack.
 
-        Rows need a unique `ordinal`, a `document` and an `entity`. They may give `paragraph`, `sentence`,
-        `start_word` and `end_word`, all counted from the start of the document.
+        Rows need a unique `ordinal`, a `label`, a `document` and an `entity`. They may give `paragraph`,
+        `sentence`, `start_word` and `end_word`, all counted from the start of the document.
         """
-        self.store.execute(sql_text("load/staged_mentions"))
-        given = self.add("staged_mentions", rows)
-        values = {name: f"derived.{name}" for name in DERIVED if name not in given}
-        for name in FEATURES:
-            values[name] = f"coalesce({values.get(name, f'staged.{name}')}, 'unknown')"
-        values["n"] = "coalesce(staged.n, 1)"
-        replaced = ", ".join(f"{sql} AS {name}" for name, sql in values.items())
-        self.store.execute(
-            f"INSERT INTO mention_records BY NAME SELECT staged.* EXCLUDE (start_word, end_word)"
-            f" REPLACE ({replaced}) FROM staged_mentions AS staged"
-            f" LEFT JOIN ({sql_text('load/chain_features')}) AS derived USING (ordinal) ORDER BY ordinal"
-        )
-        self.store.execute("DROP TABLE staged_mentions")
+        if not len(rows):
+            return
+        with self._relation(rows) as relation:
+            columns = self._mapped(relation, "mention_records")
+            values = {name: f"staged.{name}" for name in columns if name not in ("start_word", "end_word")}
+            for name in (name for name in DERIVED if name not in columns):
+                values[name] = (
+                    f"coalesce(derived.{name}, 'unknown')" if name in FEATURES else f"derived.{name}"
+                )
+            columns |= {name: f"cast({columns.get(name, 'NULL')} AS BIGINT)" for name in CHAIN_POSITIONS}
+            staged = _select({"grammatical_role": "'unknown'"} | columns, relation)
+            # Not a temporary table, which DuckDB would hold on to until the commit.
+            self.store.execute(
+                f"INSERT INTO mention_records BY NAME WITH staged_mentions AS MATERIALIZED ({staged})"
+                f" {_select(values, 'staged_mentions AS staged')}"
+                f" LEFT JOIN ({sql_text('load/chain_features')}) AS derived USING (ordinal) ORDER BY staged.ordinal"
+            )
 
     def add_slots_of(self, corpus: str, rows: Rows) -> None:
         """Insert slots that take their features and original wording from the corpus's `mention`."""

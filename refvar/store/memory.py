@@ -8,6 +8,7 @@ import pyarrow as pa
 from refvar.errors import RefvarError
 from refvar.store.connection import Store, literal
 
+ROW_GROUP = 122_880
 LOAD_MEBIBYTES = 320
 # Each thread reserves memory of its own, so many would not fit in the limit.
 LOAD_THREADS = 4
@@ -61,6 +62,11 @@ def one_thread(store: Store) -> Iterator[None]:
     locked = store.value("SELECT current_setting('lock_configuration')")
     with nullcontext() if locked else _changed(store, "threads", "1"):
         yield
+
+
+def in_row_groups(table: pa.Table) -> pa.Table:
+    """The same rows in pieces that DuckDB's threads can each store alone."""
+    return pa.Table.from_batches(table.combine_chunks().to_batches(ROW_GROUP), table.schema)
 
 
 class _Loan:

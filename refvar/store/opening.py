@@ -2,6 +2,7 @@
 
 import atexit
 import logging
+import os
 import re
 import shutil
 import tempfile
@@ -11,7 +12,7 @@ import duckdb
 
 from refvar.errors import RefvarError
 from refvar.store import migrations
-from refvar.store.connection import Store, identifier, plain_errors
+from refvar.store.connection import Store, identifier, literal, plain_errors
 
 log = logging.getLogger("refvar")
 
@@ -36,7 +37,10 @@ def _connect(path: Path, read_only: bool, **settings: str) -> Store:
         raise RefvarError(
             f"{path} is a data file, not a DuckDB database. Give --db a name ending in .duckdb."
         )
-    return Store(connection)
+    store = Store(connection)
+    if limit := os.environ.get("REFVAR_MEMORY_LIMIT"):
+        store.execute(f"SET memory_limit = {literal(limit)}")
+    return store
 
 
 def _upgrade_file(path: Path, **settings: str) -> None:

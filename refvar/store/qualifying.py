@@ -9,7 +9,8 @@ from refvar.store.connection import Store, identifier
 
 def _homes(store: Store, feature_set: str | None) -> dict[str, str]:
     """Where each table, view and macro of refvar's is."""
-    database, homes = identifier(store.value("SELECT current_database()")), {}
+    database = identifier(store.value("SELECT current_database()"))
+    homes: dict[str, str] = {}
     for schema in (store.schema, store.schema_of(feature_set)):
         names = """SELECT table_name FROM information_schema.tables
             WHERE table_catalog = current_database() AND table_schema = ?"""

@@ -44,10 +44,10 @@ def delete_runs(store: Store, runs: list[str]) -> None:
 
 
 def delete_runs_on(store: Store, source: str) -> None:
-    """The papers' run stays: it needs only what the fingerprint covers, so it can tell when it is stale."""
-    delete_runs(
-        store, store.column("SELECT run FROM run_sources WHERE source = ? AND run <> 'papers'", [source])
-    )
+    """A built-in source is reloaded often, so its runs stay, and its fingerprint tells if they are stale."""
+    query = """SELECT run FROM run_sources JOIN source_records USING (source)
+        WHERE source = ? AND origin NOT IN ('tallies', 'full')"""
+    delete_runs(store, store.column(query, [source]))
 
 
 def save_run(

@@ -114,7 +114,10 @@ class Studies:
         )
         if not dry_run:
             self._label_new_and_publish(study)
-            log.info("The answers are in the source %s.", source)
+            if result["answers"].any():
+                log.info("The answers are in the source %s.", source)
+            else:
+                log.warning("No reply filled a gap. The study_replies table has what the model wrote.")
         return result
 
     def _published(self, study: Study) -> pd.DataFrame:

@@ -10,8 +10,7 @@ import pandas as pd
 from refvar.errors import RefvarError, check_at_least, check_choice
 from refvar.progress import tracked
 from refvar.store.connection import Store
-from refvar.store.loading import check_source_name
-from refvar.study.collected import Submission, claim_source, save_submissions
+from refvar.study.collected import Submission, check_source_is_free, claim_source, save_submissions
 from refvar.study.endpoint import Endpoint, Failure, Reply, send_all
 from refvar.study.model import Study
 from refvar.study.prompts import prompt_for, slots_by_code
@@ -24,11 +23,7 @@ COUNTS = ("sent", "stored", "failed", "answers", "missing", "extra", "conflictin
 
 def _check_source(store: Store, study: Study, endpoint: Endpoint, source: str) -> None:
     """Refuse, before anything is paid for, a source that is taken or that was asked differently."""
-    check_source_name(source)
-    owner = store.rows("SELECT study, kind FROM study_sources WHERE source = ?", [source])
-    is_loaded = store.rows("SELECT 1 FROM source_records WHERE source = ?", [source])
-    if (owner or is_loaded) and owner != [(study.name, "llm")]:
-        raise RefvarError(f"There is already another source named {source}. Choose a name with --source.")
+    check_source_is_free(store, study, source, "llm")
     for list_name, model, settings, prompt in store.rows(
         "SELECT DISTINCT list, model, settings, prompt FROM study_replies WHERE source = ? ORDER BY ALL",
         [source],

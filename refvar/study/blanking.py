@@ -59,6 +59,10 @@ def blank(sentences: list[Sentence], mentions: list[Mention]) -> Blanked:
                 POSSESSIVE_MARKER.match(sentence.text, mention.end) if mention.role == "possessive" else None
             )
             done = marker.end() if marker else mention.end
+            # A corpus may end a mention just short of the bracket that closes part of it.
+            hidden = sentence.text[mention.start : done]
+            if sentence.text[done : done + 1] == ")" and hidden.count("(") > hidden.count(")"):
+                done += 1
         text += sentence.text[done:]
     return Blanked(text, starts)
 

@@ -24,14 +24,20 @@ class Submission:
     details: Mapping[str, str] = field(default_factory=dict)
 
 
-def claim_source(store: Store, study: Study, source: str, kind: str, credit: str | None = None) -> None:
-    """Make `source` one of the study's, unless the name is taken by something else."""
+def check_source_is_free(store: Store, study: Study, source: str, kind: str) -> None:
     check_source_name(source)
     owner = store.rows("SELECT study, kind FROM study_sources WHERE source = ?", [source])
-    if owner != [(study.name, kind)]:
-        if owner or store.rows("SELECT 1 FROM source_records WHERE source = ?", [source]):
-            raise RefvarError(f"There is already another source named {source}. Choose a name with --source.")
-        store.execute("INSERT INTO study_sources VALUES (?, ?, ?, ?)", [source, study.name, kind, credit])
+    is_loaded = store.rows("SELECT 1 FROM source_records WHERE source = ?", [source])
+    if (owner or is_loaded) and owner != [(study.name, kind)]:
+        raise RefvarError(f"There is already another source named {source}. Choose a name with --source.")
+
+
+def claim_source(store: Store, study: Study, source: str, kind: str, credit: str | None = None) -> None:
+    """Make `source` one of the study's, unless the name is taken by something else."""
+    check_source_is_free(store, study, source, kind)
+    store.execute(
+        "INSERT OR IGNORE INTO study_sources VALUES (?, ?, ?, ?)", [source, study.name, kind, credit]
+    )
 
 
 def save_submissions(store: Store, source: str, submissions: Sequence[Submission]) -> None:

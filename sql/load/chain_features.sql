@@ -3,7 +3,16 @@
 -- start_word and end_word count from the start of the document.
 WITH flagged AS (
     SELECT
-        *,
+        ordinal,
+        document,
+        entity,
+        fine_form,
+        grammatical_role,
+        excluded,
+        paragraph,
+        sentence,
+        start_word,
+        end_word,
         CASE WHEN excluded IS NULL AND fine_form <> 'empty' THEN 1 ELSE 0 END AS is_link,
         row_number() OVER (
             PARTITION BY document

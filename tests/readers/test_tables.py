@@ -111,7 +111,7 @@ def test_a_first_quote_after_many_plain_rows(empty_db, load):
         ("slot,form,animacy\n1,name,human\n1,name,other\n", "csv:3: slot 1 has animacy 'other'"),
         ("form,animacy\n", "no rows"),
         ("", "empty"),
-        ("form,text\nname,caf\xe9\n".encode("cp1252"), "Save it as UTF-8"),
+        ("form,text\nname,caf\xe9\n".encode("cp1252"), "csv:2: not UTF-8"),
         pytest.param(
             "form,text\n" + "name,a\n" * 99 + "name," + "x" * 2_000_000,
             "csv:101: the line is over",

@@ -66,7 +66,8 @@ def test_the_template_is_never_overwritten(db, tmp_path):
 
 
 def test_the_explorer_with_hostile_text(db, browser, tmp_path):
-    sentence = "1\t{}\t_\tPROPN\t_\t_\t2\tnsubj\t_\tEntity=(e1-person-1)\n2\t<!--<script>\t_\tVERB\t_\t_\t0\troot\t_\t_\n\n"
+    sentence = "1\t{}\t_\tPROPN\t_\t_\t2\tnsubj\t_\tEntity=(e1-person-1)\n"
+    sentence += "2\t<!--<script>\t_\tVERB\t_\t_\t0\troot\t_\t_\n\n"
     header = f"# newdoc id = {HOSTILE}\n# global.Entity = eid-etype-head-other\n# newpar\n"
     (tmp_path / "a.conllu").write_text(header + sentence.format(HOSTILE) * 2)
     db.load(tmp_path / "a.conllu", HOSTILE)

@@ -46,6 +46,16 @@ def test_a_gap_takes_a_possessive_marker_but_not_a_verb():
     )
 
 
+def test_a_gap_leaves_no_half_of_a_bracket():
+    mentions = [
+        blanking.Mention("m", 1, start, end, "", "name", "subject") for start, end in ((0, 15), (23, 26))
+    ]
+    assert (
+        blanking.blank([blanking.Sentence(1, None, "Ines (born 1980) flew (she) on.")], mentions).text
+        == "___ flew (___) on."
+    )
+
+
 def test_a_nested_mention_disappears_with_the_outer_one(empty_db, shared_data, tmp_path):
     empty_db.load(shared_data / "awkward/nested_in_itself.conllu", "mine")
     empty_db.study.design("s", "mine", referents={"human": 1}, lists=1, min_gaps=1, out=tmp_path)

@@ -1,0 +1,101 @@
+"""The manual's examples run. `console` blocks need a network or a server, and are only checked for their flags."""
+
+import re
+import runpy
+import shlex
+import shutil
+import subprocess
+
+import pytest
+import typer
+
+from helpers import ROOT
+from refvar.cli import app
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, *languages):
+    return re.findall(rf"(?ms)^```({'|'.join(languages)})\n(.*?)^```", page.read_text())
+
+
+def commands(block):
+    words = []
+    for line in block.replace("\\\n", " ").splitlines():
+        words.append(line)
+        try:
+            command = shlex.split("\n".join(words), comments=True)
+        except ValueError:
+            continue
+        words = []
+        if command:
+            yield command
+
+
+def all_commands(group=None, prefix=()):
+    for name, command in (group or typer.main.get_command(app)).commands.items():
+        if hasattr(command, "commands"):
+            yield from all_commands(command, (*prefix, name))
+        else:
+            yield (*prefix, name), command
+
+
+@pytest.fixture
+def workplace(cli, tallies_file, tmp_path):
+    shutil.copy(tallies_file, tmp_path / "refvar.duckdb")
+    shutil.copytree(ROOT / "data" / "example", tmp_path / "data" / "example")
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page, "sh", "python")], ids=lambda page: page.name
+)
+def test_examples_run(page, cli, workplace):
+    for language, block in blocks(page, "sh", "python"):
+        if language == "python":
+            exec(block, {})
+            continue
+        for program, *arguments in commands(block):
+            assert program in ("refvar", "make", "duckdb")
+            if program == "refvar":
+                quick = ["--splits", 1, "--training", "counts"] if arguments[0] == "reproduce" else []
+                code, _, error = cli(*arguments, *quick)
+                assert code == 0, error
+
+
+@pytest.mark.parametrize("program", ["Rscript", "duckdb"])
+def test_other_clients(program, workplace):
+    if not shutil.which(program):
+        pytest.skip(f"needs {program} on the PATH")
+    [(_, block)] = blocks(ROOT / "docs" / "embedding.md", "r" if program == "Rscript" else "sh")
+    command = [program, "-e", block] if program == "Rscript" else shlex.split(block)
+    assert "12005" in subprocess.check_output(command, text=True)
+
+
+def test_generated_parts_are_current():
+    for page, text in runpy.run_path(ROOT / "docs" / "update.py")["generated_pages"]().items():
+        assert page.read_text() == text, f"{page.name} is out of date: run python docs/update.py"
+
+
+def test_every_command_is_documented_and_every_documented_flag_exists():
+    known = dict(all_commands())
+    listed = (ROOT / "docs" / "commands.md").read_text()
+    assert [name for name in known if f"refvar {' '.join(name)}" not in listed] == []
+    for page in PAGES:
+        for words in (
+            words for _, block in blocks(page, "console") for words in commands(block) if words[0] == "refvar"
+        ):
+            command = known.get(tuple(words[1:2])) or known[tuple(words[1:3])]
+            flags = {flag for parameter in command.params for flag in parameter.opts}
+            assert {word for word in words if word.startswith("--")} <= flags, words
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            linked = page.parent / target if target else page
+            assert linked.exists(), f"{page.name}: {target}"
+            if anchor:
+                headings = re.findall(r"(?m)^#+ (.*)", linked.read_text())
+                assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings], (
+                    anchor
+                )
