@@ -20,6 +20,7 @@ USERS_TABLE = "users_mentions"
 POSITIONS = ("paragraph", "sentence", "first_word", "last_word", "start_word", "end_word")
 DERIVED = ("previous_form", "sentence_recency", "paragraph_recency", *CHAIN_ATTRIBUTES)
 NUMBERS = ("n", "ordinal", *POSITIONS, *(name for name in CHAIN_ATTRIBUTES if name != "antecedent_role"))
+LARGE_NUMBERS = ("n", "ordinal", "start_word", "end_word")
 TEXTS = ("mention", "document", "entity", "genre", "referent_type", "text", "antecedent_role")
 COLUMNS = ("form", "source", "excluded", *FEATURES, *TEXTS, *NUMBERS)
 # 1.000 may be one or a thousand. 1.0E7 is how Spark prints a double.
@@ -111,7 +112,7 @@ class _Steps:
         return f"SELECT {', '.join(f'{sql} AS {name}' for name, sql in values.items())} FROM {self._table()}"
 
     def _number(self, name: str) -> str:
-        type = "BIGINT" if name in ("n", "ordinal", "start_word", "end_word") else "INTEGER"
+        type = "BIGINT" if name in LARGE_NUMBERS else "INTEGER"
         if name not in self.columns:
             return f"cast({1 if name == 'n' else 'NULL'} AS {type})"
         whole = f"regexp_matches({name}, '{WHOLE_NUMBER}')"
@@ -133,6 +134,11 @@ class _Steps:
         for name in filter(has, NUMBERS):
             wrong = f"NOT regexp_matches({name}, '{WHOLE_NUMBER}')"
             causes[wrong] = f"concat('{name} is ', {name}, ', but must be a whole number, 0 or more')"
+            if name not in LARGE_NUMBERS:
+                too_large = f"cast({name} AS DOUBLE) > {2**31 - 1}"
+                causes[too_large] = (
+                    f"concat('{name} is ', {name}, ', which is too large. Count within the document')"
+                )
         places = ("document", "entity", "sentence", "first_word", "start_word", "ordinal")
         for name in filter(has, ("source", "n", *(places if self.derives else ()))):
             causes[f"{name} IS NULL"] = f"'{name} is empty in some row'"

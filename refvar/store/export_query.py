@@ -61,9 +61,21 @@ def _checked(store: Store, table: str) -> View:
     return _step(table, f"SELECT * FROM {UNCHECKED}{table} WHERE {stop_if(problem)}")
 
 
+def _name_inner_steps(query: exp.Query) -> None:
+    """For Spark, sqlglot moves every WITH to the top, where two views' steps may share a name."""
+    for step in query.ctes:
+        names = {inner.alias: f"{step.alias}__{inner.alias}" for inner in step.this.find_all(exp.CTE)}
+        for table in step.this.find_all(exp.Table):
+            if table.name in names:
+                table.set("alias", table.args.get("alias") or exp.TableAlias(this=table.this.copy()))
+                table.set("this", exp.to_identifier(names[table.name]))
+        for inner in step.this.find_all(exp.CTE):
+            inner.args["alias"].set("this", exp.to_identifier(names[inner.alias]))
+
+
 def _point(query: exp.Query, tables: Mapping[str, str], schema: str | None) -> None:
     """Done after inlining, since a user's table may well be named like a view."""
-    steps = {step.alias.lower() for step in query.ctes}
+    steps = {step.alias.lower() for step in query.find_all(exp.CTE)}
     for table in references(query):
         own = table.name.removeprefix(UNCHECKED)
         target = table_named(tables[own]) if own in tables else exp.table_(own)
@@ -106,6 +118,7 @@ def standalone(
     elif schema is None and not tables and dialect == "duckdb" and store.schema != "main":
         schema = identifier(store.schema)
     whole = inlined(query, views)
+    _name_inner_steps(whole)
     _point(whole, tables, schema)
     return translated(whole, dialect)
 

@@ -144,7 +144,9 @@ class Spark:
     dialect = "spark"
 
     def __init__(self, session):
-        self.session = session
+        self.session = session.newSession()
+        for planning in ("adaptive.enabled", "codegen.wholeStage"):
+            self.session.conf.set(f"spark.sql.{planning}", "false")
 
     def run(self, sql):
         for statement in statements(sql):
@@ -176,6 +178,8 @@ def spark(tmp_path_factory):
             "spark.driver.host": "127.0.0.1",
             "spark.driver.bindAddress": "127.0.0.1",
             "spark.driver.memory": "2g",
+            # Compiling costs more than it saves on data this small.
+            "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
             "spark.ui.enabled": "false",
             "spark.ui.showConsoleProgress": "false",
             "spark.sql.shuffle.partitions": "3",
@@ -438,6 +442,7 @@ PLACED = {"form": ["name", "pronoun"], "document": "d", "entity": "e", "start_wo
         (READY | {"n": [1, None]}, "n is empty"),
         (PLACED | {"form": ["name", "NP"]}, "unknown form NP"),
         (PLACED | {"entity": ["e", None]}, "entity is empty"),
+        (PLACED | {"sentence": [1, 2**31]}, "sentence is 2147483648, which is too large"),
         (PLACED | {"n": [1, 2]}, "its n is not 1"),
         (PLACED | {"paragraph": [1, None]}, "paragraph is empty in only some rows of d"),
     ],
