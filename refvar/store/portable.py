@@ -81,6 +81,9 @@ def _for_postgres(node: exp.Expr) -> exp.Expr:
         # quadratic time. Of a function it guesses half.
         case exp.Where() if not isinstance(node.this, exp.Boolean | exp.Case):
             node.set("this", _call("COALESCE", node.this, exp.false()))
+        # Where it expects one row, it would otherwise count all over again for each row that it finds.
+        case exp.CTE() if node.this.find(exp.Group):
+            node.set("materialized", True)
         case exp.IntDiv():
             return exp.cast(_call("DIV", node.this, node.expression), "BIGINT")
         case exp.Contains():
