@@ -111,14 +111,14 @@ def _tabulated(sides: list[Counts], min_count: int, seed: int) -> tuple[pd.DataF
             f"The two sides share no category with at least {min_count} on each. Use fewer features."
         )
     by_chance = _redealt(a[compared], b[compared], np.random.default_rng(seed))
-    table = keys.assign(status=status, n_a=n_a, n_b=n_b, jsd=np.nan, sampling_alone=np.nan)
+    table = keys.assign(coverage=status, n_a=n_a, n_b=n_b, jsd=np.nan, sampling_alone=np.nan)
     table.loc[compared, "jsd"] = jsd(smoothed(a[compared]), smoothed(b[compared]))
     table.loc[compared, "sampling_alone"] = by_chance.mean(axis=0)
     for column, form in enumerate(sides[0].forms):
         table[f"{form}_a"], table[f"{form}_b"] = a[:, column], b[:, column]
     unmatched = {name: int((status == name).sum()) for name in ("only_a", "only_b", "too_few")}
     ordered = table.sort_values(
-        ["status", "jsd", "category"], ascending=[True, False, True], ignore_index=True
+        ["coverage", "jsd", "category"], ascending=[True, False, True], ignore_index=True
     )
     return ordered, _summary(a[compared], b[compared], by_chance).assign(**unmatched)
 
@@ -138,6 +138,13 @@ def compare(store: Store, a: Side, b: Side, min_count: int = 1, seed: int = 0) -
     for side in (a, b):
         kind_of(store, side.source)
     sides, sql = read(everything)
+    if a.source == b.source:
+        both = Side(a.source, " AND ".join(f"({side.where or 'TRUE'})" for side in (a, b)))
+        if shared_count := store.frame(_query(store, both, everything, everything))["n"].sum():
+            log.warning(
+                "%d are on both sides, which makes them look alike. Make the conditions exclusive.",
+                shared_count,
+            )
     left_out = [name for name in everything.features if any(_lacks(side, name) for side in sides)]
     if left_out:
         shared = [name for name in everything.features if name not in left_out]

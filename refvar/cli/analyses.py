@@ -55,7 +55,7 @@ def compare(
         show(categories, format, output)
         sys.stderr.write(Table.of(means).text())
     else:
-        show(categories[["category", "status", "n_a", "n_b", "jsd", "sampling_alone"]], format, output)
+        show(categories[["category", "coverage", "n_a", "n_b", "jsd", "sampling_alone"]], format, output)
         sys.stdout.write(f"\n{Table.of(means).text()}")
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from refvar.maths.divergence import Integers
+from refvar.maths.divergence import Floats, Integers, normalised
 
 
 def drawn_from_rows(counts: Integers, sizes: Integers, random: np.random.Generator) -> Integers:
@@ -13,3 +13,15 @@ def drawn_from_rows(counts: Integers, sizes: Integers, random: np.random.Generat
         drawn[:, column] = random.hypergeometric(available, rest, wanted)
         wanted -= drawn[:, column]
     return drawn
+
+
+def plausible_truths(counts: Integers, random: np.random.Generator) -> Floats:
+    """A distribution that each row may have come from. Its own shares would be too sharp in a small row.
+
+    The prior is a Dirichlet around the overall shares, as tight as the agreement within rows implies.
+    """
+    overall, n = normalised(counts.sum(axis=0)), counts[counts.sum(axis=1) > 1].astype(float)
+    totals, chance = n.sum(axis=1), overall @ overall
+    agreement = ((n * (n - 1)).sum(axis=1) / (totals * (totals - 1))).mean()
+    correlation = np.clip((agreement - chance) / max(1 - chance, 1e-12), 0.001, 0.999)
+    return normalised(random.gamma(counts + overall * (1 / correlation - 1)) + 1e-300)

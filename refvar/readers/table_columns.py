@@ -11,7 +11,7 @@ from refvar.readers.delimited import column_name
 from refvar.readers.table_files import TableFile
 from refvar.store.connection import identifier, literal
 from refvar.store.labels import FINE_FORMS
-from refvar.vocabulary import CHAIN_ATTRIBUTES, FEATURES
+from refvar.vocabulary import CHAIN_ATTRIBUTES, FEATURES, FORMS
 
 log = logging.getLogger("refvar")
 
@@ -21,7 +21,20 @@ IDS = ("mention", "document", "entity", "slot", "participant", "genre", "referen
 COLUMNS = ("form", *FEATURES, *IDS, "text", "original_form", "excluded", "antecedent_role", *NUMBERS)
 EXPERIMENT_ONLY = ("participant", "referent", "original_form")
 SYNONYMS = {"position": "first_word", "start": "first_word", "end": "last_word"}
-COUNT_LIKE = ("count", "counts", "freq", "frequency", "total", "weight")
+COUNT_LIKE = (
+    "count",
+    "counts",
+    "freq",
+    "frequency",
+    "total",
+    "weight",
+    "size",
+    "tokens",
+    "mentions",
+    "sum",
+    "0",
+)
+TOTALS = ("total", "totals", "grand total", "subtotal", "sum", "all")
 # 1.000 may be one or a thousand, so it is no whole number here. 1e+05 is how R writes 100000.
 WHOLE_NUMBER = r"\d{1,15}([.,]0{1,2})?|\d(\.\d+)?[eE]\+?(0?[5-9]|1[0-4])"
 
@@ -37,7 +50,7 @@ def known_headings(renames: Mapping[str, str]) -> list[str]:
 class Columns:
     """`meaning` maps our names to the table's. Counts in a column a form (`wide`) become `form` and `n`."""
 
-    def __init__(self, table: TableFile, renames: Mapping[str, str]) -> None:
+    def __init__(self, table: TableFile, renames: Mapping[str, str], labels: Mapping[str, str]) -> None:
         self.table = table
         chosen = {}
         for ours, theirs in renames.items():
@@ -50,16 +63,37 @@ class Columns:
         meaning |= {name: name for name in free if name in COLUMNS} | chosen
         unused = (*POSITIONS, "entity") if meaning.get("slot") else EXPERIMENT_ONLY
         self.meaning = {ours: meaning[ours] for ours in COLUMNS if meaning.get(ours) and ours not in unused}
-        self.wide = [] if "form" in self.meaning else [name for name in free if name in FINE_FORMS]
-        if "form" not in self.meaning and len(self.wide) < 2:
-            raise InputError(
-                f"{table.name}: no column form. It has {', '.join(table.columns)}. Name yours with --column form=NAME."
-            )
+        self.wide = [] if "form" in chosen else self._count_columns(free, labels)
         if self.wide:
             self.meaning.pop("n", None)
         self.extra = [name for name in table.columns if name not in (*self.meaning.values(), *self.wide)]
         if "n" not in self.meaning and "n" not in renames and not self.wide:
             self._question_counts()
+
+    def _count_columns(self, free: list[str], labels: Mapping[str, str]) -> list[str]:
+        name = self.table.name
+        form_of = {form: form for form in FINE_FORMS} | {"proper_name": "name"}
+        form_of |= {column_name(theirs): column_name(ours) for theirs, ours in labels.items()}
+        found = [column for column in free if form_of.get(column) in FINE_FORMS]
+        if "form" in self and len(found) > 1:
+            raise InputError(
+                f"{name}: it has a column form, and also {', '.join(found)}. If those are counts, rename form; "
+                "if not, add --column form=form."
+            )
+        if "form" in self:
+            return []
+        if len(found) < 2:
+            raise InputError(
+                f"{name}: no column form. It has {', '.join(free)}. Name yours with --column form=NAME."
+            )
+        others = [column for column in free if column not in (*found, *self.meaning.values())]
+        for form in FORMS:
+            if others and form not in map(form_of.get, found):
+                raise InputError(
+                    f"{name}: no column of counts for {form}. If it is one of {', '.join(others)}, "
+                    f"add --label NAME={form}; if not, add a column of zeros."
+                )
+        return found
 
     def _question_counts(self) -> None:
         for name in (name for name in self.extra if name in COUNT_LIKE):
@@ -96,8 +130,8 @@ class Columns:
             return _number(theirs, "BIGINT" if ours == "n" else "INTEGER")
         if ours == "excluded":
             return (
-                f"CASE WHEN lower({trimmed(theirs)}) IN ('na', 'no', 'false', '0') THEN NULL"
-                f" WHEN lower({trimmed(theirs)}) IN ('yes', 'true', '1') THEN 'excluded' ELSE {trimmed(theirs)} END"
+                f"CASE WHEN lower({trimmed(theirs)}) IN ('na', 'no', 'n', 'false', 'f', '0', '0.0') THEN NULL"
+                f" WHEN lower({trimmed(theirs)}) IN ('yes', 'y', 'true', 't', '1', '1.0') THEN 'excluded' ELSE {trimmed(theirs)} END"
             )
         return trimmed(theirs) if ours in IDS else identifier(theirs)
 
@@ -115,23 +149,58 @@ class Columns:
             values["n"] = f"unnest([{', '.join(f'coalesce({_number(name)}, 0)' for name in self.wide)}])"
         if self.extra:
             values["extra"] = (
-                f"MAP {{{', '.join(f'{literal(name)}: {trimmed(name)}' for name in self.extra)}}}"
+                f"MAP {{{', '.join(f'{literal(name)}: {_further(name)}' for name in self.extra)}}}"
             )
         listed = ", ".join(f"{sql} AS {name}" for name, sql in values.items())
         return f'(SELECT "#" AS ordinal, {listed} FROM {batch} WHERE {self._filled()})'
 
-    def bad_numbers(self, batch: str, numeric: set[str]) -> str | None:
-        """A query for (row, column, value) where a whole number is due."""
-        checks = []
+    def _total_rows(self, batch: str) -> str:
+        counts = self.wide or [self.meaning["n"]]
+        words = [
+            self.meaning[ours] for ours in ("document", "genre", "referent_type", "slot") if ours in self
+        ]
+        words += self.extra
+        named = " OR ".join(f"lower({trimmed(column)}) IN {TOTALS}" for column in words) or "FALSE"
+        described = [
+            column
+            for column in (*words, *(self.meaning[f] for f in FEATURES if f in self))
+            if column not in COUNT_LIKE
+        ]
+        blank = " AND ".join(f"{trimmed(column)} IS NULL" for column in described) or "FALSE"
+        size = " + ".join(f"coalesce(try_cast({identifier(column)} AS BIGINT), 0)" for column in counts)
+        same_form = f"PARTITION BY lower({trimmed(self.meaning['form'])})" if "form" in self else ""
+        sums_the_rest = f"{size} > 1 AND 2 * ({size}) = sum({size}) OVER ({same_form})"
+        return (
+            f"""SELECT "#", 'the row looks like a total, which would count everything twice. Remove it'"""
+            f" FROM {batch} QUALIFY {named} OR ({blank} AND {sums_the_rest})"
+        )
+
+    def problems(self, batch: str, numeric: set[str]) -> str | None:
+        """A query for (row, cause)."""
+        is_count_table = (self.wide or "n" in self) and not self.meaning.keys() & {
+            "mention",
+            "entity",
+            "text",
+        }
+        checks = [self._total_rows(batch)] if is_count_table else []
         for ours, theirs in ({name: name for name in self.wide} | self.meaning).items():
             if (ours in NUMBERS or ours in self.wide) and theirs not in numeric:
                 missing = "FALSE" if ours == "n" else f"coalesce({trimmed(theirs)}, 'NA') = 'NA'"
                 number = _number(theirs, "INTEGER" if ours in NUMBERS[1:] else "BIGINT")
+                cause = literal(
+                    f"{theirs} is '%.40s'; it must be a whole number, 0 or more, with no thousands separator"
+                )
                 checks.append(
-                    f"""SELECT "#", {literal(theirs)}, coalesce({identifier(theirs)}, '') FROM {batch}"""
+                    f"""SELECT "#", printf({cause}, coalesce({identifier(theirs)}, '')) FROM {batch}"""
                     f" WHERE {number} IS NULL AND NOT {missing} AND {self._filled()}"
                 )
-        return f"{' UNION ALL '.join(checks)} ORDER BY 1 LIMIT 100" if checks else None
+        return f"{' UNION ALL '.join(checks)} ORDER BY 1 LIMIT 20" if checks else None
+
+
+def _further(column: str) -> str:
+    """R, pandas and Arrow each spell a boolean their own way."""
+    text = trimmed(column)
+    return f"CASE WHEN {text} IN ('TRUE', 'True', 'FALSE', 'False') THEN lower({text}) ELSE {text} END"
 
 
 def _number(column: str, type: str = "BIGINT") -> str:

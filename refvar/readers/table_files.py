@@ -21,7 +21,8 @@ SUFFIXES = (".csv", ".tsv", ".tab", ".xlsx", ".parquet")
 BLOCK_BYTES = 8 << 20
 BATCH_ROWS = 8 * ROW_GROUP
 BATCH_BYTES = 128 << 20
-MAX_WORKBOOK_BYTES = 1_000_000_000
+MAX_WORKBOOK_BYTES = 200_000_000
+MAX_WORKBOOK_CELLS = 5_000_000
 MAX_PROBLEMS = 100
 
 
@@ -134,6 +135,18 @@ def _cell_text(cell: Any) -> str:
     return "" if value is None else str(value)
 
 
+def _sheet_text(sheet: Any, formulas: Any) -> list[list[str]]:
+    rows = [list(map(_cell_text, row)) for row in sheet.iter_rows()]
+    for cell in (cell for row in formulas.iter_rows() for cell in row if cell.data_type == "f"):
+        # A formula that was never calculated must not pass for an empty cell. Empty text has another type.
+        if sheet[cell.coordinate].value is None and sheet[cell.coordinate].data_type == "n":
+            rows[cell.row - 1][cell.column - 1] = str(cell.value)
+    for merged in sheet.merged_cells.ranges:
+        for row in rows[merged.min_row : merged.max_row]:
+            row[merged.min_col - 1] = rows[merged.min_row - 1][merged.min_col - 1]
+    return rows
+
+
 def _sheets(path: Path) -> dict[str, list[list[str]]]:
     import openpyxl
 
@@ -142,12 +155,13 @@ def _sheets(path: Path) -> dict[str, list[list[str]]]:
             if sum(part.file_size for part in archive.infolist()) > MAX_WORKBOOK_BYTES:
                 raise InputError(f"{path}: unpacks to over {MAX_WORKBOOK_BYTES:,} bytes. Save it as CSV.")
         with open(path, "rb") as file:
-            sheets = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets
-            for sheet in sheets:
-                sheet.reset_dimensions()
-            return {
-                sheet.title: [list(map(_cell_text, row)) for row in sheet.iter_rows()] for sheet in sheets
-            }
+            sheets = openpyxl.load_workbook(file, data_only=True).worksheets
+            if sum(sheet.max_row * sheet.max_column for sheet in sheets) > MAX_WORKBOOK_CELLS:
+                raise InputError(
+                    f"{path}: its sheets span over {MAX_WORKBOOK_CELLS:,} cells. Save it as CSV."
+                )
+            formulas = openpyxl.load_workbook(file, read_only=True)
+            return {sheet.title: _sheet_text(sheet, formulas[sheet.title]) for sheet in sheets}
     except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError) as error:
         raise InputError(f"{path}: not a readable .xlsx workbook ({error}).") from error
 

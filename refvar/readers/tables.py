@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from refvar.errors import InputError
+from refvar.progress import tracked
 from refvar.readers.table_columns import POSITIONS, Columns
 from refvar.resources import sql_text
 from refvar.store.connection import literal, with_values
@@ -47,6 +48,9 @@ class _TableLoad:
         file = bisect_left(self._rows_before, ordinal) - 1
         return self.tables[file].table.locate(ordinal - self._rows_before[file])
 
+    def _located(self, problems: list[tuple]) -> InputError:
+        return InputError(f"{self._locate(row)}: {cause}." for row, cause in problems)
+
     def _batches(self) -> Iterator[str]:
         """Each batch as SQL that is valid until the next."""
         count, problems = 0, []
@@ -57,16 +61,12 @@ class _TableLoad:
                 count += len(batch)
                 numbered, numeric = columns.with_plain_numbers(numbered)
                 with lent(self.store, "table_batch", in_row_groups(numbered)) as name:
-                    if check := columns.bad_numbers(name, numeric):
+                    if check := columns.problems(name, numeric):
                         problems += self.store.rows(check)
                     if not problems:
                         yield columns.select(name, numeric)
         if problems:
-            raise InputError(
-                f"{self._locate(row)}: {column} is {value[:40]!r}; it must be a whole number, 0 or more, "
-                "with no thousands separator."
-                for row, column, value in problems[:20]
-            )
+            raise self._located(problems[:20])
         if not count:
             raise InputError(f"{self.columns.table.name}: there are no rows below the header.")
 
@@ -80,14 +80,14 @@ class _TableLoad:
     def _refuse(self, causes: dict[str, str]) -> None:
         """`causes` maps a condition on the staged rows to what is wrong with a row that meets it."""
         problems = [
-            f"{self._locate(ordinal)}: {cause}."
+            (ordinal, cause)
             for condition, cause in causes.items()
             for ordinal in self.store.column(
                 f"SELECT ordinal FROM table_rows WHERE {condition} ORDER BY 1 LIMIT 5"
             )
         ]
         if problems:
-            raise InputError(problems)
+            raise self._located(problems)
 
     def ready_mentions(self) -> None:
         offsets = ", ".join(name for name in ("start_word", "end_word") if name in self.columns)
@@ -129,13 +129,26 @@ class _TableLoad:
             f"CREATE OR REPLACE TEMPORARY TABLE passes AS {sql_text('tables/passes')}",
             {"size": MENTIONS_PER_PASS},
         )
-        for number, first, last in self.store.rows(
-            "SELECT pass, min(first_row), max(last_row) FROM passes GROUP BY 1 ORDER BY 1"
-        ):
-            self.load.add_chains(
+        for boundary in self._rows_before[1:]:
+            in_two = "SELECT last_row, 'an earlier file has a document with this id' FROM passes"
+            if problems := self.store.rows(
+                f"{in_two} WHERE first_row <= $1 AND $1 < last_row ORDER BY 1 LIMIT 5", [boundary]
+            ):
+                raise self._located(problems)
+        optional = ("paragraph", "sentence", "start_word", "end_word", "excluded")
+        absent = "".join(
+            f", cast(NULL AS INTEGER) AS {name}" for name in optional if not has(name) and name not in added
+        )
+        ranges = "SELECT pass, min(first_row), max(last_row) FROM passes GROUP BY 1 ORDER BY 1"
+        for number, first, last in tracked(self.store.rows(ranges), "Deriving features"):
+            rows = (
                 f"(SELECT *{listed} FROM table_rows WHERE ordinal BETWEEN {first} AND {last}"
                 f" AND document IN (SELECT document FROM passes WHERE pass = {number}))"
             )
+            check = f"WITH placed_rows AS (SELECT *{absent} FROM {rows}) FROM ({sql_text('tables/position_problems')})"
+            if problems := self.store.rows(check, {"words_run_on": has("start_word")}):
+                raise self._located(problems)
+            self.load.add_chains(rows)
         self.store.execute("DROP TABLE temp.passes")
 
     def _check_slots_agree(self, names: list[str]) -> None:
@@ -151,7 +164,7 @@ class _TableLoad:
         if problems:
             raise InputError(problems)
 
-    def _own_slots(self) -> None:
+    def _own_slots(self) -> str:
         names = [name for name in SLOT_COLUMNS if name in self.columns]
         if names:
             self._check_slots_agree(names)
@@ -167,20 +180,32 @@ class _TableLoad:
                 f"MAP {{{', '.join(f'{key}: any_value(extra[{key}])' for key in constant)}}} AS extra"
             )
         listed = ", ".join(["slot", "min(ordinal) AS ordinal", *values])
-        self.load.add("slot_records", f"(SELECT {listed} FROM table_rows GROUP BY slot ORDER BY slot)")
+        return f"(SELECT {listed} FROM table_rows GROUP BY slot ORDER BY slot)"
+
+    def _with_inherited(self, own: str, corpus: str) -> str:
+        """The table's own columns win; the corpus supplies the rest."""
+        inherited = f"({with_values(sql_text('tables/inherited_slots'), {'corpus': corpus})})"
+        self._refuse(
+            {f"slot NOT IN (SELECT slot FROM {inherited})": f"the slot is no mention or slot of {corpus}"}
+        )
+        given = self.store.columns_of(own)
+        values = {name: f"theirs.{name}" for name in self.store.columns_of(inherited)}
+        values |= {name: f"own.{name}" for name in given}
+        if "extra" in given:
+            values["extra"] = "map_concat(coalesce(theirs.extra, MAP {}), own.extra)"
+        listed = ", ".join(f"{sql} AS {name}" for name, sql in values.items())
+        return f"(SELECT {listed} FROM {own} AS own JOIN {inherited} AS theirs ON own.slot = theirs.slot)"
 
     def experiment(self) -> None:
         self._stage()
         self._refuse({"slot IS NULL": "slot is empty"})
-        corpus = self.load.source.corpus
-        if corpus and not any(feature in self.columns for feature in FEATURES):
-            inherited = f"({with_values(sql_text('tables/inherited_slots'), {'corpus': corpus})})"
-            self._refuse(
-                {f"slot NOT IN (SELECT slot FROM {inherited})": f"the slot is no mention or slot of {corpus}"}
-            )
-            self.load.add("slot_records", inherited)
-        else:
-            self._own_slots()
+        corpus, slots = self.load.source.corpus, self._own_slots()
+        features = [feature for feature in FEATURES if feature in self.columns]
+        if corpus and not features:
+            slots = self._with_inherited(slots, corpus)
+        elif corpus and len(features) < len(FEATURES):
+            log.warning("The table has %s, so no feature is taken from %s.", ", ".join(features), corpus)
+        self.load.add("slot_records", slots)
         if "participant" in self.columns and not self.columns.wide and "n" not in self.columns:
             repeats = """SELECT count(*) - count(DISTINCT (slot, participant)) FROM table_rows
                 WHERE participant IS NOT NULL"""

@@ -48,7 +48,9 @@ def _load_tables(
     store: Store, inputs: Sequence[Path | pd.DataFrame], source: Source, request: Request
 ) -> None:
     known = known_headings(request.columns)
-    opened = [Columns(open_table(table, known, request.sheet), request.columns) for table in inputs]
+    opened = [
+        Columns(open_table(table, known, request.sheet), request.columns, request.labels) for table in inputs
+    ]
     if "slot" in opened[0]:
         check_choice("kind of experiment", request.kind or "human", ("human", "llm"))
         if request.corpus and (request.corpus == request.name or kind_of(store, request.corpus) != "corpus"):
@@ -87,6 +89,8 @@ def load_source(store: Store, inputs: Sequence[Path] | pd.DataFrame, request: Re
     request.refuse_unless_in(reader, skip_broken=("conllu", "conll2012", "xml"))
     for reason in request.keep:
         check_choice("exclusion", reason, EXCLUSIONS)
+    if store.rows("SELECT 1 FROM study_sources WHERE source = ?", [request.name]):
+        raise RefvarError(f"A study writes the source {request.name}. Choose another name, or drop it first.")
     options = CorpusOptions(frozenset(request.keep), request.skip_broken)
     settings = {"reader": reader, "files": len(files), "keep": sorted(request.keep)}
     settings |= {"columns": dict(request.columns), "labels": dict(request.labels)}

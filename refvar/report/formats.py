@@ -131,10 +131,12 @@ class Table:
             buffer.truncate()
         return "".join(lines)
 
-    def json(self) -> str:
+    def records(self) -> list[dict[str, Any]]:
         columns = self._unique_columns()
-        objects = [dict(zip(columns, _for_json(row), strict=True)) for row in self.rows]
-        return json.dumps(objects, ensure_ascii=False, indent=1, default=str) + "\n"
+        return [dict(zip(columns, row, strict=True)) for row in self.rows]
+
+    def json(self) -> str:
+        return json.dumps(_for_json(self.records()), ensure_ascii=False, indent=1, default=str) + "\n"
 
     def markdown(self) -> str:
         head, *body = self._cells(markdown_text)

@@ -10,6 +10,7 @@ import jinja2
 import pandas as pd
 from markupsafe import Markup, escape
 
+from refvar.arguments import listed
 from refvar.errors import RefvarError, check_choice
 from refvar.report.formats import Table, latex_text, markdown_text, shown
 from refvar.resources import sql_text
@@ -54,8 +55,7 @@ class Page:
         return sql_text(f"report/{name}")
 
     def query(self, sql: str, **parameters: Any) -> list[dict[str, Any]]:
-        columns, rows = self.store.columns_and_rows(sql, parameters)
-        return [dict(zip(columns, row, strict=True)) for row in rows]
+        return Table(*self.store.columns_and_rows(sql, parameters)).records()
 
     def value(self, sql: str, **parameters: Any) -> Any:
         return self.store.value(sql, parameters)
@@ -108,6 +108,8 @@ class Page:
 
         check_choice("figure", kind, FIGURES)
         sql = sql_text(f"figures/{kind}")
+        if "sources" in parameters:
+            parameters["sources"] = listed(parameters["sources"])
         if kind == "form_shares":
             parameters.setdefault("originals", None)
         rows = self.store.frame(sql, parameters)
@@ -128,7 +130,7 @@ class Page:
 
         if self.language != "html" or not sources:
             raise RefvarError("The explorer needs an HTML template and at least one source.")
-        data = explorer_data(self.store, sources)
+        data = explorer_data(self.store, listed(sources))
         if data is None:
             return Markup(f"<p>There are over {MAX_CATEGORIES:,} categories, too many for the explorer.</p>")
         return Markup(self.environment.get_template("refvar/explorer.html").render(data=data))

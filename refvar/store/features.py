@@ -8,6 +8,7 @@ from sqlglot import exp
 
 from refvar.errors import RefvarError, check_choice
 from refvar.store.connection import Store
+from refvar.store.labels import FINE_FORMS
 from refvar.store.views import column_comments
 from refvar.vocabulary import CHAIN_ATTRIBUTES, FEATURES
 
@@ -21,6 +22,8 @@ ATTRIBUTES = (
     *("document", "genre", "entity", "referent_type", "paragraph", "sentence", "first_word", "last_word"),
     *("gap_number", "original_text", "original_fine_form", "extra"),
 )
+# What compare, intervals and evaluate put beside the features.
+COMPUTED_COLUMNS = ("coverage", "n_a", "n_b", "jsd", "sampling_alone", "low", "high", "shrunk_p")
 NAME = re.compile(r"[a-z][a-z0-9_]{0,39}")
 ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.IntDiv, exp.Mod, exp.Neg, exp.Pow)
 NUMERIC_FUNCTIONS = (exp.Floor, exp.Ceil, exp.Round, exp.Abs, exp.Ln, exp.Log, exp.Sqrt)
@@ -75,7 +78,12 @@ def _resolved(expression: exp.Expr, known: dict[str, exp.Expr], answer_columns: 
     for column in list(resolved.find_all(exp.Column)):
         name = column.name.lower()
         holder = "answer_extra" if name in answer_columns else "extra"
-        column.replace(known[name].copy() if name in known else _users_column(column, holder))
+        value = known[name] if name in known else _users_column(column, holder)
+        beside_text = column.parent and any(other.is_string for other in column.parent.iter_expressions())
+        if isinstance(value, exp.Coalesce) and not beside_text:
+            # A feature's value is text, but a condition may use it as the truth value or number that it was.
+            value = value.this.this
+        column.replace(value.copy())
     return resolved
 
 
@@ -137,6 +145,7 @@ def check_new_definition(store: Store, definition: str) -> None:
     expressions = parse_expressions(definition)
     _check_columns(store, expressions, list(ATTRIBUTES), "mention_records", "slot_records")
     structural = {"document", "sentence", "extra", "original_fine_form"}
+    structural |= {*COMPUTED_COLUMNS, *FINE_FORMS, "non_pronoun"}
     reserved = (
         (set(column_comments()["any"]) - set(ATTRIBUTES)) | structural | {"nats", "form_count", "forms_seen"}
     )

@@ -114,8 +114,13 @@ def _assignment(place: str, row: dict[str, str], gap_names: Collection[str]) -> 
 
 def _response(place: str, row: dict[str, str], gap_names: Collection[str]) -> Entry:
     status, unfinished = row.get("status", "").lower(), row.get("finished", "").lower() in ("false", "0")
-    # Qualtrics numbers these statuses 1, 2 and 8.
-    not_real = status in ("survey preview", "survey test", "spam", "1", "2", "8")
+    # As a number, the status has a bit each for preview (1), test (2) and spam (8).
+    not_real = int(status) & 11 if status.isdecimal() else re.search("preview|test|spam", status)
+    # A question with one text box is exported as TAG_TEXT or TAG_1.
+    for name in list(row):
+        tag, _, suffix = name.rpartition("_")
+        if suffix in ("text", "1") and tag in gap_names and tag not in row and name not in gap_names:
+            row[tag] = row.pop(name)
     details = {name: _detail(row, name) for name in DETAILS}
     excluded = "preview_or_spam" if not_real else "unfinished" if unfinished else None
     return Entry(

@@ -26,13 +26,22 @@ def write_folder(study: Study) -> None:
     folder = Path(study.folder)
     folder.mkdir(parents=True, exist_ok=True)
     rows = [
-        (text.document, text.subject, text.pronouns, text.helper, list_name, len(text.gaps), text.text[:200])
+        (
+            text.document,
+            text.subject,
+            text.pronouns,
+            text.helper,
+            text.gaps[0].name.rpartition("_")[0],
+            list_name,
+            len(text.gaps),
+            text.text[:200],
+        )
         for list_name, texts in study.lists.items()
         for text in texts
     ]
     # The byte-order mark is what makes Excel read the file as UTF-8.
     (folder / TOPICS).write_text(
-        Table([*TOPIC_COLUMNS, "list", "gaps", "opening"], rows).csv(), encoding="utf-8-sig"
+        Table([*TOPIC_COLUMNS, "tag", "list", "gaps", "opening"], rows).csv(), encoding="utf-8-sig"
     )
     for column, name in WORDING.items():
         (folder / name).write_text(getattr(study, column) + "\n", encoding="utf-8")
@@ -42,7 +51,11 @@ def _read_topics(store: Store, study: Study, path: Path) -> None:
     table = open_table(path, TOPIC_COLUMNS)
     require_columns(path, table.columns, TOPIC_COLUMNS)
     waiting, problems = {text.document for text in study.texts}, []
-    for number, *cells in table.frame()[list(TOPIC_COLUMNS)].itertuples():
+    rows, lists = (
+        table.frame(),
+        {text.document: name for name, texts in study.lists.items() for text in texts},
+    )
+    for number, *cells in rows[list(TOPIC_COLUMNS)].itertuples():
         document, subject, pronouns, helper = (
             " ".join(without_formula_guard(cell).split()) for cell in cells
         )
@@ -50,6 +63,8 @@ def _read_topics(store: Store, study: Study, path: Path) -> None:
             problems.append(
                 f"{table.locate(number)}: {document!r} is listed twice, or is no text of {study.name}."
             )
+        elif "list" in rows and rows["list"][number] != lists[document]:
+            problems.append(f"{table.locate(number)}: a text cannot be moved; its list is {lists[document]}.")
         elif not subject:
             problems.append(f"{table.locate(number)}: the subject is empty.")
         waiting.discard(document)

@@ -1,4 +1,5 @@
--- The slots of a table without features, described by an experiment on the corpus or by the corpus's mention.
+-- What the corpus knows of a table's slots. A built-in experiment knows most, and is never out of step with its
+-- corpus; then comes the corpus's own mention, and last another experiment's slot.
 SELECT
     wanted.slot,
     contexts.mention,
@@ -24,4 +25,10 @@ FROM (SELECT DISTINCT slot FROM table_rows) AS wanted
 INNER JOIN contexts ON wanted.slot = contexts.id
 LEFT JOIN source_records ON contexts.source = source_records.source
 WHERE $corpus IN (contexts.source, source_records.corpus)
-QUALIFY row_number() OVER (PARTITION BY wanted.slot ORDER BY contexts.unit DESC, contexts.source ASC) = 1
+QUALIFY row_number() OVER (
+    PARTITION BY wanted.slot
+    ORDER BY
+        contexts.unit = 'slot' AND source_records.origin IN ('tallies', 'full') DESC,
+        contexts.unit = 'mention' DESC,
+        contexts.source ASC
+) = 1

@@ -10,11 +10,11 @@ from helpers import rows, value
 
 def test_corpus_against_people_gives_the_reference_mean(db):
     table = db.compare("wsj", "wsj_human")
-    assert table["status"].value_counts().to_dict() == {"compared": 58, "only_a": 32}
+    assert table["coverage"].value_counts().to_dict() == {"compared": 58, "only_a": 32}
     by_category = table.attrs["summary"][0]
     assert by_category["jsd"] == pytest.approx(0.1226, abs=5e-5)
     assert by_category["sampling_high"] < by_category["jsd"] < by_category["mismatched"]
-    common = db.compare("wsj", "wsj_human", min_count=100).query("status == 'compared'")
+    common = db.compare("wsj", "wsj_human", min_count=100).query("coverage == 'compared'")
     assert 0 < len(common) < 58 and common[["n_a", "n_b"]].min().min() >= 100
 
 
@@ -37,6 +37,16 @@ def test_filters(db):
     for where, message in (("genre = 'none'", "nothing kept"), ("gnre = 'news'", "Unknown column")):
         with pytest.raises(refvar.RefvarError, match=message):
             db.compare("vareg", "wsj", where_a=where)
+
+
+def test_conditions_on_a_feature_and_sides_that_overlap(db, caplog):
+    db.add_features("far", "animacy, word_distance > 20 AS far")
+    tables = [
+        db.compare("vareg_human", "vareg_human", where_a=where, features="far")
+        for where in ("far", "far = 'true'")
+    ]
+    assert tables[0].equals(tables[1])
+    assert f"{tables[0]['n_a'].sum()} are on both sides" in caplog.text
 
 
 def test_a_feature_that_one_side_lacks_is_left_out(db, cli):

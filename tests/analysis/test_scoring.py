@@ -60,12 +60,13 @@ def test_every_layout_gives_the_same_score(db, long, wide, tmp_path):
         "long": long.sample(frac=1, random_state=0),
         "wide": wide[["pronoun", "slot", "name", "description"]],
         "mention": wide.rename(columns={"slot": "Mention"}),
+        "prefixed": wide.rename(columns={form: f"p_{form}" for form in FORMS}).assign(prediction="name"),
         "features": by_features,
         "labels": long.assign(n=(long["p"] * 1e9).round().astype(int)).drop(columns="p"),
     }
     table = board(db, layouts, tmp_path / "european.csv")
     assert table["jsd"][[*layouts, "european"]].tolist() == pytest.approx(
-        [table["jsd"]["corpus category"]] * 6
+        [table["jsd"]["corpus category"]] * 7
     )
 
 
@@ -85,7 +86,13 @@ def test_sampled_labels(db, caplog):
         (lambda t: t.assign(name=np.nan), "row 1: name is ''"),
         (lambda t: t.assign(description=-0.5, name=0.5, pronoun=1.0), "no probability"),
         (lambda t: t.drop(columns="name"), "no column name"),
-        (lambda t: t.melt("slot", var_name="form", value_name="score"), "Name the probabilities' column p"),
+        (lambda t: t.melt("slot", var_name="form", value_name="score"), "name the column score p"),
+        (lambda t: t[["slot"]].assign(form="pronoun", prediction="name"), "both form and prediction"),
+        (lambda t: pd.concat([t[["slot"]].assign(form="name", count=c) for c in (1, 2)]), "column count"),
+        (
+            lambda t: pd.concat([t[["slot"]].assign(form="name", model=m) for m in "ab"]),
+            "more than one model",
+        ),
         (lambda t: t[["slot"]].assign(form="noun"), "unknown form 'noun'"),
     ],
 )
@@ -191,3 +198,22 @@ def test_alpha_corrected_entropy_and_odd_participants(empty_db):
     assert value(empty_db, "SELECT corrected_entropy - entropy FROM slot_entropy") == pytest.approx(
         1 / 8 / np.log(2)
     )
+
+
+def test_any_attribute_is_a_key_and_forms_are_summed_for_a_coarser_inventory(db, wide):
+    by_genre = pd.DataFrame({"genre": ["news", "wiki", "review"], "form": ["name", "pronoun", "pronoun"]})
+    by_slot = db.sql("SELECT slot, form FROM slots JOIN by_genre USING (genre) WHERE source = 'vareg_human'")
+    scores = board(db, {"genre": by_genre, "slot": by_slot}, against="vareg_human")["jsd"]
+    assert scores["genre"] == scores["slot"]
+    db.add_features("two", forms="two")
+    scores = board(db, wide, features="two")["jsd"]
+    assert scores["predictions"] == pytest.approx(scores["corpus category"], abs=1e-5)
+
+
+@pytest.mark.parametrize("answers", [2, 5, 20])
+def test_the_floor_is_what_the_truth_scores(empty_db, answers):
+    random = np.random.default_rng(0)
+    truth = pd.DataFrame(random.dirichlet([1, 2, 2], 2000), columns=FORMS).rename_axis("slot")
+    empty_db.load(pd.DataFrame(random.multinomial(answers, truth), truth.index, FORMS), "simulated")
+    scores = board(empty_db, truth, against="simulated")["jsd"]
+    assert scores["sampling floor"] == pytest.approx(scores["predictions"], rel=0.1)

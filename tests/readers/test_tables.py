@@ -109,6 +109,17 @@ def test_a_first_quote_after_many_plain_rows(empty_db, load):
         ("form,sentence\nname,1\n", "needs document and entity"),
         ("form,document,entity,sentence\nname,a,,1\n", "csv:2: entity is empty"),
         ("slot,form,animacy\n1,name,human\n1,name,other\n", "csv:3: slot 1 has animacy 'other'"),
+        ("animacy,name,pronouns,description\nhuman,5,50,1\n", "no column of counts for pronoun"),
+        ("slot,form,name,pronoun\n1,name,5,50\n", "also name, pronoun"),
+        ("genre,form,n\nnews,name,2\nTotal,name,2\n", "csv:3: the row looks like a total"),
+        ("animacy,name,pronoun\nhuman,1,2\nother,3,4\n,4,6\n", "csv:4: the row looks like a total"),
+        ("form,size\nname,12\n", "--column n=size"),
+        ("form,document,entity,start_word\nname,a,1,4\nname,a,1,4\n", "csv:3: an earlier row has the same"),
+        ("form,document,entity,start_word,end_word\nname,a,1,4,3\n", "csv:2: the mention ends before"),
+        (
+            "form,document,entity,sentence,start_word\nname,a,1,1,5\nname,a,1,2,1\n",
+            "csv:3: .*name it first_word",
+        ),
         ("form,animacy\n", "no rows"),
         ("", "empty"),
         ("form,text\nname,caf\xe9\n".encode("cp1252"), "csv:2: not UTF-8"),
@@ -183,6 +194,40 @@ def test_answers_inherit_the_slots_of_their_corpus(db):
     assert rows(db, described, ["model"]) == rows(db, described, ["wsj_human"])
     with pytest.raises(refvar.InputError, match="row 1: the slot is no mention or slot of vareg"):
         db.load(slots, "other", corpus="vareg")
+
+
+def test_slots_follow_the_corpus_and_keep_their_own_columns(empty_db, load):
+    for role in ("subject", "object"):
+        load(f"form,grammatical_role,genre,note\nname,{role},news,a\n", replace=True)
+        load("slot,form,genre,primed\n1,pronoun,wiki,TRUE\n", f"after_{role}", corpus="mine")
+    query = "SELECT grammatical_role, original_form, genre, extra FROM slots WHERE source = 'after_object'"
+    assert rows(empty_db, query) == [("object", "name", "wiki", {"note": "a", "primed": "true"})]
+
+
+def test_labels_apply_to_the_headings_of_counts(empty_db, load):
+    load("Description,Proper name,Pronouns,excluded\n1,2,3,0.0\n", labels={"pronouns": "pronoun"})
+    assert column(empty_db, "SELECT n FROM form_totals ORDER BY form") == [1, 2, 3]
+
+
+def test_one_document_id_in_two_files(empty_db, tmp_path):
+    for name in "ab":
+        (tmp_path / f"{name}.csv").write_text("document,entity,sentence,form\n1,1,1,name\n")
+    with pytest.raises(refvar.InputError, match=r"b\.csv:2: an earlier file"):
+        empty_db.load(tmp_path, "mine")
+
+
+def test_merged_cells_repeat_and_a_formula_needs_its_value(empty_db, tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["animacy", "form", "n"], ["human", "name", 2], [None, "pronoun", 3]):
+        book.active.append(row)
+    book.active.merge_cells("A2:A3")
+    book.save(tmp_path / "t.xlsx")
+    empty_db.load(tmp_path / "t.xlsx", "mine")
+    assert rows(empty_db, "SELECT animacy, n FROM category_totals") == [("human", 5)]
+    book.active["C2"] = "=1+1"
+    book.save(tmp_path / "t.xlsx")
+    with pytest.raises(refvar.InputError, match="xlsx:2: n is '=1"):
+        empty_db.load(tmp_path / "t.xlsx", "other")
 
 
 def test_replace_and_drop(db):

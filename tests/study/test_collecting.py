@@ -165,6 +165,14 @@ def test_collected_answers_are_not_designed_away(study, tmp_path):
         study.study.import_answers("s", SAMPLES / "mturk_column_order.csv", source="mine")
 
 
+def test_qualtrics_statuses_and_suffixes(study, tmp_path):
+    statuses = ["IP Address", "0", "Imported Spam", "Offline Survey Preview", "17"]
+    body = "".join(f"R_{number},{status},Ines,she\n" for number, status in enumerate(statuses))
+    (tmp_path / "a.csv").write_text(f"ResponseId,Status,t1_1_TEXT,t1_2_1\n{body}")
+    summary = study.study.import_answers("s", tmp_path / "a.csv")
+    assert summary[["status", "answers"]].to_numpy().tolist() == [["kept", 4], ["preview_or_spam", 6]]
+
+
 def test_wordings(study, tmp_path):
     answers = ["Ines", "ines ", "Ms Ines", "Ms  Ines", "she"]
     (tmp_path / "a.csv").write_text(

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from refvar.analysis.counts import category_counts
+from refvar.analysis.counts import Counts, category_counts
 from refvar.analysis.held_out import diffuse, from_other_documents, held_out_matrices
 from refvar.analysis.scoring.target import Scored, Target
-from refvar.maths.divergence import normalised, smoothed
-from refvar.maths.sampling import drawn_from_rows
+from refvar.maths.divergence import smoothed
+from refvar.maths.sampling import drawn_from_rows, plausible_truths
 from refvar.maths.scores import MEASURES, row_scores
 
 REPEATS = 50
@@ -45,13 +45,12 @@ def _people_against_people(target: Target, random: np.random.Generator) -> Score
     )
 
 
-def _sampling_floor(target: Target, random: np.random.Generator) -> Scored:
-    counts = target.observed if target.is_experiment else target.categories
-    truth = normalised(counts.n)
-    samples = (random.multinomial(counts.totals, truth).astype(float) for _ in range(REPEATS))
-    scores = (
-        np.sum([row_scores(truth, s, None if target.is_experiment else s) for s in samples], axis=0) / REPEATS
-    )
+def _sampling_floor(target: Target, counts: Counts, random: np.random.Generator) -> Scored:
+    scores = np.zeros((len(counts.n), len(MEASURES)))
+    for _ in range(REPEATS):
+        truth = plausible_truths(counts.n, random)
+        sample = random.multinomial(counts.totals, truth).astype(float)
+        scores += row_scores(truth, sample, None if target.is_experiment else sample) / REPEATS
     if not target.is_experiment:
         scores = scores[counts.rows_of("category", target.keys["category"])]
     return Scored(
@@ -71,6 +70,8 @@ def baselines(target: Target, random: np.random.Generator) -> Iterator[Scored]:
         )
     if target.is_experiment and target.corpus:
         yield from _corpus_baselines(target)
-    if target.is_experiment and (target.observed.totals > 1).any():
-        yield _people_against_people(target, random)
-    yield _sampling_floor(target, random)
+    counts = target.observed if target.is_experiment else target.categories
+    if (counts.totals > 1).any():
+        if target.is_experiment:
+            yield _people_against_people(target, random)
+        yield _sampling_floor(target, counts, random)

@@ -7,19 +7,17 @@ import numpy as np
 import pandas as pd
 
 from refvar.analysis.counts import pooled
+from refvar.analysis.scoring.prediction_layout import PROBABILITY_COLUMNS, find_layout
 from refvar.analysis.scoring.target import Target, rows_or_nan
 from refvar.errors import InputError
 from refvar.maths.divergence import Floats, Integers
 from refvar.readers.table_files import TableFile
 from refvar.report.formats import without_formula_guard
 from refvar.store.labels import folded
-from refvar.vocabulary import FEATURES, FORMS
+from refvar.vocabulary import FEATURES
 
 log = logging.getLogger("refvar")
 
-LABEL_COLUMNS = ("form", "prediction", "label")
-PROBABILITY_COLUMNS = ("p", "probability", "prob")
-HEADINGS = ("slot", "mention", "category", *FORMS, *LABEL_COLUMNS, *PROBABILITY_COLUMNS, *FEATURES)
 # Enough for probabilities that were rounded to two decimals.
 SUM_TOLERANCE = 0.02
 SHOWN = 5
@@ -42,21 +40,16 @@ class PredictionTable:
         self.problems: list[str] = []
         if self.rows.empty:
             raise InputError(f"{table.name}: there are no rows below the header.")
-        ids = ("slot", "mention", "category") if target.is_experiment else ("mention", "slot", "category")
-        self.key_columns = [name for name in ids if name in self.rows][:1] or [
-            name for name in target.features if name in self.rows
-        ]
-        if not self.key_columns:
-            raise InputError(
-                f"{table.name}: it needs a column slot or mention, or features: {', '.join(target.features)}."
-            )
+        self.form_of = form_labels(target)
+        self.layout = find_layout(table.name, self.rows, target, self.form_of)
+        self.key_columns = self.layout.keys
         self.key, self.keys = pd.factorize(self._joined(self.rows, self.key_columns))
 
     def _joined(self, rows: pd.DataFrame, columns: list[str]) -> pd.Series:
         spellings = self.target.store.rows("SELECT feature, label, value FROM feature_labels")
         parts = []
         for name in columns:
-            text = rows[name].fillna("").astype(str).map(without_formula_guard)
+            text = rows[name].astype("string").fillna("").map(without_formula_guard)
             if name in FEATURES:
                 text = text.map(folded).replace({label: value for f, label, value in spellings if f == name})
             elif name in self.target.features:
@@ -103,47 +96,32 @@ class PredictionTable:
         )
 
     def _wide(self) -> Floats:
-        if missing := [form for form in self.target.forms if form not in self.rows]:
-            raise InputError(f"{self.table.name}: no column {', '.join(missing)}. Give every form a column.")
         self._refuse_repeats(self.key)
-        p = np.empty((len(self.keys), len(self.target.forms)))
-        p[self.key] = np.column_stack([self._numbers(form) for form in self.target.forms])
+        p = np.zeros((len(self.keys), len(self.target.forms)))
+        for column, form in self.layout.by_form.items():
+            p[self.key, self.target.forms.index(form)] += self._numbers(column)
         self._check_sums(p)
         return p
 
     def _long(self, label_column: str) -> Floats:
-        known, forms = form_labels(self.target), self.target.forms
+        known, forms = self.form_of, self.target.forms
         labels = self.rows[label_column].map(folded)
         unknown = ~labels.isin(list(known)).to_numpy()
         self._complain(
             unknown, "unknown form '" + self.rows[label_column] + f"'. Accepted: {', '.join(forms)}"
         )
         column = pd.Index(forms).get_indexer(pd.Index(labels.map(known)))
-        weighted = next((name for name in (*PROBABILITY_COLUMNS, "n") if name in self.rows), None)
+        weighted = self.layout.weight
         weights = self._numbers(weighted) if weighted else np.ones(len(labels))
         p = pooled((column[:, None] == np.arange(len(forms))) * weights[:, None], self.key, len(self.keys))
         if weighted in PROBABILITY_COLUMNS:
             self._refuse_repeats(self.key * len(labels) + pd.factorize(labels)[0])
             self._check_sums(p)
-        elif not weighted and (p == 1).all() and len(self.rows.columns) > len(self.key_columns) + 1:
-            self.problems.append(
-                f"{self.table.name}: every key has each form once. Name the probabilities' column p."
-            )
         if formless := int(((column < 0) & ~unknown).sum()):
             log.warning(
                 "%s: %d labels are unacceptable or empty, and are not counted.", self.table.name, formless
             )
         return p
-
-    def _distributions(self) -> Floats:
-        if any(form in self.rows for form in self.target.forms):
-            return self._wide()
-        for name in LABEL_COLUMNS:
-            if name in self.rows:
-                return self._long(name)
-        raise InputError(
-            f"{self.table.name}: it needs the columns {', '.join(self.target.forms)}, or a column form."
-        )
 
     def _target_keys(self) -> pd.Series:
         keys, first = self.target.keys, self.key_columns[0]
@@ -175,7 +153,8 @@ class PredictionTable:
 
     def predictions(self, partial: bool) -> Floats:
         """A row for each unit of the target; NaN where `partial` lets one be missing."""
-        p, wanted = self._distributions(), self._target_keys()
+        p = self._long(self.layout.label) if self.layout.label else self._wide()
+        wanted = self._target_keys()
         rows = self.keys.get_indexer(pd.Index(wanted))
         rows = np.where(p.sum(axis=1)[rows] == 0, -1, rows)
         self._report_unused(self.keys[~self.keys.isin(wanted)], partial)

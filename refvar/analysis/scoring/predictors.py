@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 
 from refvar.analysis.counts import category_counts, pooled, slot_counts
-from refvar.analysis.scoring.prediction_table import HEADINGS, PredictionTable, form_labels
+from refvar.analysis.scoring.prediction_layout import HEADINGS
+from refvar.analysis.scoring.prediction_table import PredictionTable, form_labels
 from refvar.analysis.scoring.target import Scored, Target, rows_or_nan
 from refvar.errors import InputError, RefvarError
 from refvar.maths.divergence import Floats
