@@ -131,7 +131,8 @@ class Columns:
         if ours == "excluded":
             return (
                 f"CASE WHEN lower({trimmed(theirs)}) IN ('na', 'no', 'n', 'false', 'f', '0', '0.0') THEN NULL"
-                f" WHEN lower({trimmed(theirs)}) IN ('yes', 'y', 'true', 't', '1', '1.0') THEN 'excluded' ELSE {trimmed(theirs)} END"
+                f" WHEN lower({trimmed(theirs)}) IN ('yes', 'y', 'true', 't', '1', '1.0') THEN 'excluded'"
+                f" ELSE {trimmed(theirs)} END"
             )
         return trimmed(theirs) if ours in IDS else identifier(theirs)
 
