@@ -1,6 +1,6 @@
 """Queries and loads at 10 million simulated mentions, and growth to 100 million.
 
-python benchmarks/scale.py queries | loads | growth [MILLIONS...]. The peers need `pip install polars`.
+python benchmarks/scale.py queries | loads | growth [MILLIONS...].
 """
 
 import itertools
@@ -37,7 +37,10 @@ def simulated(mentions: int, *, ready: bool) -> str:
     }
     if ready:
         columns["previous_form"] = pick(4, "description", "name", "pronoun")
-        columns |= {"sentence_recency": pick(5, "same", "different"), "paragraph_recency": pick(6, "same", "different")}
+        columns |= {
+            "sentence_recency": pick(5, "same", "different"),
+            "paragraph_recency": pick(6, "same", "different"),
+        }
     else:
         columns |= {"paragraph": "i % 200 // 16", "sentence": "i % 200 // 4", "start_word": "i % 200 * 5"}
     return f"SELECT {', '.join(f'{sql} AS {name}' for name, sql in columns.items())} FROM range({mentions}) AS t(i)"
@@ -71,14 +74,28 @@ def queries(folder: Path) -> None:
             return database.sql("FROM features_new.longitudinal_distribution")
 
         for what, work, features, target in (
-            ("longitudinal_distribution", lambda: database.sql("FROM longitudinal_distribution"), list(FEATURES), ">= 50"),
+            (
+                "longitudinal_distribution",
+                lambda: database.sql("FROM longitudinal_distribution"),
+                list(FEATURES),
+                ">= 50",
+            ),
             ("a new feature set, created and queried", new_feature_set, NEW_FEATURES, ">= 5"),
             ("  its scan alone", lambda: database.sql("FROM features_new.fresh_tallies"), NEW_FEATURES, ""),
         ):
             ours = best_seconds(work, 5)
             report(what, ours, "s")
-            report("    pandas on strings, relative", best_seconds(lambda f=features: with_pandas(strings, f)) / ours, "x", target)
-            report("    pandas on categoricals", best_seconds(lambda f=features: with_pandas(categoricals, f)) / ours, "x")
+            report(
+                "    pandas on strings, relative",
+                best_seconds(lambda f=features: with_pandas(strings, f)) / ours,
+                "x",
+                target,
+            )
+            report(
+                "    pandas on categoricals",
+                best_seconds(lambda f=features: with_pandas(categoricals, f)) / ours,
+                "x",
+            )
             report("    Polars", best_seconds(lambda f=features: with_polars(f)) / ours, "x")
 
 
@@ -96,7 +113,12 @@ def loads(folder: Path) -> None:
     for name, target in (("ready.csv", "<= 1.5"), ("ready.parquet", "<= 1.5"), ("positions.parquet", "")):
         path = written(folder / name, MENTIONS, ready=name.startswith("ready"))
         seconds = best_seconds(lambda path=path: ours(path), 2)
-        report(f"loading {name} ({seconds:.1f} s), over CREATE TABLE AS", seconds / best_seconds(lambda path=path: bare(path), 2), "x", target)
+        report(
+            f"loading {name} ({seconds:.1f} s), over CREATE TABLE AS",
+            seconds / best_seconds(lambda path=path: bare(path), 2),
+            "x",
+            target,
+        )
 
 
 def growth(folder: Path, millions: list[int]) -> None:
@@ -109,8 +131,18 @@ def growth(folder: Path, millions: list[int]) -> None:
         (folder / "refvar.duckdb").unlink()
         seconds = measured[0][0]
         first = first or seconds / size
-        report(f"{size} million: load and derive ({seconds:.0f} s), per mention, relative", seconds / size / first, "x", "about 1")
-        report(f"  report ({measured[1][0]:.0f} s); peak memory of either", max(m for _, m in measured), "MB", "< 4000")
+        report(
+            f"{size} million: load and derive ({seconds:.0f} s), per mention, relative",
+            seconds / size / first,
+            "x",
+            "about 1",
+        )
+        report(
+            f"  report ({measured[1][0]:.0f} s); peak memory of either",
+            max(m for _, m in measured),
+            "MB",
+            "< 4000",
+        )
 
 
 if __name__ == "__main__":

@@ -143,17 +143,14 @@ class Database:
         """Run both papers, write `out`/report.html, and return the `reproduction` view."""
         from refvar.analysis.papers import run_papers
         from refvar.analysis.training import Settings
-        from refvar.readers.built_in import equals_bundled_tallies
-        from refvar.report.page import Page
+        from refvar.report.papers import write_papers_report
 
         settings = Settings(splits, seed, training)
         Path(out).mkdir(parents=True, exist_ok=True)
         self.init(data)
         store = self._store()
         run_papers(store, settings)
-        path = Page(store).write(
-            "papers.html", Path(out) / "report.html", published=equals_bundled_tallies(store)
-        )
+        path = write_papers_report(store, Path(out) / "report.html", seed)
         log.info("Wrote %s", path)
         return self._store().frame("SELECT * EXCLUDE (position, decimals) FROM reproduction")
 

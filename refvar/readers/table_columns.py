@@ -10,7 +10,7 @@ from refvar.errors import InputError, check_choice
 from refvar.readers.delimited import column_name
 from refvar.readers.table_files import TableFile
 from refvar.store.connection import identifier, literal
-from refvar.store.labels import FINE_FORMS
+from refvar.store.labels import FINE_FORMS, own_exclusion
 from refvar.vocabulary import CHAIN_ATTRIBUTES, FEATURES, FORMS
 
 log = logging.getLogger("refvar")
@@ -129,11 +129,7 @@ class Columns:
         if ours in NUMBERS:
             return _number(theirs, "BIGINT" if ours == "n" else "INTEGER")
         if ours == "excluded":
-            return (
-                f"CASE WHEN lower({trimmed(theirs)}) IN ('na', 'no', 'n', 'false', 'f', '0', '0.0') THEN NULL"
-                f" WHEN lower({trimmed(theirs)}) IN ('yes', 'y', 'true', 't', '1', '1.0') THEN 'excluded'"
-                f" ELSE {trimmed(theirs)} END"
-            )
+            return own_exclusion(trimmed(theirs))
         return trimmed(theirs) if ours in IDS else identifier(theirs)
 
     def _filled(self) -> str:

@@ -11,7 +11,7 @@ from refvar.resources import sql_text
 from refvar.store.connection import Store, identifier, literal
 from refvar.store.export_tables import laid_out_like
 from refvar.store.features import FeatureSet
-from refvar.store.labels import UNKNOWN_LABEL, Labels
+from refvar.store.labels import UNKNOWN_LABEL, Labels, own_exclusion
 from refvar.store.portable import ASCII_ONLY, name_parts
 from refvar.vocabulary import CHAIN_ATTRIBUTES, FEATURES
 
@@ -155,11 +155,7 @@ class _Steps:
         # An unknown label is not excluded, or a filter could drop its row before the check sees it.
         values["excluded"] = f"nullif({self.labels.exclusion()}, '{UNKNOWN_LABEL}')"
         if has("excluded"):
-            values["excluded"] = (
-                "CASE WHEN lower(excluded) IN ('yes', 'true', '1') THEN 'excluded'"
-                " WHEN lower(excluded) NOT IN ('na', 'no', 'false', '0') THEN excluded"
-                f" ELSE {values['excluded']} END"
-            )
+            values["excluded"] = f"coalesce({own_exclusion('excluded')}, {values['excluded']})"
         values |= {"row_order": values.pop("ordinal"), "document_id": "document"}
         if self.derives:
             start = "start_word" if has("start_word") else "first_word"

@@ -30,6 +30,14 @@ def _listed(values: tuple[str, ...] | list[str]) -> str:
     return ", ".join(map(literal, values))
 
 
+def own_exclusion(text: str) -> str:
+    """SQL for the reason in a user's `excluded` column, which may also just say yes or no."""
+    return (
+        f"CASE WHEN lower({text}) IN ('yes', 'y', 'true', 't', '1', '1.0') THEN 'excluded'"
+        f" WHEN lower({text}) NOT IN ('na', 'no', 'n', 'false', 'f', '0', '0.0') THEN {text} END"
+    )
+
+
 class Labels:
     """SQL expressions that map labels. A label that is already clean skips the string functions."""
 

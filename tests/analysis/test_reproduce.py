@@ -123,6 +123,7 @@ def test_the_report_needs_no_network(papers, out, browser):
     page.goto((out / "report.html").as_uri())
     assert [url for url in requested if not url.startswith("data:")] == [(out / "report.html").as_uri()]
     assert page.evaluate("[...document.images].filter(image => image.naturalWidth > 0).length") >= 10
+    assert "held-out diffusion" in page.inner_text("[id='2024_paired_tests']")
     assert "H6, contradicted" in page.inner_text(".findings")
 
 

@@ -6,9 +6,9 @@ import sys
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from llm_server import LlmServer, completion, error
 
 from helpers import ROOT
+from llm_server import LlmServer, completion, error
 from refvar.errors import RefvarError
 from refvar.study.endpoint import Endpoint
 from refvar.study.label_prompt import label_in

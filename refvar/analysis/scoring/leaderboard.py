@@ -22,6 +22,7 @@ from refvar.store.connection import Store
 log = logging.getLogger("refvar")
 
 TABLES = ("leaderboard", "tests", "breakdown", "worst", "slots")
+RESAMPLES = 10_000
 FEW_DOCUMENTS = 10
 CONTEXT_CHARACTERS = 70
 
@@ -101,13 +102,13 @@ class Scoring:
                 )
         return pd.DataFrame(table).sort_values(["jsd", "predictor"], ignore_index=True)
 
-    def tests(self) -> pd.DataFrame:
+    def tests(self, *, every_pair: bool = False) -> pd.DataFrame:
         """Every pair of real predictors that includes one of the user's, if the user gave any."""
         table = []
         for a, b in combinations((row for row in self.rows if row.p is not None), 2):
             differences = self.target.contributions(a) - self.target.contributions(b)
             sums, sizes = self._by_document(differences)
-            if len(sums) and (a.name in self.user_names or not self.user_names):
+            if len(sums) and (every_pair or a.name in self.user_names or not self.user_names):
                 p_value = sign_flip_p_value(sums, self.resamples, self._random())
                 table.append((a.name, b.name, *self._interval(differences, -1), int(sizes.sum()), p_value))
         frame = pd.DataFrame(table, columns=["a", "b", "difference", "low", "high", "n", "p_value"])
