@@ -149,4 +149,4 @@ def read_entries(path: Path, gap_names: Collection[str]) -> Iterator[Entry]:
 
 def _is_answer_row(row: dict[str, str]) -> bool:
     """Qualtrics follows its header with a row of question texts, whose id is a phrase such as Response ID."""
-    return " " not in row["responseid"] and row["responseid"].lower() != "responseid"
+    return len(row["responseid"].split()) < 2 and row["responseid"].lower() != "responseid"

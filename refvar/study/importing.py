@@ -2,6 +2,7 @@
 
 import hmac
 import logging
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -46,7 +47,11 @@ class _Matcher:
             )
         if not entry.id:
             raise InputError(f"{entry.place}: the row has no id.")
-        filled = {gap: " ".join(text.split()) for gap, text in entry.answers.items() if text.strip()}
+        filled = {
+            gap: " ".join(unicodedata.normalize("NFC", text).split())
+            for gap, text in entry.answers.items()
+            if text.strip()
+        }
         return Submission(
             self._pseudonym(entry.id),
             f"person_{self._pseudonym(entry.participant)}",

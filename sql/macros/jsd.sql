@@ -1,7 +1,7 @@
 -- Jensen-Shannon divergence in bits, from 0 to 1, of two lists of counts or probabilities in the same order.
 -- It calls no other macro, so it works in any schema and in an attached file.
 
--- sqlfluff takes the parameters for types, and lambda for a keyword.
+-- The linter takes the parameters for types, and lambda for a keyword.
 -- noqa: disable=CP01,CP05
 CREATE MACRO jsd(p, q) AS
 CASE
