@@ -71,7 +71,7 @@ EXPRESSIONS = (
     "remark NOT LIKE 'a%' AS unlike",
     "remark IS NOT NULL AS present",
     "remark IS DISTINCT FROM 'ab' AS distinct_note",
-    "score > 9 AS high",
+    "score > 9 AS highest",
     "score * 0.1 > 0.3 AS scaled",
     "(sentence - 7) // 2 AS halved",
     "(sentence - 7) % 3 AS remainder",
@@ -398,7 +398,7 @@ def test_features_are_derived_as_a_load_derives_them(engine, table, empty_db, la
 
 def test_a_feature_set_over_plain_mentions(engine, table, empty_db):
     empty_db.load(corpus(), "mentions")
-    empty_db.add_features("mine", "remark, score > 9 AS high, word_distance > 20 AS far", forms="two")
+    empty_db.add_features("mine", "remark, score > 9 AS highest, word_distance > 20 AS far", forms="two")
     assert_derives_as_a_load(engine, table, corpus(), empty_db, "longitudinal_distribution", "mine")
 
 
