@@ -45,28 +45,27 @@ CREATE TABLE sentence_records (
 );
 COMMENT ON TABLE sentence_records IS 'Every sentence of a corpus that was loaded with its text.';
 
--- Naming the compression saves DuckDB from trying the others, which is a quarter of the time of a load.
-CREATE TABLE mention_records ( -- noqa: PRS
-    source TEXT NOT NULL USING COMPRESSION dictionary,
+CREATE TABLE mention_records (
+    source TEXT NOT NULL,
     ordinal BIGINT,
     mention TEXT,
-    document TEXT USING COMPRESSION dictionary,
-    genre TEXT USING COMPRESSION dictionary,
+    document TEXT,
+    genre TEXT,
     entity TEXT,
-    referent_type TEXT USING COMPRESSION dictionary,
+    referent_type TEXT,
     text TEXT,
-    label TEXT USING COMPRESSION dictionary,
-    fine_form TEXT USING COMPRESSION dictionary,
-    grammatical_role TEXT NOT NULL DEFAULT 'unknown' USING COMPRESSION dictionary,
-    previous_form TEXT NOT NULL DEFAULT 'unknown' USING COMPRESSION dictionary,
-    animacy TEXT NOT NULL DEFAULT 'unknown' USING COMPRESSION dictionary,
-    sentence_recency TEXT NOT NULL DEFAULT 'unknown' USING COMPRESSION dictionary,
-    paragraph_recency TEXT NOT NULL DEFAULT 'unknown' USING COMPRESSION dictionary,
+    label TEXT,
+    fine_form TEXT,
+    grammatical_role TEXT NOT NULL DEFAULT 'unknown',
+    previous_form TEXT NOT NULL DEFAULT 'unknown',
+    animacy TEXT NOT NULL DEFAULT 'unknown',
+    sentence_recency TEXT NOT NULL DEFAULT 'unknown',
+    paragraph_recency TEXT NOT NULL DEFAULT 'unknown',
     word_distance INTEGER,
     sentence_distance INTEGER,
     paragraph_distance INTEGER,
     chain_position INTEGER,
-    antecedent_role TEXT USING COMPRESSION dictionary,
+    antecedent_role TEXT,
     competing_referents INTEGER,
     paragraph INTEGER,
     sentence INTEGER,
@@ -74,7 +73,7 @@ CREATE TABLE mention_records ( -- noqa: PRS
     last_word INTEGER,
     start_char INTEGER,
     end_char INTEGER,
-    excluded TEXT USING COMPRESSION dictionary,
+    excluded TEXT,
     n BIGINT NOT NULL DEFAULT 1,
     extra MAP (TEXT, TEXT)
 );

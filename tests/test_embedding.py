@@ -79,3 +79,11 @@ def test_nothing_is_created_by_a_query(connection):
     with pytest.raises(refvar.RefvarError, match=r"Call init\(\)"):
         refvar.connect(connection, schema="other").sql("SELECT 1")
     assert not connection.sql("FROM duckdb_schemas() WHERE schema_name = 'other'").fetchall()
+
+
+def test_in_a_file_of_the_users_in_duckdbs_newest_format(tmp_path):
+    with duckdb.connect(tmp_path / "theirs.duckdb") as connection:
+        settings = "SELECT name, value FROM duckdb_settings() ORDER BY name"
+        before = connection.sql(settings).fetchall()
+        assert refvar.connect(connection).load(pd.DataFrame({"form": ["name"]}), "mine")["n"].max() == 1
+        assert connection.sql(settings).fetchall() == before

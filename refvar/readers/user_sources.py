@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 from pathlib import Path
@@ -17,6 +18,7 @@ from refvar.readers.table_files import open_table
 from refvar.resources import sql_text
 from refvar.store.connection import Store
 from refvar.store.loading import Source, delete_source, loading
+from refvar.store.memory import without_text_compression
 from refvar.store.sources import experiments_on, kind_of
 
 log = logging.getLogger("refvar")
@@ -62,7 +64,8 @@ def _load_tables(
         raise InputError(
             f"{opened[0].table.name}: an experiment needs a column slot. Use --column slot=NAME."
         )
-    with loading(store, source, replace=request.replace, synonyms=request.labels) as load:
+    faster = nullcontext() if "text" in opened[0] else without_text_compression(store)
+    with loading(store, source, replace=request.replace, synonyms=request.labels) as load, faster:
         tables.read(opened, load)
 
 

@@ -1,7 +1,7 @@
 """Bounds DuckDB's memory and threads for the length of a load or a report."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 
 import pyarrow as pa
 
@@ -57,11 +57,23 @@ def bounded_memory(store: Store) -> Iterator[None]:
 
 
 @contextmanager
-def one_thread(store: Store) -> Iterator[None]:
-    """Several threads would vary the order of unsorted rows, and the last digits of sums, from run to run."""
+def _unless_locked(store: Store, name: str, value: str) -> Iterator[None]:
     locked = store.value("SELECT current_setting('lock_configuration')")
-    with nullcontext() if locked else _changed(store, "threads", "1"):
+    with (
+        store.connection.cursor() as second,
+        nullcontext() if locked else _changed(Store(second), name, value),
+    ):
         yield
+
+
+def one_thread(store: Store) -> AbstractContextManager[None]:
+    """Several threads would vary the order of unsorted rows, and the last digits of sums, from run to run."""
+    return _unless_locked(store, "threads", "1")
+
+
+def without_text_compression(store: Store) -> AbstractContextManager[None]:
+    """Trying FSST on columns of labels takes a quarter of a load, and a dictionary always beats it."""
+    return _unless_locked(store, "disabled_compression_methods", "fsst")
 
 
 def in_row_groups(table: pa.Table) -> pa.Table:
