@@ -40,29 +40,27 @@ def _changed(store: Store, name: str, value: str) -> Iterator[None]:
 
 
 @contextmanager
+def _unless_locked(store: Store, name: str, value: str) -> Iterator[None]:
+    locked = store.value("SELECT current_setting('lock_configuration')")
+    # The settings are the database's. A second connection can restore them even if the load's has failed.
+    with (
+        store.connection.cursor() as second,
+        nullcontext() if locked else _changed(Store(second), name, value),
+    ):
+        yield
+
+
+@contextmanager
 def bounded_memory(store: Store) -> Iterator[None]:
     """Lower limits stay. So do all where data cannot move to disk, or where the settings are locked."""
     can_spill = _setting(store, "temp_directory") and not store.value(
         "SELECT count(*) FROM duckdb_databases() WHERE path IS NULL AND NOT internal"
     )
-    locked = store.value("SELECT current_setting('lock_configuration')")
     with ExitStack() as changes:
-        # The settings are the database's. A second connection can restore them even if the load's has failed.
-        store = Store(changes.enter_context(store.connection.cursor()))
-        if can_spill and not locked and _mebibytes(_setting(store, "memory_limit")) > LOAD_MEBIBYTES:
-            changes.enter_context(_changed(store, "memory_limit", f"{LOAD_MEBIBYTES}MiB"))
+        if can_spill and _mebibytes(_setting(store, "memory_limit")) > LOAD_MEBIBYTES:
+            changes.enter_context(_unless_locked(store, "memory_limit", f"{LOAD_MEBIBYTES}MiB"))
             if int(_setting(store, "threads")) > LOAD_THREADS:
-                changes.enter_context(_changed(store, "threads", str(LOAD_THREADS)))
-        yield
-
-
-@contextmanager
-def _unless_locked(store: Store, name: str, value: str) -> Iterator[None]:
-    locked = store.value("SELECT current_setting('lock_configuration')")
-    with (
-        store.connection.cursor() as second,
-        nullcontext() if locked else _changed(Store(second), name, value),
-    ):
+                changes.enter_context(_unless_locked(store, "threads", str(LOAD_THREADS)))
         yield
 
 
