@@ -19,6 +19,7 @@ lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy refvar
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/sqlfluff lint --processes 2 schema sql
 
 $(BIN)/python:

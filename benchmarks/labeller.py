@@ -9,10 +9,10 @@ import re
 import pyarrow as pa
 
 import refvar
-from refvar.report.formats import Table
+from refvar.labelling.referent import Referent
+from refvar.labelling.rules import judge
 from refvar.store.connection import Store
-from refvar.study.label_referent import Referent
-from refvar.study.label_rules import judge
+from refvar.tabular.formats import Table
 
 SUBJECT_LINE = re.compile(r"(.*?)\s*(?:\((\w+(?:/\w+)+)\))?")
 AGREEMENT = """

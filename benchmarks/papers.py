@@ -9,7 +9,7 @@ import numpy as np
 from measuring import best_seconds, report, run_measured
 
 import refvar
-from refvar.analysis.training import Evaluation, Settings
+from refvar.analysis.papers.training import Evaluation, Settings
 from refvar.maths.divergence import Integers
 from refvar.models.learners import PAPER_LEARNERS, fit_predict
 

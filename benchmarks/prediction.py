@@ -6,7 +6,7 @@ from typing import Any
 
 import refvar
 from refvar.analysis.counts import slot_counts
-from refvar.analysis.prediction import MODELS, predict
+from refvar.analysis.prediction.predicting import MODELS, predict
 from refvar.maths.divergence import jsd
 from refvar.store.connection import Store
 

@@ -14,7 +14,7 @@ import pandas as pd
 from measuring import best_seconds, report, run_measured
 
 import refvar
-from refvar.store.opening import CREATION_SETTINGS
+from refvar.opening import CREATION_SETTINGS
 from refvar.vocabulary import FEATURES
 
 MENTIONS = 10_000_000

@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 
 import refvar
-from refvar.report.formats import Table
+from refvar.tabular.formats import Table
 
 DOCS = Path(__file__).parent
 SQL_AND_RESULT = re.compile(r"(```sql\n((?:(?!```).*\n)+)```\n\n)(?:\|.*\n)+")

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import duckdb
 
+from refvar import opening
 from refvar.arguments import listed
 from refvar.errors import RefvarError, check_choice
 from refvar.fetching import fetch
 from refvar.resources import sql_text
-from refvar.store import opening
 from refvar.store.connection import Parameters, Store, plain_errors
 from refvar.vocabulary import BUILT_IN_SOURCES, FEATURES
 
@@ -113,17 +113,15 @@ class Database:
         if features is not None:
             store.check_feature_set(features)
         if name is None:
-            return store.frame(sql_text("catalog/views"), {"schema": store.schema_of(features)})
-        columns = store.frame(
-            sql_text("catalog/columns"), {"schema": store.schema_of(features), "name": name}
-        )
+            return store.frame(sql_text("api/views"), {"schema": store.schema_of(features)})
+        columns = store.frame(sql_text("api/columns"), {"schema": store.schema_of(features), "name": name})
         if columns.empty:
             raise RefvarError(f"There is no view named {name!r}. `refvar views` lists them.")
         return columns
 
     def init(self, data: str | Path | None = None) -> pd.DataFrame:
         """Load the built-in sources, from the bundled tallies or the full data in the folder `data`."""
-        from refvar.readers.built_in import load_built_in
+        from refvar.readers.built_in.sources import load_built_in
 
         load_built_in(self._store(create=True), None if data is None else Path(data))
         return self._store().frame(
@@ -141,8 +139,8 @@ class Database:
         training: str = "auto",
     ) -> pd.DataFrame:
         """Run both papers, write `out`/report.html, and return the `reproduction` view."""
-        from refvar.analysis.papers import run_papers
-        from refvar.analysis.training import Settings
+        from refvar.analysis.papers.reproduction import run_papers
+        from refvar.analysis.papers.training import Settings
         from refvar.report.papers import write_papers_report
 
         settings = Settings(splits, seed, training)
@@ -212,16 +210,16 @@ class Database:
         self, name: str, by: str | Sequence[str] | None = None, *, forms: str = "three", replace: bool = False
     ) -> pd.DataFrame:
         """Define a feature set by SQL expressions, and return each source's size under it."""
-        from refvar.store.feature_sets import add_feature_set
+        from refvar.featuresets.stored import add_feature_set
 
         add_feature_set(
             self._store(), name, ", ".join(FEATURES if by is None else listed(by)), forms, replace
         )
         with self._store().using(name) as store:
-            return store.frame(sql_text("catalog/feature_set_summary"))
+            return store.frame(sql_text("featuresets/summary"))
 
     def drop_features(self, name: str) -> None:
-        from refvar.store.feature_sets import drop_feature_set
+        from refvar.featuresets.stored import drop_feature_set
 
         drop_feature_set(self._store(), name)
 
@@ -257,8 +255,8 @@ class Database:
         seed: int = 0,
     ) -> pd.DataFrame:
         """Run and store the 2022 evaluation, and return each predictor's JSD over the splits."""
-        from refvar.analysis.runs import store_training
-        from refvar.analysis.training import Settings
+        from refvar.analysis.papers.runs import store_training
+        from refvar.analysis.papers.training import Settings
 
         with self._store().using(features) as store:
             run = store_training(store, source, against, Settings(splits, seed, training, split_by))
@@ -309,7 +307,7 @@ class Database:
         seed: int = 0,
     ) -> pd.DataFrame:
         """The distribution that people would produce in each slot or mention of `source`."""
-        from refvar.analysis.prediction import predict
+        from refvar.analysis.prediction.predicting import predict
 
         with self._store().using(features) as store:
             return predict(store, source, learn_from, using=using, blind=blind, model=model, seed=seed)
@@ -380,7 +378,7 @@ class Database:
         It reads refvar's tables, your `tables` laid out like them, or your plain table of `mentions`,
         which `columns`, `labels` and `name` describe. Only `features` needs a database.
         """
-        from refvar.store.export_sql import export_sql
+        from refvar.export.sql import export_sql
 
         try:
             store = self._store()
@@ -393,7 +391,7 @@ class Database:
 
     def export(self, folder: str | Path, *, replace: bool = False) -> pd.DataFrame:
         """Write the tables as Parquet files, without a study's private columns, and list them."""
-        from refvar.store.export_parquet import export_parquet
+        from refvar.export.parquet import export_parquet
 
         return export_parquet(self._store(), Path(folder).expanduser(), replace)
 

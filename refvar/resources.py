@@ -12,5 +12,10 @@ DATA = _ROOT / "data"
 
 
 def sql_text(name: str) -> str:
-    """The query in sql/NAME.sql, ready to be used as a subquery."""
-    return (SQL / f"{name}.sql").read_text(encoding="utf-8").strip().removesuffix(";")
+    """The query in sql/queries/NAME.sql, ready to be used as a subquery."""
+    return (SQL / "queries" / f"{name}.sql").read_text(encoding="utf-8").strip().removesuffix(";")
+
+
+def macros() -> dict[str, str]:
+    """Each macro's name and the text of its file."""
+    return {path.stem: path.read_text(encoding="utf-8") for path in sorted(SQL.glob("macros/*.sql"))}

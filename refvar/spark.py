@@ -9,11 +9,11 @@ from sqlglot import exp
 
 from refvar.arguments import listed
 from refvar.errors import InputError, RefvarError, check_choice
-from refvar.readers.delimited import column_name
-from refvar.readers.table_columns import COUNT_LIKE, SYNONYMS
-from refvar.store.export_mentions import COLUMNS, DERIVED, POSITIONS, PlainMentions
-from refvar.store.export_query import standalone
-from refvar.store.opening import open_memory
+from refvar.export.plain_mentions import COLUMNS, DERIVED, POSITIONS, PlainMentions
+from refvar.export.query import standalone
+from refvar.opening import open_memory
+from refvar.readers.tables.headings import COUNT_LIKE, SYNONYMS
+from refvar.tabular.delimited import column_name
 from refvar.vocabulary import CHAIN_ATTRIBUTES, FEATURES
 
 if TYPE_CHECKING:

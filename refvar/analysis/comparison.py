@@ -10,11 +10,11 @@ from sqlglot import exp
 
 from refvar.analysis.counts import Counts, as_counts
 from refvar.errors import RefvarError, check_at_least
+from refvar.featuresets.definition import FeatureSet, stored_feature_set
+from refvar.featuresets.instantiate import inlined, live_views
 from refvar.maths.divergence import Floats, Integers, jsd, smoothed
 from refvar.models.splits import MAX_EXACT_TOTAL
 from refvar.store.connection import Store, literal
-from refvar.store.features import FeatureSet, stored_feature_set
-from refvar.store.instantiate import inlined, live_views
 from refvar.store.sources import kind_of
 
 log = logging.getLogger("refvar")

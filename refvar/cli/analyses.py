@@ -21,7 +21,7 @@ from refvar.cli.options import (
     pairs,
     show,
 )
-from refvar.report.formats import Table
+from refvar.tabular.formats import Table
 
 
 def compare(

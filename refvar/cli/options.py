@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from refvar.errors import RefvarError
-from refvar.report.formats import Table, file_format
+from refvar.tabular.formats import Table, file_format
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -9,8 +9,8 @@ import typer
 from refvar.api import connect
 from refvar.cli.options import DATABASE, Db, Features, Format, Output, show
 from refvar.errors import RefvarError
-from refvar.readers.text import lines_of
-from refvar.report.formats import Table
+from refvar.tabular.formats import Table
+from refvar.tabular.text import lines_of
 
 
 def sql(

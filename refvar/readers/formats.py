@@ -6,13 +6,13 @@ from itertools import islice
 from pathlib import Path
 
 from refvar.errors import InputError, check_choice
-from refvar.readers import table_files
-from refvar.readers.text import lines_of, plain_suffix
+from refvar.tabular.files import SUFFIXES
+from refvar.tabular.text import lines_of, plain_suffix
 
 log = logging.getLogger("refvar")
 
 READERS = ("conllu", "conll2012", "xml", "table")
-BY_SUFFIX = {".conllu": "conllu", ".xml": "xml"} | dict.fromkeys(table_files.SUFFIXES, "table")
+BY_SUFFIX = {".conllu": "conllu", ".xml": "xml"} | dict.fromkeys(SUFFIXES, "table")
 
 
 def _by_content(path: Path) -> str:

@@ -10,16 +10,17 @@ from pathlib import Path
 import pandas as pd
 
 from refvar.errors import InputError, RefvarError, check_choice
-from refvar.readers import tables, vareg
+from refvar.readers.coreference import vareg
+from refvar.readers.coreference.options import EXCLUSIONS, CorpusOptions
 from refvar.readers.formats import find_files
-from refvar.readers.options import EXCLUSIONS, CorpusOptions
-from refvar.readers.table_columns import Columns, known_headings
-from refvar.readers.table_files import open_table
+from refvar.readers.tables import reader as table_reader
+from refvar.readers.tables.headings import Columns, known_headings
 from refvar.resources import sql_text
 from refvar.store.connection import Store
 from refvar.store.loading import Source, delete_source, loading
 from refvar.store.memory import without_text_compression
 from refvar.store.sources import experiments_on, kind_of
+from refvar.tabular.files import open_table
 
 log = logging.getLogger("refvar")
 
@@ -66,7 +67,7 @@ def _load_tables(
         )
     faster = nullcontext() if "text" in opened[0] else without_text_compression(store)
     with loading(store, source, replace=request.replace, synonyms=request.labels) as load, faster:
-        tables.read(opened, load)
+        table_reader.read(opened, load)
 
 
 def _load_xml(
@@ -106,8 +107,8 @@ def load_source(store: Store, inputs: Sequence[Path] | pd.DataFrame, request: Re
             names = _load_xml(store, files, source, request, options.skipped)
         else:
             with loading(store, source, replace=request.replace) as load:
-                import_module(f"refvar.readers.{reader}").read(files, load, options)
-        summary = store.frame(sql_text("catalog/load_summary"), {"sources": names})
+                import_module(f"refvar.readers.coreference.{reader}").read(files, load, options)
+        summary = store.frame(sql_text("readers/load_summary"), {"sources": names})
         if summary.empty:
             raise InputError(
                 [f"There is nothing to load in {files[0] if files else 'the table'}.", *options.skipped]

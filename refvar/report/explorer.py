@@ -17,7 +17,7 @@ def explorer_data(store: Store, sources: list[str]) -> dict[str, Any] | None:
         return None
     examples: dict[tuple[str, str], list[list[str]]] = {}
     for source, category, *example in store.rows(
-        sql_text("report/examples"), {"sources": sources, "most": MAX_EXAMPLES}
+        sql_text("report/tables/examples"), {"sources": sources, "most": MAX_EXAMPLES}
     ):
         examples.setdefault((source, category), []).append(example)
     return {

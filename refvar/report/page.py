@@ -12,10 +12,10 @@ from markupsafe import Markup, escape
 
 from refvar.arguments import listed
 from refvar.errors import RefvarError, check_choice
-from refvar.report.formats import Table, latex_text, markdown_text, shown
 from refvar.resources import sql_text
 from refvar.store.connection import Store, with_values
 from refvar.store.memory import one_thread
+from refvar.tabular.formats import Table, latex_text, markdown_text, shown
 
 TEMPLATES = Path(__file__).parent / "templates"
 ESCAPES: dict[str, Callable[[str], str]] = {"html": escape, "md": markdown_text, "tex": latex_text}
@@ -52,7 +52,7 @@ class Page:
 
     @staticmethod
     def saved(name: str) -> str:
-        return sql_text(f"report/{name}")
+        return sql_text(f"report/tables/{name}")
 
     def query(self, sql: str, **parameters: Any) -> list[dict[str, Any]]:
         return Table(*self.store.columns_and_rows(sql, parameters)).records()
@@ -107,7 +107,7 @@ class Page:
         from refvar.report.figures import FIGURES, drawn
 
         check_choice("figure", kind, FIGURES)
-        sql = sql_text(f"figures/{kind}")
+        sql = sql_text(f"report/figures/{kind}")
         if "sources" in parameters:
             parameters["sources"] = listed(parameters["sources"])
         if kind == "form_shares":

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from refvar.analysis.scoring.leaderboard import RESAMPLES, Scoring
-from refvar.readers.built_in import equals_bundled_tallies
+from refvar.readers.built_in.sources import equals_bundled_tallies
 from refvar.report.page import Page
 from refvar.store.connection import Store
 

@@ -8,10 +8,10 @@ from typing import Any
 import jinja2
 
 from refvar.errors import InputError, RefvarError
-from refvar.readers.text import reading
 from refvar.report.page import Page
 from refvar.store.connection import Store
 from refvar.store.sources import kind_of
+from refvar.tabular.text import reading
 
 LANGUAGES = {".html": "html", ".htm": "html", ".md": "md", ".markdown": "md", ".tex": "tex"}
 

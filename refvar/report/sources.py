@@ -9,14 +9,14 @@ import sqlglot
 from sqlglot import exp
 
 from refvar.analysis.comparison import Side, compare
-from refvar.analysis.runs import run_name, store_hypotheses, store_training
-from refvar.analysis.training import Settings
+from refvar.analysis.papers.runs import run_name, store_hypotheses, store_training
+from refvar.analysis.papers.training import Settings
 from refvar.errors import RefvarError
+from refvar.featuresets.definition import FeatureSet
+from refvar.featuresets.instantiate import inlined, live_views
 from refvar.report.page import Page
 from refvar.resources import sql_text
 from refvar.store.connection import Store
-from refvar.store.features import FeatureSet
-from refvar.store.instantiate import inlined, live_views
 from refvar.store.sources import corpus_of, kind_of
 
 log = logging.getLogger("refvar")
@@ -36,7 +36,9 @@ def entropy_2016_query(store: Store, experiment: str) -> tuple[str, str]:
     )
     inventory = "five" if store.value(fine, [experiment]) else "three"
     views = live_views(FeatureSet.parse(FEATURES_2016, inventory), exp.column("source").eq(experiment))
-    query = sqlglot.parse_one(sql_text("report/slot_entropy_by_feature"), read="duckdb", into=exp.Select)
+    query = sqlglot.parse_one(
+        sql_text("report/tables/slot_entropy_by_feature"), read="duckdb", into=exp.Select
+    )
     return inlined(query, views).sql("duckdb", pretty=True, comments=False), inventory
 
 

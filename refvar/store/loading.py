@@ -139,7 +139,7 @@ class SourceLoad:
             self.store.execute(
                 f"INSERT INTO mention_records BY NAME WITH staged_mentions AS MATERIALIZED ({staged})"
                 f" {_select(values, 'staged_mentions AS staged')}"
-                f" LEFT JOIN ({sql_text('load/chain_features')}) AS derived USING (ordinal) ORDER BY staged.ordinal"
+                f" LEFT JOIN ({sql_text('store/chain_features')}) AS derived USING (ordinal) ORDER BY staged.ordinal"
             )
 
     def add_slots_of(self, corpus: str, rows: Rows) -> None:
@@ -180,7 +180,7 @@ class SourceLoad:
         problems = list(self._label_problems())
         problems += [
             f"{self.source.name}: {problem}."
-            for problem in self.store.column(sql_text("load/integrity_problems"), named)
+            for problem in self.store.column(sql_text("store/integrity_problems"), named)
         ]
         if problems:
             raise InputError(problems)
@@ -192,7 +192,7 @@ class SourceLoad:
                 *(source.name, source.kind, source.corpus, source.credit, source.origin),
                 json.dumps(source.settings, sort_keys=True),
                 source.instructions,
-                self.store.value(sql_text("load/fingerprint"), named),
+                self.store.value(sql_text("store/fingerprint"), named),
             ],
         )
 

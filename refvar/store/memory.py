@@ -7,8 +7,8 @@ import pyarrow as pa
 
 from refvar.errors import RefvarError
 from refvar.store.connection import Store, literal
+from refvar.tabular.files import ROW_GROUP
 
-ROW_GROUP = 122_880
 LOAD_MEBIBYTES = 320
 # Each thread reserves memory of its own, so many would not fit in the limit.
 LOAD_THREADS = 4

@@ -1,4 +1,4 @@
-"""Brings a database's tables and views up to this release. The format version is the last schema/ file run."""
+"""Brings a database's tables up to this release. The format version is the last schema/ file run."""
 
 import hashlib
 
@@ -15,7 +15,11 @@ def migrations() -> dict[int, str]:
 
 
 def views_digest() -> str:
-    paths = [*resources.SQL.glob("*.*"), *resources.SQL.glob("macros/*.sql"), *resources.SCHEMA.glob("*.sql")]
+    paths = [
+        *resources.SQL.glob("views/**/*.*"),
+        *resources.SQL.glob("macros/*"),
+        *resources.SCHEMA.glob("*"),
+    ]
     return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(paths))).hexdigest()
 
 
@@ -41,22 +45,13 @@ def is_current(meta: dict[str, str]) -> bool:
     return version == newest and meta.get("views_digest") == views_digest()
 
 
-def upgrade(store: Store) -> None:
-    """Run the missing migrations and reinstall the views, in one transaction."""
-    meta = stored_meta(store)
-    if is_current(meta):
-        return
-    from refvar.store.catalog import install_views
-    from refvar.store.feature_sets import install_feature_set
-
-    with store.transaction():
-        for version, script in migrations().items():
-            if version > int(meta.get("format_version", 0)):
-                store.execute(script)
-        install_views(store)
-        for feature_set in store.feature_sets():
-            install_feature_set(store, feature_set)
-        store.execute(
-            "INSERT OR REPLACE INTO refvar_meta VALUES ('format_version', ?), ('views_digest', ?)",
-            [str(max(migrations())), views_digest()],
-        )
+def migrate(store: Store) -> None:
+    """Run the missing migrations. The caller reinstalls the views in the same transaction."""
+    stored_version = int(stored_meta(store).get("format_version", 0))
+    for version, script in migrations().items():
+        if version > stored_version:
+            store.execute(script)
+    store.execute(
+        "INSERT OR REPLACE INTO refvar_meta VALUES ('format_version', ?), ('views_digest', ?)",
+        [str(max(migrations())), views_digest()],
+    )

@@ -13,13 +13,13 @@ from refvar.arguments import listed
 from refvar.errors import RefvarError
 from refvar.resources import sql_text
 from refvar.store.connection import Store
-from refvar.study import design
+from refvar.study.collect.importing import import_answers
+from refvar.study.collect.page import write_pages
 from refvar.study.collected import publish
+from refvar.study.design import designing
+from refvar.study.design.selection import PAPER_REFERENTS
 from refvar.study.folder import read_study
-from refvar.study.importing import import_answers
 from refvar.study.model import Study
-from refvar.study.page import write_pages
-from refvar.study.selection import PAPER_REFERENTS
 
 log = logging.getLogger("refvar")
 
@@ -48,18 +48,18 @@ class Studies:
         """
         store, folder = self._store(), Path(out or name)
         if from_source is not None and {corpus, lists, min_gaps, max_gaps} == {None} and not referents:
-            design.design_from_experiment(store, name, from_source, folder, replace)
+            designing.design_from_experiment(store, name, from_source, folder, replace)
         elif corpus is not None and from_source is None:
             numbers = (
                 default if given is None else given
                 for given, default in ((lists, 5), (min_gaps, 7), (max_gaps, 10))
             )
             list_count, fewest, most = numbers
-            plan = design.Plan(dict(referents or PAPER_REFERENTS), list_count, fewest, most, seed)
-            design.design_on_corpus(store, name, corpus, plan, folder, replace)
+            plan = designing.Plan(dict(referents or PAPER_REFERENTS), list_count, fewest, most, seed)
+            designing.design_on_corpus(store, name, corpus, plan, folder, replace)
         else:
             raise RefvarError("Give either --corpus, with any options for choosing texts, or --from alone.")
-        return design.coverage(store, name)
+        return designing.coverage(store, name)
 
     def page(self, name: str, out: str | Path | None = None) -> list[Path]:
         """Write one page a list, by default into the study's folder."""
@@ -67,7 +67,7 @@ class Studies:
         return write_pages(study, Path(out or study.folder))
 
     def _label_new_and_publish(self, study: Study) -> None:
-        from refvar.study.labelling import label_with_rules
+        from refvar.study.labels.labelling import label_with_rules
 
         with self._store().transaction():
             label_with_rules(self._store(), study, only_new=True)
@@ -99,8 +99,8 @@ class Studies:
 
         `endpoint` takes base_url, temperature, max_tokens, timeout, retries and concurrency.
         """
-        from refvar.study import asking
-        from refvar.study.endpoint import Endpoint
+        from refvar.study.llm import asking
+        from refvar.study.llm.endpoint import Endpoint
 
         store, source = self._store(), source or f"{name}_llm"
         study, work = read_study(store, name), asking.planned_requests if dry_run else asking.ask
@@ -129,8 +129,8 @@ class Studies:
 
     def label(self, name: str, model: str | None = None, **endpoint: Any) -> pd.DataFrame:
         """Label every answer again, by rules or with an LLM. Corrections stay."""
-        from refvar.study import labelling
-        from refvar.study.endpoint import Endpoint
+        from refvar.study.labels import labelling
+        from refvar.study.llm.endpoint import Endpoint
 
         study = read_study(self._store(), name)
         if model is None:
@@ -150,7 +150,7 @@ class Studies:
         reviewer: str | None = None,
     ) -> pd.DataFrame:
         """Write the distinct answers to the spreadsheet `out`, or `read` its corrections back."""
-        from refvar.study.review import read_review, write_review
+        from refvar.study.labels.review import read_review, write_review
 
         store = self._store()
         with store.transaction():

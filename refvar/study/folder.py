@@ -5,12 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from refvar.errors import InputError
-from refvar.readers.delimited import require_columns
-from refvar.readers.table_files import open_table
-from refvar.readers.text import lines_of
-from refvar.report.formats import Table, without_formula_guard
 from refvar.store.connection import Store
 from refvar.study.model import Study, stored_study
+from refvar.tabular.delimited import require_columns
+from refvar.tabular.files import open_table
+from refvar.tabular.formats import Table, without_formula_guard
+from refvar.tabular.text import lines_of
 
 log = logging.getLogger("refvar")
 

@@ -10,9 +10,9 @@ import pandas as pd
 import pytest
 
 from refvar import jsd
-from refvar.analysis import hypotheses
-from refvar.analysis.aligned import Aligned
 from refvar.analysis.counts import Counts, pooled
+from refvar.analysis.papers import hypotheses
+from refvar.analysis.papers.aligned import Aligned
 from refvar.maths import permutation
 from refvar.maths.divergence import normalised
 from refvar.maths.intervals import dirichlet_intervals, mean_interval

@@ -8,13 +8,13 @@ from sklearn.naive_bayes import CategoricalNB
 
 from helpers import add_corpus, column, value
 from refvar.analysis.counts import slot_counts
-from refvar.analysis.prediction import MODELS, predict
-from refvar.analysis.prediction_cues import read_items
+from refvar.analysis.prediction.cues import read_items
+from refvar.analysis.prediction.predicting import MODELS, predict
 from refvar.errors import RefvarError
 from refvar.maths.divergence import jsd
+from refvar.models.design_matrix import design_matrices
 from refvar.models.predict_baselines import naive_bayes
-from refvar.models.predict_design import design_matrices
-from refvar.models.predict_regression import Regression
+from refvar.models.regression import Regression
 from refvar.store.loading import Source, loading
 
 FORMS = ["description", "name", "pronoun"]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from refvar import jsd
-from refvar.analysis.training import Evaluation, Settings, evaluate_learners
+from refvar.analysis.papers.training import Evaluation, Settings, evaluate_learners
 from refvar.models.learners import PAPER_LEARNERS, fit_predict
 from refvar.models.splits import half_of_counts, members_left_out
 

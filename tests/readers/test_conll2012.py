@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from helpers import column, rows, value
 from refvar.errors import InputError
-from refvar.readers import conll2012
-from refvar.readers.options import CorpusOptions
+from refvar.readers.coreference import conll2012
+from refvar.readers.coreference.options import CorpusOptions
 from refvar.store.loading import Source, loading
 
 

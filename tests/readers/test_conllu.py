@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 from helpers import column, rows, value
 from refvar.errors import InputError
-from refvar.readers import annotated, conllu, corpus
-from refvar.readers.annotated import Broken
-from refvar.readers.options import CorpusOptions
-from refvar.readers.span_table import span_table
+from refvar.readers.coreference import annotated, conllu, corpus
+from refvar.readers.coreference.annotated import Broken
+from refvar.readers.coreference.options import CorpusOptions
+from refvar.readers.coreference.span_table import span_table
 from refvar.store.loading import Source, loading
 
 DECLARATION = "# global.Entity = eid-etype-head-other\n"

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import refvar
 from helpers import ROOT, column, rows, value
-from refvar.readers.table_files import open_table
+from refvar.tabular.files import open_table
 
 SAMPLES = ROOT / "tests" / "samples"
 CLEAN = (SAMPLES / "ids_stay_text.csv").read_text()

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import refvar
 from helpers import column, rows
-from refvar.readers.vareg import parse_files
+from refvar.readers.coreference.vareg import parse_files
 
 
 def reference(number, form, wording, answers=""):

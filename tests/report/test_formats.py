@@ -5,7 +5,7 @@ import json
 import pytest
 
 from refvar import RefvarError
-from refvar.report.formats import Table
+from refvar.tabular.formats import Table
 
 
 def cell(text):

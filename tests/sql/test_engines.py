@@ -16,12 +16,12 @@ import pytest
 
 import refvar
 from helpers import ROOT
-from refvar.analysis.papers import run_papers
-from refvar.analysis.training import Settings
+from refvar.analysis.papers.reproduction import run_papers
+from refvar.analysis.papers.training import Settings
+from refvar.export.query import VIEWS_OF_MENTIONS
+from refvar.export.tables import MAPPING_TABLES, table_names
+from refvar.featuresets.views import standard_views
 from refvar.spark import count_mentions
-from refvar.store.export_query import VIEWS_OF_MENTIONS
-from refvar.store.export_tables import MAPPING_TABLES, table_names
-from refvar.store.views import standard_views
 from refvar.vocabulary import FEATURES
 
 POSTGRES = os.environ.get("REFVAR_TEST_POSTGRES")

@@ -3,8 +3,8 @@ import pytest
 
 import refvar
 from helpers import column, rows, value
-from refvar.store.features import FeatureSet
-from refvar.store.instantiate import views_for
+from refvar.featuresets.definition import FeatureSet
+from refvar.featuresets.instantiate import views_for
 
 MINE = pd.DataFrame(
     {

@@ -12,8 +12,8 @@ import refvar
 from helpers import add_corpus, column, rows, value
 from llm_server import DROP, HANG, LlmServer, Response, completion, error
 from refvar.errors import RefvarError
-from refvar.study.asking import ask, planned_requests
-from refvar.study.endpoint import Endpoint
+from refvar.study.llm.asking import ask, planned_requests
+from refvar.study.llm.endpoint import Endpoint
 from refvar.study.model import Gap, Study, Text
 
 KEY = "sk-made-up-for-this-test"
@@ -278,7 +278,7 @@ def test_a_missing_extra_is_named(run, monkeypatch):
 
 ASK_IN_ANOTHER_PROCESS = """
 import pickle, sys, refvar
-from refvar.study.asking import ask
+from refvar.study.llm.asking import ask
 path, study, endpoint = pickle.load(sys.stdin.buffer)
 ask(refvar.connect(path)._store(create=True), study, endpoint, source="llm", repetitions=5)
 """

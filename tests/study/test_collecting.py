@@ -8,7 +8,7 @@ import pytest
 
 import refvar
 from helpers import ROOT, column, rows, value
-from refvar.study import blanking
+from refvar.study.design import blanking
 
 SAMPLES = ROOT / "tests" / "samples"
 HOSTILE = "</script><img src=x onerror=alert(1)>"

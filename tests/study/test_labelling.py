@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 from helpers import ROOT
 from llm_server import LlmServer, completion, error
 from refvar.errors import RefvarError
-from refvar.study.endpoint import Endpoint
-from refvar.study.label_prompt import label_in
-from refvar.study.label_referent import Referent
-from refvar.study.label_rules import RULES, judge
-from refvar.study.label_store import Label, distinct_answers, save_labels
-from refvar.study.label_words import FUNCTION_WORDS
-from refvar.study.labelling import label_with_llm, label_with_rules
+from refvar.labelling.referent import Referent
+from refvar.labelling.rules import RULES, judge
+from refvar.labelling.words import FUNCTION_WORDS
+from refvar.study.labels.labelling import label_with_llm, label_with_rules
+from refvar.study.labels.prompt import label_in
+from refvar.study.labels.stored import Label, distinct_answers, save_labels
+from refvar.study.llm.endpoint import Endpoint
 from refvar.study.model import Study, Text
 
 PERSON = Referent(

@@ -6,9 +6,9 @@ import pytest
 
 from refvar.errors import InputError, RefvarError
 from refvar.resources import sql_text
-from refvar.study.labelling import label_with_rules
+from refvar.study.labels.labelling import label_with_rules
+from refvar.study.labels.review import read_review, write_review
 from refvar.study.model import Study, Text
-from refvar.study.review import read_review, write_review
 
 STUDY = Study(
     "s", None, "", "", "", "", "", {"1": [Text("d", "Zoë Lee", "she/her", "A potter.", "It is ___.", [])]}

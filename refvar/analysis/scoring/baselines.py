@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from refvar.analysis.counts import Counts, category_counts
-from refvar.analysis.held_out import diffuse, from_other_documents, held_out_matrices
+from refvar.analysis.papers.held_out import diffuse, from_other_documents, held_out_matrices
 from refvar.analysis.scoring.target import Scored, Target
 from refvar.maths.divergence import smoothed
 from refvar.maths.sampling import drawn_from_rows, plausible_truths

@@ -9,8 +9,8 @@ import pandas as pd
 
 from refvar.analysis.scoring.target import Target
 from refvar.errors import InputError
-from refvar.readers.table_columns import COUNT_LIKE
-from refvar.store.features import ATTRIBUTES
+from refvar.featuresets.definition import ATTRIBUTES
+from refvar.readers.tables.headings import COUNT_LIKE
 from refvar.vocabulary import FEATURES, FORMS
 
 log = logging.getLogger("refvar")

@@ -11,9 +11,9 @@ from refvar.analysis.scoring.prediction_layout import PROBABILITY_COLUMNS, find_
 from refvar.analysis.scoring.target import Target, rows_or_nan
 from refvar.errors import InputError
 from refvar.maths.divergence import Floats, Integers
-from refvar.readers.table_files import TableFile
-from refvar.report.formats import without_formula_guard
 from refvar.store.labels import folded
+from refvar.tabular.files import TableFile
+from refvar.tabular.formats import without_formula_guard
 from refvar.vocabulary import FEATURES
 
 log = logging.getLogger("refvar")

@@ -15,12 +15,12 @@ from refvar.analysis.scoring.prediction_layout import HEADINGS
 from refvar.analysis.scoring.prediction_table import PredictionTable, form_labels
 from refvar.analysis.scoring.target import Scored, Target, rows_or_nan
 from refvar.errors import InputError, RefvarError
+from refvar.featuresets.definition import stored_feature_set
 from refvar.maths.divergence import Floats
-from refvar.readers.table_files import TableFile, open_table
 from refvar.store.connection import Store
-from refvar.store.features import stored_feature_set
 from refvar.store.labels import folded
 from refvar.store.sources import corpus_of, kind_of, source_names
+from refvar.tabular.files import TableFile, open_table
 
 log = logging.getLogger("refvar")
 

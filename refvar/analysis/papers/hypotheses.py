@@ -1,0 +1,223 @@
+"""H1 to H7 of the 2024 paper, for any experiment on any corpus.
+
+Each statistic is signed so that the hypothesis expects it to be positive. A hypothesis is supported if its
+permutation test gives p < 0.05 or its 95% interval lies above zero, and contradicted if the interval lies
+below zero. Otherwise it is inconclusive.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import stats
+
+from refvar.analysis.papers.aligned import Aligned, Answers, mean_jsd
+from refvar.analysis.papers.encoding import description_lengths, length_statistics
+from refvar.analysis.papers.findings import Findings
+from refvar.analysis.papers.held_out import held_out_statistics
+from refvar.maths import permutation
+from refvar.maths.divergence import Floats, entropy_bits, jsd, smoothed
+from refvar.maths.intervals import Interval, beta_interval, statistic_interval
+from refvar.maths.pairs import Spread, within_groups
+from refvar.store.results import Results
+
+SIGNIFICANCE = 0.05
+PERMUTATIONS = 999
+RESAMPLES = 2000
+CLAIMS = {
+    "H1": "People vary alike in slots that share a category.",
+    "H2": "A category's corpus distribution is closest to people's answers in that category.",
+    "H3": "Participants use more pronouns than the authors did.",
+    "H4": "Participants use fewer descriptions than the authors did.",
+    "H5": "People are noisier than the corpus, so diffusing it brings it closer to them.",
+    "H6": "The LLM is closer to the corpus than to people.",
+    "H7": "The LLM uses more descriptions than people do.",
+}
+
+
+def _share(counts: Floats, form: int) -> Floats:
+    with np.errstate(invalid="ignore"):
+        return counts[..., form] / counts.sum(axis=-1)
+
+
+class _Tests:
+    def __init__(self, data: Aligned, seed: int) -> None:
+        self.data, self.people = data, data.people
+        self.random = np.random.default_rng(seed)
+        self.found = Findings()
+        self.used = np.unique(self.people.category)
+        self.pooled = self.people.by_category(data.once)[0]
+
+    def _record(self, name: str, statistic: str, estimate: Interval, p_value: float, evidence: str) -> None:
+        supported = estimate.low > 0 or (p_value < SIGNIFICANCE and estimate.value > 0)
+        verdict = "supported" if supported else "contradicted" if estimate.high < 0 else "inconclusive"
+        self.found.results["hypothesis_results"].append(
+            {"hypothesis": name, "claim": CLAIMS[name[:2]], "statistic": statistic, **estimate._asdict()}
+            | {"p_value": p_value, "verdict": verdict, "evidence": evidence}
+        )
+
+    def _by_interval(
+        self, name: str, statistic: str, compute: Callable[[Floats], Floats], evidence: str
+    ) -> None:
+        estimate = statistic_interval(compute, self.data.documents, RESAMPLES, self.random)
+        self._record(name, statistic, estimate, np.nan, evidence)
+
+    def _by_permutation(self, name: str, every: Spread, matching: Spread, p_value: float, pairs: str) -> None:
+        self.found.spread(name, "all", every)
+        self.found.spread(name, "matching", matching)
+        self._record(
+            name,
+            "mean JSD of all pairs minus matching pairs",
+            Interval(every.mean - matching.mean, np.nan, np.nan),
+            p_value,
+            f"Median JSD is {matching.quantile(0.5):.3f} over {matching.size:,.0f} matching {pairs}, and "
+            f"{every.quantile(0.5):.3f} over all {every.size:,.0f}.",
+        )
+
+    def _shuffled_within(self) -> np.ndarray:
+        return (
+            self.people.document
+            if self.data.resampled == "documents"
+            else np.zeros_like(self.people.document)
+        )
+
+    def slots_alike(self) -> None:
+        n, category = self.people.n, self.people.category
+        matching = within_groups(n, category)
+        if not matching.size:
+            self._record(
+                "H1", "none", Interval(np.nan, np.nan, np.nan), np.nan, "No two slots share a category."
+            )
+            return
+        p_value = permutation.slots_alike_p_value(
+            n, category, self._shuffled_within(), PERMUTATIONS, self.random
+        )
+        self._by_permutation(
+            "H1", within_groups(n, np.zeros_like(category)), matching, p_value, "pairs of slots"
+        )
+
+    def corpus_alike(self) -> None:
+        corpus = self.data.corpus.p
+        crossed = np.array([jsd(row, smoothed(self.pooled[self.used])) for row in corpus[self.used]])
+        p_value = permutation.corpus_alike_p_value(
+            self.people.n, self.people.category, self._shuffled_within(), corpus, PERMUTATIONS, self.random
+        )
+        self._by_permutation(
+            "H2", Spread.of(crossed), Spread.of(crossed.diagonal()), p_value, "pairs of categories"
+        )
+
+    def form_shift(self, name: str, form: str, sign: int) -> None:
+        column = self.data.forms.index(form)
+
+        def shares(weights: Floats) -> Floats:
+            table = self.people.by_original(weights)
+            return np.array([_share(table.sum(axis=1), column), _share(table.sum(axis=2), column)])
+
+        answers, authors = shares(self.data.once)[:, 0]
+        self._by_interval(
+            name,
+            f"share of {form}s: " + ("answers minus originals" if sign > 0 else "originals minus answers"),
+            lambda weights: sign * np.subtract(*shares(weights)),
+            f"{form.capitalize()}s are {answers:.1%} of answers and {authors:.1%} of the originals they replace.",
+        )
+
+    def diffusion(self) -> None:
+        data, answers = self.data, smoothed(self.pooled[self.used])
+        spreads = {
+            name: Spread.of(jsd(p[self.used], answers))
+            for name, p in (("corpus", data.corpus.p), ("diffused", data.diffused(data.once)[0]))
+        }
+        for name, spread in spreads.items():
+            self.found.spread("H5", name, spread)
+
+        def gain(weights: Floats) -> Floats:
+            people = self.people.by_category(weights)
+            return mean_jsd(data.corpus.p, people) - mean_jsd(data.diffused(weights), people)
+
+        self._by_interval(
+            "H5",
+            "mean JSD by category: corpus minus diffused",
+            gain,
+            f"Diffusion takes the mean JSD from {spreads['corpus'].mean:.4f} to {spreads['diffused'].mean:.4f}. "
+            f"Mean entropy by category is {entropy_bits(answers).mean():.2f} bits for people and "
+            f"{entropy_bits(data.corpus.p[self.used]).mean():.2f} for the corpus.",
+        )
+
+    def llm_closer(self, llm: Answers, mean_over: str) -> None:
+        def sides(weights: Floats) -> dict[str, tuple[Floats, Floats, Floats]]:
+            people, model, corpus = (
+                self.people.by_category(weights),
+                llm.by_category(weights),
+                self.data.corpus.p,
+            )
+            shared = people.any(axis=-1) & model.any(axis=-1)
+            size = np.where(shared, 1.0 if mean_over == "categories" else people.sum(axis=-1), 0.0)
+            return {
+                "corpus-LLM": (corpus[None], model, size),
+                "corpus-human": (corpus[None], people, size),
+                "human-LLM": (people, model, size),
+            }
+
+        def closer(weights: Floats) -> Floats:
+            pairs = sides(weights)
+            return mean_jsd(*pairs["human-LLM"]) - mean_jsd(*pairs["corpus-LLM"])
+
+        means = {}
+        for pair, (first, second, size) in sides(self.data.once).items():
+            means[pair] = {"mean": mean_jsd(first, second, size)[0]}
+            shared = size[0] > 0
+            if mean_over == "categories" and shared.sum() > 1:
+                means[pair]["standard_error"] = stats.sem(
+                    jsd(smoothed(first[0, shared]), smoothed(second[0, shared]))
+                )
+            self.found.statistics(f"H6 by {mean_over}", pair, means[pair])
+        self._by_interval(
+            "H6" if mean_over == "categories" else "H6, weighted",
+            f"mean JSD over {mean_over}: human-LLM minus corpus-LLM",
+            closer,
+            "Mean JSD is "
+            + ", ".join(f"{found['mean']:.4f} for {pair}" for pair, found in means.items())
+            + ".",
+        )
+
+    def llm_descriptions(self, llm: Answers) -> None:
+        column, shares = self.data.forms.index("description"), []
+        for name, answers in (("LLM", llm), ("human", self.people)):
+            hits, total = answers.n[:, column].sum(), answers.n.sum()
+            low, high = beta_interval(hits, total)
+            self.found.statistics("H7", name, {"share": hits / total, "low": low, "high": high})
+            shares.append(hits / total)
+
+        def share(answers: Answers, weights: Floats) -> Floats:
+            return _share(answers.by_category(weights).sum(axis=1), column)
+
+        self._by_interval(
+            "H7",
+            "share of descriptions: LLM minus people",
+            lambda weights: share(llm, weights) - share(self.people, weights),
+            f"Descriptions are {shares[0]:.1%} of the LLM's answers and {shares[1]:.1%} of people's.",
+        )
+
+
+def run_hypotheses(data: Aligned, seed: int) -> Results:
+    """H3 to H5 need the slots' original forms, H6 and H7 an LLM, and H4 and H7 the form `description`."""
+    tests = _Tests(data, seed)
+    tests.slots_alike()
+    tests.corpus_alike()
+    has_descriptions = "description" in data.forms
+    if (data.people.original >= 0).any():
+        tests.form_shift("H3", "pronoun", +1)
+        if has_descriptions:
+            tests.form_shift("H4", "description", -1)
+        tests.diffusion()
+    if data.llm:
+        for mean_over in ("categories", "responses"):
+            tests.llm_closer(data.llm, mean_over)
+        if has_descriptions:
+            tests.llm_descriptions(data.llm)
+    for model, values in length_statistics(description_lengths(data)).items():
+        tests.found.statistics("description_length", model, values)
+    if data.documents > 1:
+        for model, values in held_out_statistics(data).items():
+            tests.found.statistics("held_out", model, values)
+    tests.found.statistics("design", data.resampled, {"resampled": data.documents})
+    return tests.found.results

@@ -1,0 +1,78 @@
+"""Runs both papers' analyses on the built-in sources, and stores them as the run `papers`."""
+
+import csv
+from dataclasses import asdict
+
+import numpy as np
+
+from refvar import resources
+from refvar.analysis.papers.aligned import Aligned, read_aligned
+from refvar.analysis.papers.findings import Findings
+from refvar.analysis.papers.hypotheses import run_hypotheses
+from refvar.analysis.papers.training import Evaluation, Settings, evaluate_learners
+from refvar.maths.divergence import jsd, smoothed
+from refvar.store.connection import Store
+from refvar.store.results import Results, save_run
+from refvar.vocabulary import BUILT_IN_SOURCES
+
+RUN = "papers"
+# The categories that the papers work through: Table 3 in 2022, and H2 in 2024.
+EXAMPLE_2022 = "role=object | previous=description | animacy=other | sentence=same | paragraph=same"
+EXAMPLE_2024 = "role=subject | previous=pronoun | animacy=human | sentence=different | paragraph=same"
+
+
+def printed_figures() -> Results:
+    with open(resources.DATA / "printed_figures.csv", encoding="utf-8", newline="") as file:
+        rows = [
+            row
+            | {
+                "position": position,
+                "decimals": len(row["printed"].partition(".")[2]),
+                "cause": row["cause"] or None,
+            }
+            for position, row in enumerate(csv.DictReader(file), 1)
+        ]
+    return {"printed_figures": rows}
+
+
+def _descriptive(store: Store, wsj: Aligned, vareg: Aligned) -> Results:
+    found = Findings()
+    for analysis, item, measure, value in store.rows(
+        resources.sql_text("analysis/paper_counts"), {"example": EXAMPLE_2024}
+    ):
+        found.statistics(analysis, item, {measure: value})
+
+    answers = wsj.people.by_category(wsj.once)[0]
+    for row in np.flatnonzero((wsj.corpus.keys["category"] == EXAMPLE_2024) & answers.any(axis=1)):
+        found.statistics("worked", "wsj-wsj_human", {"jsd": jsd(wsj.corpus.p[row], smoothed(answers[row]))})
+
+    category = vareg.people.category
+    corpus, by_category = vareg.corpus.p[category], vareg.people.by_category(vareg.once)[0, category]
+    found.statistics(
+        "parallel_against_longitudinal",
+        "vareg",
+        {
+            "slots": jsd(corpus, vareg.people.slots.p).mean(),
+            "pooled": jsd(corpus, smoothed(by_category)).mean(),
+        },
+    )
+    return found.results
+
+
+def run_papers(store: Store, settings: Settings) -> None:
+    wsj = read_aligned(store, "wsj_human", "wsj_gpt4")
+    evaluations = {
+        corpus: Evaluation(store, corpus, f"{corpus}_human", settings) for corpus in ("wsj", "vareg")
+    }
+    save_run(
+        store,
+        RUN,
+        BUILT_IN_SOURCES,
+        settings.seed,
+        asdict(settings) | {"catboost": {name: e.mode("catboost") for name, e in evaluations.items()}},
+        evaluate_learners(evaluations["wsj"], EXAMPLE_2022),
+        evaluate_learners(evaluations["vareg"]),
+        run_hypotheses(wsj, settings.seed),
+        _descriptive(store, wsj, read_aligned(store, "vareg_human")),
+        printed_figures(),
+    )

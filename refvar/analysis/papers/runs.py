@@ -1,0 +1,36 @@
+"""Runs an analysis of any source, and stores it under a name that a later run of the same replaces."""
+
+from dataclasses import asdict
+
+from refvar.analysis.papers.aligned import read_aligned
+from refvar.analysis.papers.hypotheses import run_hypotheses
+from refvar.analysis.papers.training import Evaluation, Settings, evaluate_learners
+from refvar.errors import RefvarError
+from refvar.store.connection import Store
+from refvar.store.results import save_run
+from refvar.store.sources import corpus_of, experiments_on, kind_of
+
+
+def run_name(store: Store, analysis: str, source: str) -> str:
+    return f"{analysis}{f'/{store.feature_set}' if store.feature_set else ''}:{source}"
+
+
+def store_training(store: Store, source: str, against: str | None, settings: Settings) -> str:
+    """`against` gives the parallel distributions. It defaults to a human experiment on the source."""
+    own = [source] if kind_of(store, source) != "corpus" else experiments_on(store, source, "human")
+    if against is not None and against not in (*own, *experiments_on(store, source)):
+        raise RefvarError(f"{against} is not an experiment on {source}.")
+    experiment = against or next(iter(own), None)
+    evaluation, run = Evaluation(store, source, experiment, settings), run_name(store, "train", source)
+    recorded = asdict(settings) | {"against": experiment, "catboost": evaluation.mode("catboost")}
+    save_run(
+        store, run, {source, experiment or source}, settings.seed, recorded, evaluate_learners(evaluation)
+    )
+    return run
+
+
+def store_hypotheses(store: Store, experiment: str, llm: str | None, seed: int) -> str:
+    data, run = read_aligned(store, experiment, llm), run_name(store, "hypotheses", experiment)
+    sources = {str(corpus_of(store, experiment)), experiment, llm or experiment}
+    save_run(store, run, sources, seed, {"llm": llm}, run_hypotheses(data, seed))
+    return run

@@ -1,0 +1,1 @@
+"""Predicts what people would write."""

@@ -1,0 +1,108 @@
+"""Reads a source's slots or mentions with their cues, and says which cues each model may use."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from sqlglot import exp
+
+from refvar.errors import RefvarError
+from refvar.featuresets.definition import stored_feature_set
+from refvar.resources import sql_text
+from refvar.store.connection import Store, identifier
+from refvar.store.sources import corpus_of, kind_of
+from refvar.vocabulary import FEATURES
+
+KEYS = ("id", "mention", "has_mention_id", "document", "corpus_document", "text_digest", "mention_count")
+# A user's feature is blind only if it is made of these. Stored recency is not among them: it skips empty gaps.
+VISIBLE_COLUMNS = {"grammatical_role", "animacy", "genre", "referent_type", "gap_number", "document"}
+FIVE_FEATURES = {
+    False: ["seen_role", "hidden_previous_form", "seen_animacy", "seen_recency", "hidden_paragraph"],
+    True: ["seen_role", "seen_animacy", "seen_recency", "seen_paragraph"],
+}
+STUDY_CUES = {
+    False: ["seen_role", "text_status", "paragraph_status", "sentence_status", "distance_band"],
+    True: ["seen_role", "seen_givenness", "seen_paragraph", "blind_sentence_status", "blind_distance_band"],
+}
+
+
+@dataclass(frozen=True)
+class Items:
+    """The slots, kept mentions or tallies of a source. The three tables have the same rows."""
+
+    source: str
+    corpus: str | None
+    unit: str
+    keys: pd.DataFrame
+    categories: pd.DataFrame
+    cues: pd.DataFrame
+
+
+def _rows(store: Store, source: str, features: dict[str, exp.Expr]) -> pd.DataFrame:
+    values = ", ".join(
+        f"{value.sql('duckdb')} AS {identifier(f'feature {name}')}" for name, value in features.items()
+    )
+    study = {name for names in STUDY_CUES.values() for name in names if not name.startswith("seen_")}
+    return store.frame(
+        f"WITH chains AS ({sql_text('analysis/prediction/chains')})"
+        f" SELECT {', '.join([*KEYS, *sorted(study)])}, COLUMNS('^(seen|hidden)_'), {values}"
+        f" FROM ({sql_text('analysis/prediction/cues')})"
+        " ORDER BY document, place, id, genre, original_fine_form, mention_count",
+        {"source": source},
+    )
+
+
+def _categories(store: Store, source: str, features: pd.DataFrame) -> pd.DataFrame:
+    names = list(features.columns)
+    listed = ", ".join(map(identifier, names))
+    known = store.frame(f"SELECT category, {listed} FROM category_totals WHERE source = ?", [source])
+    return features.merge(known, on=names, how="left", validate="many_to_one")[["category", *names]]
+
+
+def _by_form(long: pd.DataFrame, key: str, value: str, wanted: pd.Series, prefix: str) -> pd.DataFrame:
+    wide = long.pivot(index=key, columns="form", values=value).astype(float)
+    return wide.reindex(wanted.to_numpy(object)).reset_index(drop=True).add_prefix(prefix)
+
+
+def read_items(store: Store, source: str, using: str | None) -> Items:
+    is_corpus = kind_of(store, source) == "corpus"
+    features = stored_feature_set(store, store.feature_set).features
+    rows = _rows(store, source, features)
+    if rows.empty:
+        raise RefvarError(f"{source} has nothing kept to analyse.")
+    values = pd.DataFrame({name: rows.pop(f"feature {name}") for name in features})
+    keys, categories = rows[list(KEYS)], _categories(store, source, values)
+    cues = [rows.drop(columns=list(KEYS))]
+    for name, value in features.items():
+        if not (name in FEATURES and isinstance(value, exp.Column)):
+            visible = {column.name for column in value.find_all(exp.Column)} <= VISIBLE_COLUMNS
+            known = values[name].where(values[name] != "unknown")
+            cues.append(known.to_frame(f"{'seen' if visible else 'hidden'}_feature {name}"))
+
+    corpus = source if is_corpus else corpus_of(store, source)
+    if corpus:
+        shares = store.frame(sql_text("analysis/prediction/corpus_shares"), {"source": corpus})
+        cues.append(np.log(_by_form(shares, "category", "share", categories["category"], "hidden_corpus ")))
+    if using:
+        shares = store.frame(sql_text("analysis/prediction/llm_shares"), {"source": using})
+        cues.append(_by_form(shares, "slot", "share", keys["id"], "llm_share "))
+        cues.append(np.log(_by_form(shares, "slot", "share", keys["id"], "llm_log ")))
+        cues.append(np.log(_by_form(shares, "slot", "document_share", keys["id"], "llm_document ")))
+
+    is_tally = keys["id"].isna().any() or (~keys["has_mention_id"] & (keys["mention_count"] != 1)).any()
+    unit = "slot" if not is_corpus else "category" if is_tally else "mention"
+    return Items(source, corpus, unit, keys, categories, pd.concat(cues, axis=1))
+
+
+def allowed_cues(available: list[str], model: str, blind: bool) -> list[str]:
+    if model == "naive_bayes":
+        return STUDY_CUES[blind]
+    if model == "paragraph_status":
+        return ["seen_paragraph" if blind else "paragraph_status"]
+    if model == "best":
+        names = [name for name in available if name.startswith(("seen_", "hidden_", "llm_"))]
+    else:
+        extra = ("seen_feature ", "hidden_feature ", "hidden_corpus ", "llm_log ")
+        names = [*FIVE_FEATURES[blind], "seen_referent_type", "hidden_form"]
+        names += [name for name in available if name.startswith(extra)]
+    return [name for name in names if not (blind and name.startswith("hidden_"))]

@@ -1,0 +1,102 @@
+"""Decides which training slots a prediction must not see: those of the same text."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from refvar.analysis.prediction.cues import Items
+from refvar.maths.divergence import Integers
+from refvar.models.regression import folds_of
+
+log = logging.getLogger("refvar")
+
+# Beyond this many texts, several are held out at once, so that time grows with the data and not its square.
+MAX_SINGLY_HELD_OUT = 60
+FOLDS = 10
+# The bundled tallies do not link slots to the corpus's documents, but a WSJ id begins with its article.
+WSJ_ARTICLE = r"^(wsj_\d+)_"
+
+
+@dataclass(frozen=True)
+class Round:
+    """One model: the rows that it predicts, and the training slots that it may see."""
+
+    wanted: Integers
+    training: Integers
+
+
+def _marks(items: Items, with_ids: bool) -> pd.DataFrame:
+    """(row, mark) pairs. Rows that share a mark come from the same text."""
+    keys = items.keys[["document", "corpus_document", "text_digest", "id", "mention"]].astype("string")
+    columns = [
+        "document " + keys["document"],
+        "document " + keys["corpus_document"],
+        "document " + keys["mention"].str.extract(WSJ_ARTICLE)[0],
+        "text " + keys["text_digest"],
+    ]
+    if with_ids:
+        columns += ["id " + keys["id"], "id " + keys["mention"]]
+    return pd.concat(columns).dropna().rename("mark").rename_axis("row").reset_index().drop_duplicates()
+
+
+def text_numbers(items: Items) -> Integers:
+    """One number for all rows of a text, even where it serves several documents."""
+    marks, rows = _marks(items, with_ids=True), len(items.keys)
+    codes, distinct = pd.factorize(marks["mark"])
+    size = rows + len(distinct)
+    links = sparse.coo_array((np.ones(len(marks)), (marks["row"], rows + codes)), (size, size))
+    return connected_components(links, directed=False)[1][:rows].astype(np.int64)
+
+
+def _shared(wanted: Items, training: Items) -> pd.DataFrame:
+    """(row, row_training) pairs that come from the same text, or could."""
+    unrelated = None not in (wanted.corpus, training.corpus) and wanted.corpus != training.corpus
+    # Two corpora may well number their mentions alike; a copy of one is known by its documents.
+    with_ids = wanted.unit != "category" and not (unrelated and wanted.keys["document"].notna().all())
+    ours, theirs = _marks(wanted, with_ids), _marks(training, with_ids)
+    if wanted.unit == "category" and not unrelated:
+        placeless = wanted.categories["category"][wanted.keys["document"].isna()]
+        ours, theirs = (
+            pd.concat([marks, pd.DataFrame({"row": names.index, "mark": "category " + names})])
+            for marks, names in ((ours, placeless), (theirs, training.categories["category"]))
+        )
+    return ours.merge(theirs, on="mark", suffixes=("", "_training"))
+
+
+def _what_is_held_out(wanted: Items, training: Items) -> str:
+    if wanted.unit == "category" and wanted.keys["document"].isna().any():
+        return f"{wanted.source} is a tally without documents, so each category is predicted without its own slots"
+    if training.keys[["document", "corpus_document"]].isna().all(axis=1).any():
+        return (
+            f"{training.source} has slots without a document, so single slots are held out; "
+            "their neighbours in the text are not, which flatters a score"
+        )
+    return f"Each text that {training.source} has answers for is predicted without them"
+
+
+def plan_rounds(wanted: Items, training: Items, texts: Integers, seed: int) -> list[Round]:
+    """`texts` numbers the training slots' texts."""
+    many = len(np.unique(texts)) > MAX_SINGLY_HELD_OUT
+    bundles = folds_of(texts, FOLDS, seed) if many else texts
+    wanted_texts = text_numbers(wanted)
+    if wanted.unit == "category" and wanted.keys["document"].isna().any():
+        # Whole texts would leave a common category nothing to learn from.
+        bundles = pd.factorize(training.categories["category"], sort=True)[0]
+    shared = _shared(wanted, training)
+    barred: dict[Hashable, set[int]] = defaultdict(set)
+    for text, bundle in zip(wanted_texts[shared["row"]], bundles[shared["row_training"]], strict=True):
+        barred[text].add(int(bundle))
+    rows: dict[tuple[int, ...], list[int]] = defaultdict(list)
+    for row, text in enumerate(wanted_texts):
+        rows[tuple(sorted(barred.get(text, ())))].append(row)
+    if barred:
+        log.info("%s (%d models).", _what_is_held_out(wanted, training), len(rows))
+    else:
+        log.info("%s shares no text with %s, so nothing is held out.", wanted.source, training.source)
+    return [Round(np.array(own), np.flatnonzero(~np.isin(bundles, held))) for held, own in rows.items()]

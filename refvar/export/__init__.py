@@ -1,0 +1,1 @@
+"""Takes the views and tables to other engines."""

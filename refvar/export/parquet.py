@@ -1,0 +1,55 @@
+"""`refvar export`: refvar's tables as Parquet files, without what is private."""
+
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from refvar.errors import RefvarError
+from refvar.export.tables import columns_of, table_names
+from refvar.store.connection import Store, identifier, literal
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+WITHHELD = {
+    # The key turns a worker's id into their pseudonym, and the folder is a path on this machine.
+    "study_records": ("pseudonym_key", "folder"),
+    # What participants said about themselves can identify them.
+    "study_submissions": ("details",),
+    # A server's whole response can name the account.
+    "study_replies": ("raw",),
+}
+# A study copies each submission's details to its answers.
+ANSWER_EXTRA = "CASE WHEN source NOT IN (SELECT source FROM study_sources) THEN extra END AS extra"
+
+
+def _public_rows(store: Store, table: str) -> str:
+    names = [column.name for column in columns_of(store, table) if column.name not in WITHHELD.get(table, ())]
+    values = [
+        ANSWER_EXTRA if (table, name) == ("response_records", "extra") else identifier(name) for name in names
+    ]
+    return f"SELECT {', '.join(values)} FROM {table}"
+
+
+def export_parquet(store: Store, folder: Path, replace: bool) -> "pd.DataFrame":
+    import pandas as pd
+
+    files = {table: folder / f"{table}.parquet" for table in table_names()}
+    if folder.exists() and not folder.is_dir():
+        raise RefvarError(f"{folder} is a file. Name a folder.")
+    for path in files.values():
+        if path.is_dir():
+            raise RefvarError(f"{path} is a folder, which refvar will not replace. Export elsewhere.")
+        if path.exists() and not replace:
+            raise RefvarError(f"{path} already exists. Add --replace to replace it, or name another folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    # Nothing is moved into place until all is written, so a failure cannot mix two exports.
+    with tempfile.TemporaryDirectory(prefix=".refvar-", dir=folder) as scratch:
+        written = {table: Path(scratch).resolve() / path.name for table, path in files.items()}
+        rows = [
+            store.value(f"COPY ({_public_rows(store, table)}) TO {literal(str(path))} (FORMAT parquet)")
+            for table, path in written.items()
+        ]
+        for table, path in written.items():
+            path.replace(files[table])
+    return pd.DataFrame({"table": list(files), "rows": rows, "file": [str(path) for path in files.values()]})

@@ -1,0 +1,153 @@
+"""One view as a self-contained query, for refvar's tables, tables like them, or a plain table of mentions."""
+
+import textwrap
+from collections.abc import Mapping
+
+import sqlglot
+from sqlglot import exp
+
+from refvar.errors import RefvarError, check_choice
+from refvar.export.plain_mentions import USERS_TABLE, PlainMentions, mention_steps, stop_if
+from refvar.export.portable import name_parts, table_named, translated
+from refvar.export.portable_features import portable_features
+from refvar.export.tables import MAPPING_TABLES, columns_of, laid_out_like, table_names, values_sql
+from refvar.featuresets.definition import stored_feature_set
+from refvar.featuresets.instantiate import STANDARD_FEATURES_ONLY, inlined, views_for
+from refvar.featuresets.views import View, references, standard_views
+from refvar.store.connection import Store, identifier, literal
+
+# The others would be empty: they need an experiment, a corpus's text or stored results.
+VIEWS_OF_MENTIONS = (
+    *("category_counts", "category_entropy", "category_features", "category_ranks", "category_totals"),
+    *("exclusions", "feature_entropy", "form_totals", "forms", "impossible_categories"),
+    *("longitudinal_distribution", "mentions", "shrinkage_strength", "shrunk_distribution", "sources"),
+)
+# The prefix by which a step reads the table that it stands in for.
+UNCHECKED = "unchecked_"
+LIVE_TALLIES = View(
+    "stored_tallies", "Internal. The tallies, counted live.", exp.select("*").from_("fresh_tallies")
+)
+
+
+def comment_lines(text: str) -> str:
+    return "".join(f"-- {line}\n" for line in textwrap.wrap(text, 110))
+
+
+def feature_set_views(store: Store, name: str, dialect: str) -> dict[str, View]:
+    store.check_feature_set(name)
+    return views_for(portable_features(stored_feature_set(store, name), dialect))
+
+
+def _step(name: str, sql: str) -> View:
+    return View(name, "", sqlglot.parse_one(sql, read="duckdb", into=exp.Select))
+
+
+def _mapping(store: Store, table: str) -> View:
+    names = ", ".join(identifier(column.name) for column in columns_of(store, table))
+    return _step(table, f"SELECT * FROM ({values_sql(store, table)}) AS listed ({names})")
+
+
+def _empty(store: Store, table: str) -> View:
+    return _step(table, f"SELECT {laid_out_like(store, table, {})} WHERE FALSE")
+
+
+def _checked(store: Store, table: str) -> View:
+    """A table that refvar did not load may hold forms that the views would leave out unnoticed."""
+    known = store.column("SELECT DISTINCT fine_form FROM form_inventories ORDER BY 1")
+    problem = (
+        f"CASE WHEN excluded IS NULL AND coalesce(fine_form, '') NOT IN ({', '.join(map(literal, known))})"
+        f" THEN concat('unknown fine_form ', coalesce(fine_form, 'NULL'), ' in {table}') END"
+    )
+    return _step(table, f"SELECT * FROM {UNCHECKED}{table} WHERE {stop_if(problem)}")
+
+
+def _name_inner_steps(query: exp.Query) -> None:
+    """For Spark, sqlglot moves every WITH to the top, where two views' steps may share a name."""
+    for step in query.ctes:
+        names = {inner.alias: f"{step.alias}__{inner.alias}" for inner in step.this.find_all(exp.CTE)}
+        for table in step.this.find_all(exp.Table):
+            if table.name in names:
+                table.set("alias", table.args.get("alias") or exp.TableAlias(this=table.this.copy()))
+                table.set("this", exp.to_identifier(names[table.name]))
+        for inner in step.this.find_all(exp.CTE):
+            inner.args["alias"].set("this", exp.to_identifier(names[inner.alias]))
+
+
+def _point(query: exp.Query, tables: Mapping[str, str], schema: str | None) -> None:
+    """Done after inlining, since a user's table may well be named like a view."""
+    steps = {step.alias.lower() for step in query.find_all(exp.CTE)}
+    for table in references(query):
+        own = table.name.removeprefix(UNCHECKED)
+        target = table_named(tables[own]) if own in tables else exp.table_(own)
+        if schema and not target.db:
+            for key, part in zip(("db", "catalog"), reversed(name_parts(schema, 2)), strict=False):
+                target.set(key, part)
+        if not target.db and target.name.lower() in steps:
+            raise RefvarError(f"The query has a step named {target.name}. Give your table's schema too.")
+        target.set("alias", table.args.get("alias") or exp.TableAlias(this=table.this.copy()))
+        table.replace(target)
+
+
+def standalone(
+    store: Store,
+    query: exp.Query,
+    dialect: str,
+    *,
+    features: str | None = None,
+    schema: str | None = None,
+    tables: Mapping[str, str] | None = None,
+    mentions: PlainMentions | None = None,
+) -> str:
+    """`query` with the views that it reads inlined. In `tables`, an empty name means an empty table."""
+    tables = dict(tables or {})
+    readable = [name for name in table_names() if name != LIVE_TALLIES.name]
+    for name in tables:
+        check_choice("table", name, readable)
+    views = standard_views() | {LIVE_TALLIES.name: LIVE_TALLIES}
+    if features is not None:
+        views |= feature_set_views(store, features, dialect)
+    views |= {name: _mapping(store, name) for name in MAPPING_TABLES if name not in tables}
+    if not mentions and "form_inventories" not in tables:
+        views |= {name: _checked(store, name) for name in ("mention_records", "response_records")}
+    views |= {name: _empty(store, name) for name in tables if not tables[name]}
+    if mentions:
+        steps = mention_steps(store, mentions, stored_feature_set(store, features))
+        views |= {name: _empty(store, name) for name in readable if name not in views}
+        views |= {name: View(name, "", step) for name, step in steps.items()}
+        tables = {USERS_TABLE: mentions.table}
+    elif schema is None and not tables and dialect == "duckdb" and store.schema != "main":
+        schema = identifier(store.schema)
+    whole = inlined(query, views)
+    _name_inner_steps(whole)
+    _point(whole, tables, schema)
+    return translated(whole, dialect)
+
+
+def view_query(
+    store: Store,
+    view: str,
+    dialect: str,
+    *,
+    features: str | None,
+    schema: str | None,
+    tables: Mapping[str, str] | None,
+    mentions: PlainMentions | None,
+) -> str:
+    if view not in standard_views():
+        raise RefvarError(f"There is no view named {view!r}. Views: {', '.join(sorted(standard_views()))}.")
+    if features is not None and view in STANDARD_FEATURES_ONLY:
+        raise RefvarError(f"{view} is about the five standard features, so it takes no feature set.")
+    if mentions and tables:
+        raise RefvarError("Give either --mentions or --table, not both.")
+    if mentions and view not in VIEWS_OF_MENTIONS:
+        raise RefvarError(
+            f"{view} needs more than a table of mentions. With --mentions: {', '.join(VIEWS_OF_MENTIONS)}."
+        )
+    found = standard_views()[view]
+    query = exp.select("*").from_(view)
+    if order := found.query.args.get("order"):
+        query.set("order", order.copy())
+    sql = standalone(
+        store, query, dialect, features=features, schema=schema, tables=tables, mentions=mentions
+    )
+    return f"{comment_lines(f'{view}: {found.comment}')}{sql}\n"

@@ -1,0 +1,164 @@
+"""A feature set: what defines a category, and which forms are counted."""
+
+import re
+from dataclasses import dataclass
+
+import sqlglot
+from sqlglot import exp
+
+from refvar.errors import RefvarError, check_choice
+from refvar.featuresets.views import column_comments
+from refvar.store.connection import Store
+from refvar.store.labels import FINE_FORMS
+from refvar.vocabulary import CHAIN_ATTRIBUTES, FEATURES
+
+INVENTORIES = ("three", "two", "five")
+GIVENNESS = ("text_givenness", "paragraph_givenness", "sentence_givenness")
+# The columns of the contexts view that an expression may name. Any other name is a column of the user's.
+ATTRIBUTES = (
+    *FEATURES,
+    *CHAIN_ATTRIBUTES,
+    *GIVENNESS,
+    *("document", "genre", "entity", "referent_type", "paragraph", "sentence", "first_word", "last_word"),
+    *("gap_number", "original_text", "original_fine_form", "extra"),
+)
+# What compare, intervals and evaluate put beside the features.
+COMPUTED_COLUMNS = ("coverage", "n_a", "n_b", "jsd", "sampling_alone", "low", "high", "shrunk_p")
+NAME = re.compile(r"[a-z][a-z0-9_]{0,39}")
+ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.IntDiv, exp.Mod, exp.Neg, exp.Pow)
+NUMERIC_FUNCTIONS = (exp.Floor, exp.Ceil, exp.Round, exp.Abs, exp.Ln, exp.Log, exp.Sqrt)
+
+
+def _is_used_as_number(column: exp.Expr) -> bool:
+    parent = column.parent
+    if isinstance(parent, exp.Paren):
+        return _is_used_as_number(parent)
+    if isinstance(parent, ARITHMETIC + NUMERIC_FUNCTIONS):
+        return True
+    others = [other for other in parent.iter_expressions() if other is not column] if parent else []
+    if isinstance(parent, exp.GT | exp.GTE | exp.LT | exp.LTE | exp.Between):
+        return not any(other.is_string for other in others)
+    compares = isinstance(parent, exp.EQ | exp.NEQ | exp.In | exp.Least | exp.Greatest | exp.Coalesce)
+    return compares and any(other.is_number for other in others)
+
+
+def _users_column(column: exp.Column, holder: str) -> exp.Expr:
+    """Users' columns are stored as text, where '9' > '20', so one used as a number is cast."""
+    value = f"{holder}[{exp.Literal.string(column.name.lower()).sql('duckdb')}]"
+    cast = f"cast(nullif(nullif(trim({value}), ''), 'NA') AS DOUBLE)"
+    return sqlglot.parse_one(cast if _is_used_as_number(column) else value, read="duckdb")
+
+
+def parse_expressions(text: str) -> list[exp.Expr]:
+    """A comma-separated list of SQL expressions, each about one row."""
+    try:
+        statements = sqlglot.parse(f"SELECT {text}", read="duckdb")
+    except sqlglot.errors.SqlglotError as error:
+        raise RefvarError(f"Cannot read {text!r} as SQL: {str(error).splitlines()[0]}") from error
+    select = statements[0]
+    if (
+        len(statements) > 1
+        or not isinstance(select, exp.Select)
+        or [k for k, v in select.args.items() if v] != ["expressions"]
+    ):
+        raise RefvarError(f"{text!r} must be SQL expressions alone, separated by commas.")
+    for expression in select.expressions:
+        if expression.find(
+            exp.Query, exp.AggFunc, exp.Window, exp.Star, exp.Columns, exp.Placeholder, exp.Rand
+        ):
+            raise RefvarError(
+                f"{expression.sql('duckdb')} must depend on its own row alone: no subquery, aggregate, "
+                "window, * or random number."
+            )
+    return select.expressions
+
+
+def _resolved(expression: exp.Expr, known: dict[str, exp.Expr], answer_columns: set[str]) -> exp.Expr:
+    resolved = exp.paren(expression)
+    for column in list(resolved.find_all(exp.Column)):
+        name = column.name.lower()
+        holder = "answer_extra" if name in answer_columns else "extra"
+        value = known[name] if name in known else _users_column(column, holder)
+        beside_text = column.parent and any(other.is_string for other in column.parent.iter_expressions())
+        if isinstance(value, exp.Coalesce) and not beside_text:
+            # A feature's value is text, but a condition may use it as the truth value or number that it was.
+            value = value.this.this
+        column.replace(value.copy())
+    return resolved
+
+
+def _users_columns(store: Store, table: str) -> set[str]:
+    return set(store.column(f"SELECT DISTINCT unnest(map_keys(extra)) FROM {table} WHERE extra IS NOT NULL"))
+
+
+def _check_columns(store: Store, expressions: list[exp.Expr], known: list[str], *tables: str) -> None:
+    named = {column.name.lower() for expression in expressions for column in expression.find_all(exp.Column)}
+    if named - set(known):
+        available = known + sorted(set().union(*(_users_columns(store, table) for table in tables)))
+        for name in sorted(named):
+            check_choice("column", name, available)
+
+
+@dataclass(frozen=True)
+class FeatureSet:
+    """`features` maps each name to its value, as text, in terms of the contexts view."""
+
+    features: dict[str, exp.Expr]
+    inventory: str = "three"
+
+    @classmethod
+    def parse(cls, definition: str, inventory: str = "three") -> "FeatureSet":
+        check_choice("form inventory", inventory, INVENTORIES)
+        attributes: dict[str, exp.Expr] = {name: exp.column(name) for name in ATTRIBUTES}
+        features: dict[str, exp.Expr] = {}
+        for expression in parse_expressions(definition):
+            if not isinstance(expression, exp.Column | exp.Alias):
+                raise RefvarError(f"Name the feature: {expression.sql('duckdb')} AS some_name.")
+            name, value = expression.alias_or_name.lower(), expression.unalias()
+            is_plain = isinstance(value, exp.Column) and value.name.lower() == name
+            if name in features:
+                raise RefvarError(f"Two features are named {name}.")
+            if not re.fullmatch(r"\w+", name):
+                raise RefvarError(f"A feature's name may have letters, digits and _, unlike {name!r}.")
+            if is_plain and name in FEATURES + GIVENNESS:
+                features[name] = exp.column(name)
+            else:
+                text = exp.cast(_resolved(value, attributes, set()), "TEXT")
+                features[name] = exp.Coalesce(this=text, expressions=[exp.Literal.string("unknown")])
+        return cls(features, inventory)
+
+    def only(self, names: list[str]) -> "FeatureSet":
+        return FeatureSet({name: self.features[name] for name in names}, self.inventory)
+
+    def condition(self, store: Store, text: str) -> exp.Expr:
+        """A user's filter on the observations view. It may name this set's features."""
+        expressions = parse_expressions(text)
+        if len(expressions) > 1:
+            raise RefvarError(f"{text!r} must be one condition. Join several with AND.")
+        known = self.features | {name: exp.column(name) for name in (*ATTRIBUTES, "participant")}
+        _check_columns(store, expressions, list(known), "mention_records", "response_records")
+        return _resolved(expressions[0], known, _users_columns(store, "response_records"))
+
+
+def check_new_definition(store: Store, definition: str) -> None:
+    """Refuse what would be unknown everywhere, or would hide a column that the views need."""
+    expressions = parse_expressions(definition)
+    _check_columns(store, expressions, list(ATTRIBUTES), "mention_records", "slot_records")
+    structural = {"document", "sentence", "extra", "original_fine_form"}
+    structural |= {*COMPUTED_COLUMNS, *FINE_FORMS, "non_pronoun"}
+    reserved = (
+        (set(column_comments()["any"]) - set(ATTRIBUTES)) | structural | {"nats", "form_count", "forms_seen"}
+    )
+    for expression in expressions:
+        name = expression.alias_or_name.lower()
+        if name in reserved and not (name == "document" and isinstance(expression, exp.Column)):
+            raise RefvarError(f"The views already have a column {name}. Write: ... AS my_{name}.")
+
+
+def stored_feature_set(store: Store, name: str | None) -> FeatureSet:
+    if name is None:
+        return FeatureSet.parse(", ".join(FEATURES))
+    [(definition, inventory)] = store.rows(
+        "SELECT definition, inventory FROM feature_set_records WHERE name = ?", [name]
+    )
+    return FeatureSet.parse(definition, inventory)

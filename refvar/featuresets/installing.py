@@ -1,0 +1,67 @@
+"""Installs the views and macros, with their comments, and never replaces an object of the user's."""
+
+from collections.abc import Collection, Iterable
+
+from sqlglot import exp
+
+from refvar import resources
+from refvar.errors import RefvarError
+from refvar.featuresets.views import View, column_comments, header_comment, references, standard_views
+from refvar.store.connection import Store, identifier, literal
+
+
+def _qualified_sql(store: Store, view: View, own: Collection[str], feature_set: str | None) -> str:
+    query = view.query.copy()
+    for table in references(query):
+        schema = store.schema_of(feature_set if table.name in own else None)
+        table.set("db", exp.to_identifier(schema, quoted=True))
+    return query.sql("duckdb", pretty=True, comments=False)
+
+
+def _create(store: Store, feature_set: str | None, name: str, kind: str, sql: str, comment: str) -> str:
+    qualified = f"{identifier(store.schema_of(feature_set))}.{name}"
+    try:
+        store.execute(f"CREATE {kind} {qualified}{sql}")
+    except RefvarError as error:
+        if "already exists" in str(error):
+            raise RefvarError(
+                f"refvar needs the name {name}, which an object of yours has. Rename yours in a DuckDB client."
+            ) from error
+        raise
+    store.execute(f"COMMENT ON {kind} {qualified} IS {literal(comment)}")
+    store.execute("INSERT INTO refvar_objects VALUES (?, ?, ?)", [feature_set, name, kind])
+    return qualified
+
+
+def drop_objects(store: Store, feature_set: str | None) -> None:
+    owned = "FROM refvar_objects WHERE feature_set IS NOT DISTINCT FROM ?"
+    for name, kind in store.rows(f"SELECT name, kind {owned}", [feature_set]):
+        kind = "MACRO" if kind == "MACRO" else "VIEW"
+        store.execute(f"DROP {kind} IF EXISTS {identifier(store.schema_of(feature_set))}.{identifier(name)}")
+    store.execute(f"DELETE {owned}", [feature_set])
+
+
+def create_views(
+    store: Store,
+    views: Iterable[View],
+    feature_set: str | None,
+    own: Collection[str],
+    feature_comments: dict[str, str],
+) -> None:
+    """`own` names what the feature set's schema holds; every other reference is to the main schema."""
+    glossary = column_comments()
+    for view in views:
+        sql = f" AS {_qualified_sql(store, view, own, feature_set)}"
+        qualified = _create(store, feature_set, view.name, "VIEW", sql, view.comment)
+        comments = feature_comments | glossary["any"] | glossary.get(view.name, {})
+        for column in store.columns_of(qualified):
+            store.execute(
+                f"COMMENT ON COLUMN {qualified}.{identifier(column)} IS {literal(comments[column])}"
+            )
+
+
+def install_views(store: Store) -> None:
+    drop_objects(store, None)
+    for name, text in resources.macros().items():
+        _create(store, None, name, "MACRO", text.partition(f"CREATE MACRO {name}")[2], header_comment(text))
+    create_views(store, standard_views().values(), None, (), {})

@@ -1,0 +1,64 @@
+"""Creates and drops the schema of a feature set."""
+
+from refvar.errors import RefvarError
+from refvar.featuresets.definition import NAME, check_new_definition, stored_feature_set
+from refvar.featuresets.installing import create_views, drop_objects, install_views
+from refvar.featuresets.instantiate import views_for
+from refvar.store.connection import Store, identifier
+from refvar.store.results import delete_runs
+
+
+def _uninstall(store: Store, name: str) -> None:
+    drop_objects(store, name)
+    store.execute(f"DROP TABLE IF EXISTS {identifier(store.schema_of(name))}.stored_tallies")
+
+
+def install_feature_set(store: Store, name: str) -> None:
+    features, schema = stored_feature_set(store, name), identifier(store.schema_of(name))
+    _uninstall(store, name)
+    store.execute(f"CREATE SCHEMA IF NOT EXISTS {schema}")
+    views = views_for(features)
+    comments = {feature: f"Feature: {value.sql('duckdb')}" for feature, value in features.features.items()}
+    own = {*views, "stored_tallies"}
+    create_views(store, [views.pop("fresh_tallies")], name, own, comments)
+    store.execute(f"CREATE TABLE {schema}.stored_tallies AS SELECT * FROM {schema}.fresh_tallies")
+    create_views(store, views.values(), name, own, comments)
+
+
+def reinstall_everything(store: Store) -> None:
+    install_views(store)
+    for name in store.feature_sets():
+        install_feature_set(store, name)
+
+
+def _delete_definition(store: Store, name: str) -> None:
+    store.execute("DELETE FROM feature_set_records WHERE name = ?", [name])
+    delete_runs(store, store.column("SELECT run FROM run_records WHERE feature_set = ?", [name]))
+
+
+def add_feature_set(store: Store, name: str, definition: str, inventory: str, replace: bool) -> None:
+    if not NAME.fullmatch(name):
+        raise RefvarError("A feature set's name is a lower-case letter, then up to 39 letters, digits or _.")
+    check_new_definition(store, definition)
+    with store.transaction():
+        if name in store.feature_sets():
+            if not replace:
+                raise RefvarError(
+                    f"There is already a feature set named {name}. Add --replace to replace it."
+                )
+            _delete_definition(store, name)
+        elif store.value(
+            "SELECT count(*) FROM duckdb_schemas() WHERE database_name = current_database() AND schema_name = ?",
+            [store.schema_of(name)],
+        ):
+            raise RefvarError(f"You have a schema named {store.schema_of(name)}. Choose another name.")
+        store.execute("INSERT INTO feature_set_records VALUES (?, ?, ?)", [name, definition, inventory])
+        install_feature_set(store, name)
+
+
+def drop_feature_set(store: Store, name: str) -> None:
+    store.check_feature_set(name)
+    with store.transaction():
+        _uninstall(store, name)
+        _delete_definition(store, name)
+        store.execute(f"DROP SCHEMA IF EXISTS {identifier(store.schema_of(name))}")

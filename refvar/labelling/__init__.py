@@ -1,0 +1,1 @@
+"""Tells the form of a wording."""

@@ -1,0 +1,97 @@
+"""Multinomial ridge regression on counts of answers, with its penalty chosen on held-out texts."""
+
+import numpy as np
+import pandas as pd
+from scipy.linalg import helmert
+from scipy.special import log_softmax
+
+from refvar.errors import RefvarError
+from refvar.maths.divergence import Floats, Integers, jsd, normalised
+from refvar.models.design_matrix import design_matrices
+
+# Strongest first, since each fit starts from the one before. A slot has weight 1.
+PENALTIES = (9.0, 3.0, 1.0, 1 / 3)
+INNER_FOLDS = 4
+# Just enough to keep the intercept finite for a form that nobody chose.
+INTERCEPT_PENALTY = 1e-3
+MAX_STEPS = 100
+TOLERANCE = 1e-4
+
+
+class Regression:
+    """Newton's method: nested tuning needs about a thousand small fits, and each takes a few steps."""
+
+    def __init__(self, cues: Floats, counts: Floats) -> None:
+        self._cues = np.column_stack([np.ones(len(cues)), cues])
+        self._counts, self._totals = counts, counts.sum(axis=1, keepdims=True)
+        # Orthonormal contrasts drop the redundant form and leave the penalty the same for every form.
+        self._contrasts = helmert(counts.shape[1])
+        self._weights = np.zeros((len(self._contrasts), self._cues.shape[1]))
+
+    def _log_shares(self, cues: Floats, weights: Floats) -> Floats:
+        return log_softmax(cues @ weights.T @ self._contrasts, axis=1)
+
+    def _loss(self, weights: Floats, ridge: Floats) -> float:
+        return (ridge * weights**2).sum() / 2 - (self._counts * self._log_shares(self._cues, weights)).sum()
+
+    def _curvature(self, shares: Floats, ridge: Floats) -> Floats:
+        contrasts, (blocks, width) = self._contrasts, self._weights.shape
+        means = shares @ contrasts.T
+        hessian = np.zeros((blocks, width, blocks, width))
+        for row, column in zip(*np.triu_indices(blocks), strict=True):
+            covariance = shares @ (contrasts[row] * contrasts[column]) - means[:, row] * means[:, column]
+            block = self._cues.T @ (self._cues * (covariance[:, None] * self._totals))
+            hessian[row, :, column] = hessian[column, :, row] = block
+        return hessian.reshape(blocks * width, -1) + np.diag(np.tile(ridge, blocks))
+
+    def fit(self, penalty: float) -> "Regression":
+        ridge = np.r_[INTERCEPT_PENALTY, np.full(self._cues.shape[1] - 1, penalty)]
+        for _ in range(MAX_STEPS):
+            shares = np.exp(self._log_shares(self._cues, self._weights))
+            residuals = shares * self._totals - self._counts
+            gradient = self._contrasts @ residuals.T @ self._cues + ridge * self._weights
+            # Not SciPy's solver: its BLAS threads and NumPy's stall each other when calls alternate.
+            step = np.linalg.solve(self._curvature(shares, ridge), gradient.ravel()).reshape(gradient.shape)
+            if (step * gradient).sum() < TOLERANCE * self._totals.sum():
+                self._weights = self._weights - step
+                return self
+            loss = self._loss(self._weights, ridge)
+            while self._loss(self._weights - step, ridge) > loss:
+                step = step / 2
+            self._weights = self._weights - step
+        raise RefvarError("The regression did not converge. Try fewer features.")
+
+    def predict(self, cues: Floats) -> Floats:
+        return np.exp(self._log_shares(np.column_stack([np.ones(len(cues)), cues]), self._weights))
+
+
+def folds_of(groups: Integers, folds: int, seed: int) -> Integers:
+    """A fold for each row, with every group whole."""
+    distinct, codes = np.unique(groups, return_inverse=True)
+    return np.random.default_rng(seed).permutation(len(distinct))[codes] % folds
+
+
+def _best_penalty(cues: Floats, shares: Floats, groups: Integers, seed: int) -> float:
+    folds = folds_of(groups, INNER_FOLDS, seed)
+    if folds.max() == 0:
+        return PENALTIES[1]
+    errors = np.zeros(len(PENALTIES))
+    for fold in np.unique(folds):
+        held = folds == fold
+        model = Regression(cues[~held], shares[~held])
+        errors += [jsd(model.fit(penalty).predict(cues[held]), shares[held]).sum() for penalty in PENALTIES]
+    return PENALTIES[int(errors.argmin())]
+
+
+def tuned_regression(
+    training: pd.DataFrame, counts: Integers, groups: Integers, wanted: pd.DataFrame, seed: int
+) -> Floats:
+    cues, wanted_cues = design_matrices(training, wanted)
+    shares = normalised(counts)
+    return Regression(cues, shares).fit(_best_penalty(cues, shares, groups, seed)).predict(wanted_cues)
+
+
+def plain_regression(training: pd.DataFrame, counts: Integers, wanted: pd.DataFrame) -> Floats:
+    """Every answer is an observation and the penalty is 1, as scikit-learn has it by default."""
+    cues, wanted_cues = design_matrices(training, wanted)
+    return Regression(cues, counts.astype(float)).fit(1.0).predict(wanted_cues)

@@ -1,0 +1,1 @@
+"""Corpora with their text and coreference chains."""

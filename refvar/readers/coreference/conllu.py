@@ -1,0 +1,126 @@
+"""CoNLL-U with coreference in `Entity=`: CorefUD, and GUM in its present and older layouts."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+from refvar.errors import InputError
+from refvar.readers.coreference.annotated import Broken, Document, Passage, Span
+from refvar.readers.coreference.conllu_tokens import Tokens
+from refvar.readers.coreference.corpus import Format, Parser, read_corpus
+from refvar.readers.coreference.entity_brackets import USUAL_DECLARATION, Brackets, Layout
+from refvar.readers.coreference.options import CorpusOptions
+from refvar.store.loading import SourceLoad
+from refvar.tabular.text import MAX_LINE_LENGTH, is_gzipped, open_text, reading
+
+BLOCK_CHARACTERS = 2**18
+_OF_INTEREST = r"^#\s*(newdoc|newpar|global\.Entity|meta::|genre|title)"
+_NEW_DOCUMENT = re.compile(r"#[ \t]*newdoc(?:[ _]id[ \t]*=(.*)|[ \t]([^=\n]*))?$", re.MULTILINE)
+_NEW_PARAGRAPH = re.compile(r"#\s*newpar(?:[ _]id\s*=|\s[^=]*$|$)")
+_DECLARATION = re.compile(r"#[ \t]*global\.Entity[ \t]*=(.*)")
+_METADATA = re.compile(r"#\s*(?:(?:meta::|newdoc[ _])([^=]+)|(genre|title)\s*)=(.*)")
+_TOKEN_LINE = re.compile(r"^(?!#)[^\S\n]*\S", re.MULTILINE)
+
+# The text of a `# global.Entity` line, and its number.
+Declaration = tuple[str, int]
+
+
+def _whole_lines(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
+    """Matches at the start of a line. An anchor in the pattern would make the search far slower."""
+    return (found for found in pattern.finditer(text) if not found.start() or text[found.start() - 1] == "\n")
+
+
+def _spans(tokens: Tokens, declarations: list[Declaration]) -> list[Span]:
+    brackets, layout, coming = Brackets(), None, declarations[::-1]
+    for misc, node, line in tokens.annotated():
+        while coming and coming[-1][1] < line:
+            layout = Layout.declared(*coming.pop())
+        for item in misc.split("|"):
+            if item.startswith("Entity="):
+                if layout is None:
+                    fix = f"Add a line such as `{USUAL_DECLARATION}`"
+                    raise Broken(line, f"nothing declares the fields of Entity=. {fix}")
+                brackets.read(item.removeprefix("Entity=").rstrip(), layout, node, line)
+    return brackets.spans()
+
+
+def _parse(path: Path, passage: Passage, name: str, inherited: Declaration | None, base: int) -> Document:
+    passage.check_length("Start each document with `# newdoc id = ...`")
+    tokens = Tokens(passage.text(), passage.first_line)
+    document = Document(path, passage.first_line, name, base, tokens.placement(), tokens.syntax(base))
+    declarations = [inherited] if inherited else []
+    paragraph_starts = set()
+    for comment, line, sentence in tokens.comments(_OF_INTEREST):
+        if _NEW_PARAGRAPH.match(comment):
+            paragraph_starts.add(sentence)
+        elif found := _NEW_DOCUMENT.match(comment):
+            document.name, document.line = (found[1] or found[2] or "").strip() or name, line
+        elif found := _DECLARATION.match(comment):
+            declarations.append((found[1].strip(), line))
+        elif found := _METADATA.match(comment):
+            document.metadata.setdefault((found[1] or found[2]).strip(), found[3].strip())
+    document.spans = _spans(tokens, declarations)
+    document.genre = document.metadata.pop("genre", None) or None
+    document.title = document.metadata.pop("title", None) or None
+    if paragraph_starts:
+        paragraph = 0
+        for sentence in range(len(document.paragraphs)):
+            paragraph += sentence == 0 or sentence in paragraph_starts
+            document.paragraphs[sentence] = paragraph
+    return document
+
+
+def _blocks(path: Path) -> Iterator[str]:
+    """The file, in blocks of whole lines. Only a block's last line can be overlong."""
+    lines = 0
+    with reading(path), open_text(path) as file:
+        while block := file.read(BLOCK_CHARACTERS):
+            last_line = block.rfind("\n") + 1
+            block += file.readline(MAX_LINE_LENGTH + 1)
+            if len(block) - last_line > MAX_LINE_LENGTH:
+                number = lines + block.count("\n", 0, last_line) + 1
+                raise InputError(f"{path}:{number}: the line is over {MAX_LINE_LENGTH:,} characters long.")
+            lines += block.count("\n")
+            yield block
+
+
+def _passages(path: Path) -> Iterator[Passage]:
+    """A document starts with the block of comments that holds `# newdoc`."""
+    current, has_tokens = Passage(1), False
+    for block in _blocks(path):
+        start = 0
+        for end in [*(found.start() for found in _whole_lines(_NEW_DOCUMENT, block)), None]:
+            current.add(block[start:end])
+            has_tokens = has_tokens or bool(_TOKEN_LINE.search(block[start:end]))
+            if end is not None and has_tokens:
+                following = current.split_off_comments()
+                yield current
+                current, has_tokens = following, False
+            start = end or 0
+    if has_tokens:
+        yield current
+
+
+def _documents(path: Path) -> Iterator[tuple[Passage, Parser]]:
+    stem = Path(path.stem).stem if is_gzipped(path) else path.stem
+    declaration = None
+    for position, passage in enumerate(_passages(path), 1):
+        name = stem if position == 1 else f"{stem}-{position}"
+        yield passage, partial(_parse, path, passage, name, declaration)
+        # A declaration holds for the rest of the file, even if its own document is broken.
+        text = passage.text()
+        for found in list(_whole_lines(_DECLARATION, text))[-1:]:
+            declaration = (found[1].strip(), passage.first_line + text.count("\n", 0, found.start()))
+
+
+FORMAT = Format(
+    documents=_documents,
+    syntax_table="staged_words",
+    traits="readers/coreference/dependency_traits",
+    where_coreference_goes="in the last column, as `Entity=(e1-person-1)`",
+)
+
+
+def read(paths: Sequence[Path], load: SourceLoad, options: CorpusOptions) -> None:
+    read_corpus(paths, load, options, FORMAT)

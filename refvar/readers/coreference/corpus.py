@@ -1,0 +1,237 @@
+"""Takes parsed documents to the database in batches, and gathers what went wrong on the way."""
+
+import gc
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+
+import pyarrow as pa
+
+from refvar.errors import InputError, check_choice
+from refvar.progress import tracked
+from refvar.readers.coreference.annotated import Broken, Document, Passage, quoted
+from refvar.readers.coreference.options import EXCLUSIONS, CorpusOptions
+from refvar.readers.coreference.span_table import part_table, span_table
+from refvar.resources import sql_text
+from refvar.store.connection import plain_errors
+from refvar.store.loading import Rows, SourceLoad
+from refvar.store.memory import lent
+
+log = logging.getLogger("refvar")
+
+BATCH_NODES = 200_000
+BATCH_DOCUMENTS = 5_000
+BATCH_CHARACTERS = 20_000_000
+BATCH_COVERED_WORDS = 500_000
+MAX_PROBLEMS = 100
+EXAMPLES_SHOWN = 3
+UNANNOTATED = "unannotated documents (no coreference), left out"
+# Node numbers of different documents never meet.
+NODES_A_DOCUMENT = 2**32
+
+# Parses one document, given the number of its first node.
+Parser = Callable[[int], Document]
+
+
+@dataclass(frozen=True)
+class Format:
+    documents: Callable[[Path], Iterator[tuple[Passage, Parser]]]
+    # The name under which the documents' syntax is staged.
+    syntax_table: str
+    # The file in sql/ that derives each span's form, role and grounds for exclusion from that table.
+    traits: str
+    where_coreference_goes: str
+
+
+@dataclass
+class _Batch:
+    first_ordinal: int
+    documents: list[Document] = field(default_factory=list)
+    spans: int = 0
+    nodes: int = 0
+    characters: int = 0
+    covered_words: int = 0
+
+    def add(self, document: Document, characters: int) -> None:
+        self.documents.append(document)
+        self.spans += len(document.spans)
+        self.nodes += len(document.syntax)
+        self.characters += characters
+        self.covered_words += document.covered_words
+
+    def is_full(self) -> bool:
+        return (
+            len(self.documents) >= BATCH_DOCUMENTS
+            or self.nodes >= BATCH_NODES
+            or self.characters >= BATCH_CHARACTERS
+            or self.covered_words >= BATCH_COVERED_WORDS
+        )
+
+    def tables(self, syntax_table: str) -> dict[str, Rows]:
+        """Empties the batch, so that its many small objects are gone before the next is parsed."""
+        documents, self.documents = self.documents, []
+        sentences = {
+            "document": [d.name for d in documents for _ in d.paragraphs],
+            "paragraph": [paragraph for d in documents for paragraph in d.paragraphs],
+            "sentence": [number for d in documents for number in range(1, len(d.paragraphs) + 1)],
+            "text": [text for d in documents for text in d.placement.texts],
+        }
+        return {
+            "document_records": [
+                {"document": d.name, "genre": d.genre, "title": d.title, "metadata": d.metadata}
+                for d in documents
+            ],
+            "sentence_records": pa.table(sentences),
+            "staged_spans": span_table(documents, self.first_ordinal),
+            "staged_parts": part_table(documents, self.first_ordinal),
+            syntax_table: pa.concat_tables(d.syntax for d in documents).combine_chunks(),
+        }
+
+
+def _store(tables: dict[str, Rows], load: SourceLoad, traits: str, keep: frozenset[str]) -> None:
+    store = load.store
+    for name in ("document_records", "sentence_records"):
+        load.add(name, tables.pop(name))
+    # Results pass through Arrow, since a temporary table would keep its space until the commit.
+    with ExitStack() as loans, plain_errors():
+        for name in list(tables):
+            loans.enter_context(lent(store, name, tables.pop(name)))
+        derived = store.connection.sql(sql_text(traits)).to_arrow_table()
+        loans.enter_context(lent(store, "staged_traits", derived))
+        query = sql_text("readers/coreference/corpus_mentions")
+        mentions = store.connection.sql(query, params={"keep": sorted(keep)}).to_arrow_table()
+    load.add_chains(mentions)
+
+
+class _Notices:
+    """Counts each kind of notice and keeps a few examples, so that each is one line."""
+
+    def __init__(self) -> None:
+        self.counts: Counter[str] = Counter()
+        self.examples: dict[str, list[str]] = defaultdict(list)
+
+    def add(self, what: str, example: str) -> None:
+        self.counts[what] += 1
+        if self.counts[what] <= EXAMPLES_SHOWN:
+            self.examples[what].append(example)
+
+    def log(self) -> None:
+        for what, number in self.counts.items():
+            more = "; ..." if number > EXAMPLES_SHOWN else ""
+            examples = "; ".join(self.examples[what])
+            log.warning("%s%s: %s (%s%s).", what[0].upper(), what[1:], f"{number:,}", examples, more)
+
+
+class _Reading:
+    def __init__(self, corpus_format: Format, options: CorpusOptions) -> None:
+        self.format, self.options = corpus_format, options
+        self.problems: list[str] = []
+        self.notices = _Notices()
+        self.places: dict[str, str] = {}
+        self.bases = count(0, NODES_A_DOCUMENT)
+
+    def _has_given_up(self) -> bool:
+        return len(self.problems) >= MAX_PROBLEMS and not self.options.skip_broken
+
+    def _accepts(self, document: Document) -> bool:
+        place = f"{document.path}:{document.line}"
+        if not document.spans:
+            self.notices.add(UNANNOTATED, place)
+            return False
+        if document.name in self.places:
+            raise Broken(
+                document.line,
+                f"the document id {quoted(document.name)} is already used at {self.places[document.name]}. "
+                "Give each document its own id, or load the files as separate sources",
+            )
+        document.settle_spans()
+        self.places[document.name] = place
+        for what, line, example in document.notices:
+            self.notices.add(what, f"{document.path}:{line}: {example}")
+        return True
+
+    def _documents(self, path: Path) -> Iterator[tuple[Document, int]]:
+        """The file's sound, annotated documents, each with its length in characters."""
+        passage = None
+        try:
+            for passage, parse in self.format.documents(path):
+                if self._has_given_up():
+                    return
+                try:
+                    document = parse(next(self.bases))
+                    if self._accepts(document):
+                        yield document, passage.characters
+                except Broken as broken:
+                    self.problems.append(f"{path}:{broken.line}: {broken}.")
+        except InputError as error:
+            rest = (
+                ""
+                if passage is None
+                else f" Nothing after line {passage.first_line + passage.lines - 1} was read."
+            )
+            self.problems.append(f"{error}{rest}")
+        else:
+            if passage is None:
+                self.notices.add(UNANNOTATED, f"{path}:1")
+
+    def _finish(self) -> None:
+        if self.problems and not (self.options.skip_broken and self.places):
+            raise InputError(self.problems)
+        if not self.places:
+            raise InputError(
+                f"{self.notices.examples[UNANNOTATED][0]}: unannotated: no document has any coreference. "
+                f"It belongs {self.format.where_coreference_goes}."
+            )
+        self.options.skipped.extend(self.problems)
+        self.notices.log()
+
+    def batches(self, paths: Sequence[Path]) -> Iterator[_Batch]:
+        batch = _Batch(first_ordinal=1)
+        for path in tracked(paths, "Reading", len(paths)):
+            for document, characters in self._documents(path):
+                # After a problem the load will fail, and reading goes on only to find the others.
+                if self.options.skip_broken or not self.problems:
+                    batch.add(document, characters)
+                if batch.is_full():
+                    yield batch
+                    batch = _Batch(batch.first_ordinal + batch.spans)
+        self._finish()
+        if batch.documents:
+            yield batch
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Parsing makes millions of objects and no cycles, so the garbage collector would only walk them."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def read_corpus(
+    paths: Sequence[Path], load: SourceLoad, options: CorpusOptions, corpus_format: Format
+) -> None:
+    for reason in sorted(options.keep):
+        check_choice("exclusion", reason, EXCLUSIONS)
+    if not paths:
+        raise InputError("There are no files to load.")
+    load.bound_memory()
+    # DuckDB takes one batch while the next is parsed. Only the worker uses the connection meanwhile.
+    with _collector_paused(), ThreadPoolExecutor(max_workers=1) as worker:
+        storing = None
+        for batch in _Reading(corpus_format, options).batches(paths):
+            tables = batch.tables(corpus_format.syntax_table)
+            if storing:
+                storing.result()
+            storing = worker.submit(_store, tables, load, corpus_format.traits, options.keep)
+        if storing:
+            storing.result()

@@ -1,0 +1,1 @@
+"""A user's tables of mentions, counts or answers."""

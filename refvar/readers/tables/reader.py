@@ -1,0 +1,239 @@
+"""Loads a user's tables: mentions with ready features or with positions, counts, or an experiment."""
+
+import logging
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from refvar.errors import InputError
+from refvar.progress import tracked
+from refvar.readers.tables.headings import POSITIONS, Columns
+from refvar.resources import sql_text
+from refvar.store.connection import literal, with_values
+from refvar.store.loading import SourceLoad
+from refvar.store.memory import in_row_groups, lent
+from refvar.vocabulary import CHAIN_ATTRIBUTES, FEATURES
+
+log = logging.getLogger("refvar")
+
+# Chains are derived for this many mentions at a time, which bounds the memory that sorting needs.
+MENTIONS_PER_PASS = 1_000_000
+SLOT_COLUMNS = (
+    "mention",
+    "document",
+    "genre",
+    "referent",
+    "referent_type",
+    "original_form",
+    *FEATURES,
+    *CHAIN_ATTRIBUTES,
+)
+
+
+class _TableLoad:
+    def __init__(self, tables: Sequence[Columns], load: SourceLoad) -> None:
+        self.tables, self.load, self.store = tables, load, load.store
+        self.columns = tables[0]
+        self._rows_before: list[int] = []
+        load.locate = self._locate
+        for other in tables[1:]:
+            if differing := sorted(other.meaning.keys() ^ self.columns.meaning.keys()):
+                raise InputError(
+                    f"{other.table.name} and {self.columns.table.name} do not both have {', '.join(differing)}. "
+                    "Give them the same columns, or load them as two sources."
+                )
+
+    def _locate(self, ordinal: int) -> str:
+        file = bisect_left(self._rows_before, ordinal) - 1
+        return self.tables[file].table.locate(ordinal - self._rows_before[file])
+
+    def _located(self, problems: list[tuple]) -> InputError:
+        return InputError(f"{self._locate(row)}: {cause}." for row, cause in problems)
+
+    def _batches(self) -> Iterator[str]:
+        """Each batch as SQL that is valid until the next."""
+        count, problems = 0, []
+        for columns in self.tables:
+            self._rows_before.append(count)
+            for batch in columns.table.full_batches():
+                numbered = batch.append_column("#", [np.arange(count + 1, count + len(batch) + 1)])
+                count += len(batch)
+                numbered, numeric = columns.with_plain_numbers(numbered)
+                with lent(self.store, "table_batch", in_row_groups(numbered)) as name:
+                    if check := columns.problems(name, numeric):
+                        problems += self.store.rows(check)
+                    if not problems:
+                        yield columns.select(name, numeric)
+        if problems:
+            raise self._located(problems[:20])
+        if not count:
+            raise InputError(f"{self.columns.table.name}: there are no rows below the header.")
+
+    def _stage(self) -> None:
+        for number, rows in enumerate(self._batches()):
+            if not number:
+                self.store.execute(f"CREATE OR REPLACE TEMPORARY TABLE table_rows AS FROM {rows} LIMIT 0")
+                self.store.execute("ALTER TABLE table_rows ADD COLUMN IF NOT EXISTS extra MAP(TEXT, TEXT)")
+            self.store.execute(f"INSERT INTO table_rows BY NAME FROM {rows}")
+
+    def _refuse(self, causes: dict[str, str]) -> None:
+        """`causes` maps a condition on the staged rows to what is wrong with a row that meets it."""
+        problems = [
+            (ordinal, cause)
+            for condition, cause in causes.items()
+            for ordinal in self.store.column(
+                f"SELECT ordinal FROM table_rows WHERE {condition} ORDER BY 1 LIMIT 5"
+            )
+        ]
+        if problems:
+            raise self._located(problems)
+
+    def ready_mentions(self) -> None:
+        offsets = ", ".join(name for name in ("start_word", "end_word") if name in self.columns)
+        for rows in self._batches():
+            self.load.add(
+                "mention_records", f"(SELECT * EXCLUDE ({offsets}) FROM {rows})" if offsets else rows
+            )
+
+    def positioned_mentions(self) -> None:
+        self._stage()
+        has = self.columns.__contains__
+        needed = filter(has, ("document", "entity", "sentence", "first_word", "start_word"))
+        causes = {
+            f"{name} IS NULL": f"{name} is empty, so the mention has no place in a chain" for name in needed
+        }
+        if has("paragraph"):
+            partly = "paragraph IS NULL AND document IN (SELECT document FROM table_rows WHERE paragraph IS NOT NULL)"
+            causes[partly] = "paragraph is empty, although other rows of the document have one"
+        if has("n") or self.columns.wide:
+            causes["n <> 1"] = "a row with a position is one mention, but its count is not 1"
+        self._refuse(causes)
+
+        added = {}
+        if has("start_word"):
+            added = {} if has("end_word") else {"end_word": "start_word"}
+        elif has("first_word"):
+            added = {
+                "start_word": "first_word",
+                "end_word": "last_word" if has("last_word") else "first_word",
+            }
+            if has("sentence") or has("paragraph"):
+                # Counted within the sentence, words give an order but no distance.
+                added["word_distance"] = "NULL"
+        if (
+            has("paragraph")
+            and has("sentence")
+            and self.store.value(sql_text("readers/tables/sentences_restart"))
+        ):
+            log.warning("Sentence numbers start again in each paragraph, so sentence distance is unknown.")
+            added |= {"sentence_distance": "NULL", "competing_referents": "NULL"}
+        listed = "".join(f", {sql} AS {name}" for name, sql in added.items() if not has(name))
+        self.store.execute(
+            f"CREATE OR REPLACE TEMPORARY TABLE passes AS {sql_text('readers/tables/passes')}",
+            {"size": MENTIONS_PER_PASS},
+        )
+        for boundary in self._rows_before[1:]:
+            in_two = "SELECT last_row, 'an earlier file has a document with this id' FROM passes"
+            if problems := self.store.rows(
+                f"{in_two} WHERE first_row <= $1 AND $1 < last_row ORDER BY 1 LIMIT 5", [boundary]
+            ):
+                raise self._located(problems)
+        optional = ("paragraph", "sentence", "start_word", "end_word", "excluded")
+        absent = "".join(
+            f", cast(NULL AS INTEGER) AS {name}" for name in optional if not has(name) and name not in added
+        )
+        ranges = "SELECT pass, min(first_row), max(last_row) FROM passes GROUP BY 1 ORDER BY 1"
+        for number, first, last in tracked(self.store.rows(ranges), "Deriving features"):
+            rows = (
+                f"(SELECT *{listed} FROM table_rows WHERE ordinal BETWEEN {first} AND {last}"
+                f" AND document IN (SELECT document FROM passes WHERE pass = {number}))"
+            )
+            check = f"WITH placed_rows AS (SELECT *{absent} FROM {rows})"
+            check += f" FROM ({sql_text('readers/tables/position_problems')})"
+            if problems := self.store.rows(check, {"words_run_on": has("start_word")}):
+                raise self._located(problems)
+            self.load.add_chains(rows)
+        self.store.execute("DROP TABLE temp.passes")
+
+    def _check_slots_agree(self, names: list[str]) -> None:
+        values = ", ".join(f"coalesce(trim(cast({name} AS TEXT)), '') AS {name}" for name in names)
+        long = f"UNPIVOT (SELECT ordinal, slot, {values} FROM table_rows) ON {', '.join(names)}"
+        problems = [
+            f"{self._locate(row)}: slot {slot} has {name} {value!r}, but {first_value!r} at {self._locate(first_row)}. "
+            "A slot's id must be unique, and its rows must agree."
+            for slot, name, first_row, first_value, row, value in self.store.rows(
+                f"WITH slot_values AS ({long}) FROM ({sql_text('readers/tables/slot_conflicts')})"
+            )
+        ]
+        if problems:
+            raise InputError(problems)
+
+    def _own_slots(self) -> str:
+        names = [name for name in SLOT_COLUMNS if name in self.columns]
+        if names:
+            self._check_slots_agree(names)
+        values = [
+            f"arg_min({name}, ordinal) AS {'label' if name == 'original_form' else name}" for name in names
+        ]
+        # A further column describes the slot, and can be a feature, if no slot has two values of it.
+        varies = """SELECT count(*) FROM (SELECT DISTINCT slot, extra[?] FROM table_rows)
+            GROUP BY slot HAVING count(*) > 1"""
+        constant = [literal(name) for name in self.columns.extra if not self.store.value(varies, [name])]
+        if constant:
+            values.append(
+                f"MAP {{{', '.join(f'{key}: any_value(extra[{key}])' for key in constant)}}} AS extra"
+            )
+        listed = ", ".join(["slot", "min(ordinal) AS ordinal", *values])
+        return f"(SELECT {listed} FROM table_rows GROUP BY slot ORDER BY slot)"
+
+    def _with_inherited(self, own: str, corpus: str) -> str:
+        """The table's own columns win; the corpus supplies the rest."""
+        inherited = f"({with_values(sql_text('readers/tables/inherited_slots'), {'corpus': corpus})})"
+        self._refuse(
+            {f"slot NOT IN (SELECT slot FROM {inherited})": f"the slot is no mention or slot of {corpus}"}
+        )
+        given = self.store.columns_of(own)
+        values = {name: f"theirs.{name}" for name in self.store.columns_of(inherited)}
+        values |= {name: f"own.{name}" for name in given}
+        if "extra" in given:
+            values["extra"] = "map_concat(coalesce(theirs.extra, MAP {}), own.extra)"
+        listed = ", ".join(f"{sql} AS {name}" for name, sql in values.items())
+        return f"(SELECT {listed} FROM {own} AS own JOIN {inherited} AS theirs ON own.slot = theirs.slot)"
+
+    def experiment(self) -> None:
+        self._stage()
+        self._refuse({"slot IS NULL": "slot is empty"})
+        corpus, slots = self.load.source.corpus, self._own_slots()
+        features = [feature for feature in FEATURES if feature in self.columns]
+        if corpus and not features:
+            slots = self._with_inherited(slots, corpus)
+        elif corpus and len(features) < len(FEATURES):
+            log.warning("The table has %s, so no feature is taken from %s.", ", ".join(features), corpus)
+        self.load.add("slot_records", slots)
+        if "participant" in self.columns and not self.columns.wide and "n" not in self.columns:
+            repeats = """SELECT count(*) - count(DISTINCT (slot, participant)) FROM table_rows
+                WHERE participant IS NOT NULL"""
+            if repeated := self.store.value(repeats):
+                log.warning(
+                    "%d answers repeat a participant's earlier answer to a slot. All are counted.", repeated
+                )
+        kept = {"ordinal", "slot", "participant", "text", "label", "excluded", "n", "extra"}
+        listed = ", ".join(name for name in self.store.columns_of("table_rows") if name in kept)
+        self.load.add("response_records", f"(SELECT {listed} FROM table_rows)")
+
+
+def read(tables: Sequence[Columns], load: SourceLoad) -> None:
+    reader, columns = _TableLoad(tables, load), tables[0]
+    has_positions = any(name in columns for name in POSITIONS)
+    if "slot" in columns:
+        reader.experiment()
+    elif has_positions and "document" in columns and "entity" in columns:
+        reader.positioned_mentions()
+    elif has_positions and "previous_form" not in columns:
+        raise InputError(
+            f"{columns.table.name}: to derive features from positions, it needs document and entity."
+        )
+    else:
+        reader.ready_mentions()
+    load.store.execute("DROP TABLE IF EXISTS temp.table_rows")

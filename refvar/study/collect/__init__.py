@@ -1,0 +1,1 @@
+"""Writes participants' pages and reads their answers."""

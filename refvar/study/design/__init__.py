@@ -1,0 +1,1 @@
+"""Chooses and blanks the texts of a study."""

@@ -1,0 +1,1 @@
+"""Labels a study's answers, and takes corrections."""

@@ -1,0 +1,1 @@
+"""Puts a study to an LLM."""

@@ -1,0 +1,1 @@
+"""Reads and writes tables as files. Nothing here knows about the database."""

@@ -1,0 +1,116 @@
+"""Finds the separator and header of a delimited file, as people and their tools save one."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from refvar.errors import InputError
+from refvar.tabular.text import MAX_LINE_LENGTH, lines_of
+
+SEPARATORS = "\t,;| "
+HEADER_SEARCH_LINES = 50
+
+csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_LENGTH))
+
+
+def column_name(heading: str) -> str:
+    """`Grammatical Role`, `grammatical.role` and `grammatical_role` are one name."""
+    return re.sub(r"\W+", "_", heading.lower()).strip("_")
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    header_line: int
+    # A column with no heading, such as R's row names, is ''.
+    names: list[str]
+
+    def looks_like_rows(self, cell: str) -> bool:
+        """Whether a quoted field has swallowed the end of one row and the start of another."""
+        lines = cell.split("\n")
+        between = lines[1:-1] or [lines[0] + lines[-1]]
+        return len(lines) > 1 and all(
+            line.count(self.separator) == len(self.names) - 1 > 1 for line in between
+        )
+
+
+def known_headings(cells: Iterable[str], known: Collection[str]) -> int:
+    return len({column_name(cell) for cell in cells}.intersection(known))
+
+
+def checked_names(place: str, headings: Sequence[str]) -> list[str]:
+    names = [column_name(heading) for heading in headings]
+    repeated = [name for name, count in Counter(names).items() if name and count > 1]
+    if repeated:
+        raise InputError(f"{place}: more than one column is named {', '.join(repeated)}. Rename one.")
+    return names
+
+
+def no_header(place: object, known: Collection[str]) -> InputError:
+    return InputError(
+        f"{place}: no header row in the first {HEADER_SEARCH_LINES} lines. "
+        f"It should name columns such as {', '.join(list(known)[:8])}."
+    )
+
+
+def find_layout(path: Path, known: Collection[str]) -> Layout:
+    """The header is the first of the lines that name the most `known` columns."""
+    lines = list(islice(lines_of(path), HEADER_SEARCH_LINES))
+    candidates = [
+        (known_headings(cells, known), number, separator, cells)
+        # A title in words must not outscore the header, so spaces separate only quoted headings.
+        for number, line in enumerate(lines, 1)
+        for separator in (SEPARATORS if line.startswith('"') else SEPARATORS.rstrip(" "))
+        for cells in csv.reader([line], delimiter=separator, skipinitialspace=True)
+    ]
+    if not any(candidate[0] for candidate in candidates):
+        raise no_header(path, known) if lines else InputError(f"{path}: the file is empty.")
+    _, number, separator, headings = max(candidates, key=lambda found: (found[0], len(found[3]), -found[1]))
+    names = checked_names(f"{path}:{number}", headings)
+    body = [row for row in csv.reader(lines[number:], delimiter=separator) if "".join(row).strip()]
+    if len(lines) == HEADER_SEARCH_LINES:
+        body = body[:-1]
+    if body and all(len(row) == len(names) + 1 for row in body):
+        if not any(row[-1].strip() for row in body):
+            names = [*names, ""]
+        elif len({row[0] for row in body}) == len(body):
+            names = ["", *names]
+    return Layout(separator, number, names)
+
+
+def numbered_rows(path: Path, layout: Layout, *, quoted: bool = True) -> Iterator[tuple[int, list[str]]]:
+    """Every row below the header, with the line that it starts on."""
+    reader = csv.reader(
+        islice(lines_of(path), layout.header_line, None),
+        delimiter=layout.separator,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        skipinitialspace=layout.separator != " ",
+        strict=True,
+    )
+    line = layout.header_line + 1
+    try:
+        for row in reader:
+            yield line, row
+            line = layout.header_line + reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(
+            f"{path}:{line}: a quotation mark is out of place ({error}). "
+            'Put the whole field in quotes and double those inside it: "a ""b"" c".'
+        ) from error
+
+
+def wrong_width(path: Path, line: int, row: Sequence[str], layout: Layout) -> str:
+    return (
+        f"{path}:{line}: {len(row)} field{'s' * (len(row) != 1)}, where the header has {len(layout.names)}. "
+        f"A field that holds {layout.separator!r} or a line break needs quotes."
+    )
+
+
+def require_columns(place: object, names: Collection[str], required: Iterable[str]) -> None:
+    missing = [name for name in required if name not in names]
+    if missing:
+        raise InputError(f"{place}: no column {', '.join(missing)}. It has {', '.join(filter(None, names))}.")
