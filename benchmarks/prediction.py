@@ -37,5 +37,5 @@ if __name__ == "__main__":
         score(store, "wsj_human", "vareg_human")
         score(store, "wsj_human", "wsj_human", model="logistic", using="wsj_gpt4")
         for experiment in ("wsj_human", "vareg_human"):
-            for model in MODELS[1:]:
+            for model in list(MODELS)[1:]:
                 score(store, experiment, experiment, model=model)

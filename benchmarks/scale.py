@@ -14,8 +14,8 @@ import pandas as pd
 from measuring import best_seconds, report, run_measured
 
 import refvar
+from refvar.columns import FEATURES
 from refvar.opening import CREATION_SETTINGS
-from refvar.vocabulary import FEATURES
 
 MENTIONS = 10_000_000
 NEW_FEATURES = ["grammatical_role", "genre", "previous_form"]

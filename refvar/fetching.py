@@ -19,7 +19,7 @@ MANIFEST = resources.DATA / "manifest.csv"
 
 
 def fetch(name: str, out: str | Path = "refvar-data", *, mirror: str | None = None) -> Path:
-    """Download `papers`, `wsj`, `vareg` or `gum` into `out`, and return it. Files already right are kept.
+    """Download the data set `name` into the folder `out`, and return that. Files already right are kept.
 
     `mirror` replaces the host: a server that has the files at OWNER/REPOSITORY/COMMIT/PATH.
     """
@@ -27,9 +27,9 @@ def fetch(name: str, out: str | Path = "refvar-data", *, mirror: str | None = No
 
     check_choice("data set", name, DATA_SETS)
     with open(MANIFEST, encoding="utf-8", newline="") as file:
-        wanted = [row for row in csv.DictReader(file) if row["path"].partition("/")[0] in DATA_SETS[name]]
+        files = [row for row in csv.DictReader(file) if row["path"].partition("/")[0] in DATA_SETS[name]]
     pooch.get_logger().setLevel(logging.WARNING)
-    for row in tracked(wanted, f"Fetching {name}"):
+    for row in tracked(files, f"Fetching {name}"):
         target, url = Path(out) / row["path"], f"{(mirror or HOST).rstrip('/')}/{row['remote']}"
         if target.exists() and pooch.file_hash(str(target)) != row["sha256"]:
             raise RefvarError(

@@ -8,13 +8,13 @@ from uuid import uuid4
 from sqlglot import exp
 
 from refvar.arguments import listed
+from refvar.columns import CHAIN_ATTRIBUTES, DERIVED, DESCRIPTORS, FEATURES
 from refvar.errors import InputError, RefvarError, check_choice
-from refvar.export.plain_mentions import COLUMNS, DERIVED, POSITIONS, PlainMentions
+from refvar.export.plain_mentions import COLUMNS, PlainMentions
 from refvar.export.query import standalone
 from refvar.opening import open_memory
-from refvar.readers.tables.headings import COUNT_LIKE, SYNONYMS
-from refvar.tabular.delimited import column_name
-from refvar.vocabulary import CHAIN_ATTRIBUTES, FEATURES
+from refvar.store import table_rules as rules
+from refvar.tabular.delimited import checked_names, column_name
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,28 +22,8 @@ if TYPE_CHECKING:
 
 __all__ = ["count_mentions"]
 
-GROUPABLE = ("document", "entity", "genre", "referent_type", "text", *CHAIN_ATTRIBUTES)
-
-
-def _meaning(theirs: Sequence[str], renames: Mapping[str, str]) -> dict[str, str]:
-    """Our name for each of the frame's columns. As in a load, an empty rename leaves a column out."""
-    by_name = {column_name(name): name for name in theirs}
-    if len(by_name) < len(theirs):
-        raise InputError(f"Two of the columns {', '.join(theirs)} have one name, but for case or spacing.")
-    for ours, name in renames.items():
-        check_choice("column to map", ours, COLUMNS)
-        if name and column_name(name) not in by_name:
-            raise InputError(f"There is no column {name}. The table has {', '.join(theirs)}.")
-    chosen = {ours: by_name[column_name(name)] if name else "" for ours, name in renames.items()}
-    free = {name: given for name, given in by_name.items() if given not in chosen.values()}
-    meaning = {SYNONYMS[name]: free[name] for name in free if name in SYNONYMS} | free | chosen
-    if "n" not in meaning and (suspects := [name for name in free if name in COUNT_LIKE]):
-        name = suspects[0]
-        raise InputError(
-            f"Is {name} the number of mentions in each row? Say so with columns={{'n': '{name}'}}, "
-            "or count each row once with columns={'n': ''}."
-        )
-    return {ours: name for ours, name in meaning.items() if name}
+GROUPABLE = (*DESCRIPTORS, "text", *CHAIN_ATTRIBUTES)
+ORIGIN = "The DataFrame"
 
 
 def _counting(keys: Mapping[str, exp.Expr]) -> exp.Select:
@@ -59,18 +39,21 @@ def count_mentions(
     columns: Mapping[str, str] | None = None,
     labels: Mapping[str, str] | None = None,
 ) -> "pd.DataFrame":
-    """Count a Spark DataFrame of mentions by form and the five features, giving a table for `db.load`.
+    """Count a Spark DataFrame of `mentions` by form and the five features, giving a table for `db.load`.
 
-    Features are derived from positions if need be. `by` keeps further columns apart, for feature sets.
-    `columns` maps our column names to yours, and `labels` maps your labels to ours.
+    Features are derived from positions if need be. `by` keeps further columns apart, for feature sets. `columns`
+    maps our column names to yours, and `labels` maps your labels to ours.
     """
     if not hasattr(mentions, "sparkSession"):
         raise RefvarError("count_mentions takes a Spark DataFrame, such as spark.read.parquet(path).")
-    meaning = _meaning(mentions.columns, columns or {})
+    headings = dict(zip(checked_names(ORIGIN, mentions.columns), mentions.columns, strict=True))
+    meaning = rules.column_meanings(ORIGIN, headings, columns or {}, (*COLUMNS, "slot"))
+    others = [name for name in headings if name not in (*meaning.values(), *COLUMNS)]
+    if "n" not in meaning and "n" not in (columns or {}):
+        rules.question_counts(ORIGIN, meaning, others)
     further = [column_name(name) for name in listed(by)]
-    others = [name for name in meaning if name not in COLUMNS and name not in SYNONYMS]
-    derives = {"document", "entity"} <= meaning.keys() and any(name in meaning for name in POSITIONS)
-    available = [name for name in GROUPABLE if name in meaning or (derives and name in DERIVED)]
+    derived = DERIVED if rules.derives_chains(ORIGIN, meaning) else ()
+    available = [name for name in GROUPABLE if name in (*meaning, *derived)]
     for name in further:
         check_choice("column to count by", name, [*FEATURES, *available, *others])
 
@@ -83,7 +66,8 @@ def count_mentions(
     keys |= {"form": exp.column("original_fine_form"), "excluded": exp.column("mention_excluded")}
 
     view = f"refvar_input_{uuid4().hex}"
-    used = {ours: name for ours, name in meaning.items() if ours in (*COLUMNS, "slot", *further)}
+    used = {ours: headings[name] for ours, name in meaning.items()}
+    used |= {name: headings[name] for name in further if name in others}
     store = open_memory()
     with store.connection:
         sql = standalone(store, _counting(keys), "spark", mentions=PlainMentions(view, used, labels or {}))

@@ -3,6 +3,7 @@ from pathlib import Path
 from refvar.store.loading import Source, loading
 
 ROOT = Path(__file__).resolve().parent.parent
+FORMS = ("description", "name", "pronoun")
 
 
 def rows(database, sql, parameters=None):

@@ -1,5 +1,6 @@
 """The manual's examples run. `console` blocks need a network or a server, and are only checked for their flags."""
 
+import inspect
 import re
 import runpy
 import shlex
@@ -9,8 +10,11 @@ import subprocess
 import pytest
 import typer
 
+import refvar
 from helpers import ROOT
 from refvar.cli import app
+from refvar.spark import count_mentions
+from refvar.study.api import Studies
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -99,3 +103,12 @@ def test_links_lead_somewhere():
                 assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings], (
                     anchor
                 )
+
+
+def test_public_docstrings_explain_every_argument():
+    exported = [getattr(refvar, name) for name in refvar.__all__]
+    members = [member for owner in (refvar.Database, Studies) for _, member in inspect.getmembers(owner)]
+    for function in filter(inspect.isfunction, [*exported, *members, count_mentions]):
+        if not function.__name__.startswith("_"):
+            arguments = set(inspect.signature(function).parameters) - {"self"}
+            assert arguments <= set(re.findall(r"`(\w+)`", function.__doc__)), function.__name__

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-import sqlglot
 from sqlglot import exp
 
 from refvar.analysis.counts import Counts, as_counts
 from refvar.errors import RefvarError, check_at_least
 from refvar.featuresets.definition import FeatureSet, stored_feature_set
-from refvar.featuresets.instantiate import inlined, live_views
+from refvar.featuresets.instantiate import counted_live
 from refvar.maths.divergence import Floats, Integers, jsd, smoothed
 from refvar.models.splits import MAX_EXACT_TOTAL
 from refvar.store.connection import Store, literal
@@ -46,8 +45,7 @@ def _query(store: Store, side: Side, everything: FeatureSet, features: FeatureSe
     condition: exp.Expr = exp.column("source").eq(side.source)
     if side.where:
         condition = exp.and_(condition, everything.condition(store, side.where))
-    parsed = sqlglot.parse_one(query, read="duckdb", into=exp.Select)
-    return inlined(parsed, live_views(features, condition)).sql("duckdb", pretty=True, comments=False)
+    return counted_live(query, features, condition)
 
 
 def _lacks(counts: Counts, feature: str) -> bool:

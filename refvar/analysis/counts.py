@@ -8,7 +8,7 @@ import pandas as pd
 from refvar.errors import RefvarError
 from refvar.maths.divergence import Floats, Integers, smoothed
 from refvar.store.connection import Store
-from refvar.store.sources import kind_of
+from refvar.store.sources import form_names, kind_of
 
 
 @dataclass(frozen=True)
@@ -30,13 +30,9 @@ class Counts:
     def take(self, rows: np.ndarray) -> "Counts":
         return Counts(self.keys.iloc[rows].reset_index(drop=True), self.forms, self.n[rows])
 
-    def rows_of(self, column: str, wanted: pd.Series | pd.Index) -> Integers:
-        """Where each wanted key is, or -1."""
-        return pd.Index(self.keys[column]).get_indexer(pd.Index(wanted))
-
-
-def form_names(store: Store) -> list[str]:
-    return store.column("SELECT form FROM forms ORDER BY form")
+    def rows_of(self, column: str, keys: pd.Series | pd.Index) -> Integers:
+        """Where each of these keys is, or -1."""
+        return pd.Index(self.keys[column]).get_indexer(pd.Index(keys))
 
 
 def as_counts(store: Store, long: pd.DataFrame, source: str) -> Counts:

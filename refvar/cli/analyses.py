@@ -6,13 +6,14 @@ from typing import Annotated
 
 import typer
 
-from refvar.api import connect
+from refvar.api import Database, connect
 from refvar.cli.options import (
     DATABASE,
     REPORT_FOLDER,
     Db,
     Features,
     Format,
+    Frame,
     Output,
     ReportFolder,
     Seed,
@@ -20,6 +21,7 @@ from refvar.cli.options import (
     Training,
     pairs,
     show,
+    writes,
 )
 from refvar.tabular.formats import Table
 
@@ -59,7 +61,9 @@ def compare(
         sys.stdout.write(f"\n{Table.of(means).text()}")
 
 
+@writes
 def train(
+    database: Database,
     source: str,
     split_by: Annotated[str, typer.Option(help="mention or document.")] = "mention",
     against: Annotated[str | None, typer.Option(help="The experiment for the parallel evaluation.")] = None,
@@ -67,22 +71,17 @@ def train(
     training: Training = "auto",
     features: Features = None,
     seed: Seed = 0,
-    db: Db = DATABASE,
-    format: Format = None,
-    output: Output = None,
-) -> None:
+) -> Frame:
     """Run the 2022 evaluation of three learners on a source."""
-    with connect(db) as database:
-        scores = database.train(
-            source,
-            split_by=split_by,
-            against=against,
-            splits=splits,
-            training=training,
-            features=features,
-            seed=seed,
-        )
-    show(scores, format, output)
+    return database.train(
+        source,
+        split_by=split_by,
+        against=against,
+        splits=splits,
+        training=training,
+        features=features,
+        seed=seed,
+    )
 
 
 def report(

@@ -5,20 +5,23 @@ from typing import Annotated
 
 import typer
 
-from refvar.api import connect
-from refvar.cli.options import DATABASE, Db, Format, Output, Replace, pairs, show
+from refvar.api import Database, connect
+from refvar.cli.options import DATABASE, Db, Frame, Replace, pairs, reads, writes
+from refvar.readers import READERS
 
 features_app = typer.Typer(
     no_args_is_help=True, help="Define categories by other features, or count other forms."
 )
 
 
+@writes
 def load(
+    database: Database,
     paths: Annotated[list[Path], typer.Argument(help="Files or folders of one format, gzipped or not.")],
     name: Annotated[str, typer.Option(help="Name of the new source.")],
     replace: Replace = False,
     reader: Annotated[
-        str | None, typer.Option(help="conllu, conll2012, xml or table, if the endings do not say.")
+        str | None, typer.Option(help=f"One of {', '.join(READERS)}, if the files do not say.")
     ] = None,
     column: Annotated[
         list[str] | None, typer.Option(help="OURS=YOURS, such as form=RefType. Repeatable.")
@@ -38,27 +41,22 @@ def load(
         bool, typer.Option("--skip-broken", help="Leave out and list broken documents.")
     ] = False,
     credit: Annotated[str | None, typer.Option(help="Who made the data, for reports.")] = None,
-    db: Db = DATABASE,
-    format: Format = None,
-    output: Output = None,
-) -> None:
+) -> Frame:
     """Load a corpus, a table of counts or an experiment."""
-    with connect(db) as database:
-        summary = database.load(
-            paths,
-            name,
-            replace=replace,
-            reader=reader,
-            columns=pairs("--column", column),
-            labels=pairs("--label", label),
-            sheet=sheet,
-            kind=kind,
-            corpus=corpus,
-            keep=[reason for given in keep or [] for reason in given.split(",")],
-            skip_broken=skip_broken,
-            credit=credit,
-        )
-    show(summary, format, output)
+    return database.load(
+        paths,
+        name,
+        replace=replace,
+        reader=reader,
+        columns=pairs("--column", column),
+        labels=pairs("--label", label),
+        sheet=sheet,
+        kind=kind,
+        corpus=corpus,
+        keep=[reason for given in keep or [] for reason in given.split(",")],
+        skip_broken=skip_broken,
+        credit=credit,
+    )
 
 
 def drop(names: Annotated[list[str], typer.Argument(help="The sources.")], db: Db = DATABASE) -> None:
@@ -68,25 +66,25 @@ def drop(names: Annotated[list[str], typer.Argument(help="The sources.")], db: D
 
 
 @features_app.command("add")
+@writes
 def add_features(
+    database: Database,
     name: str,
     by: Annotated[str | None, typer.Option(help="SQL such as 'genre, word_distance > 20 AS far'.")] = None,
     forms: Annotated[str, typer.Option(help="three, two (pronoun or not) or five (VaREG's).")] = "three",
     replace: Replace = False,
-    db: Db = DATABASE,
-    format: Format = None,
-    output: Output = None,
-) -> None:
+) -> Frame:
     """Create the schema features_NAME, with the same views over these features."""
-    with connect(db) as database:
-        show(database.add_features(name, by, forms=forms, replace=replace), format, output)
+    return database.add_features(name, by, forms=forms, replace=replace)
 
 
 @features_app.command("list")
-def list_features(db: Db = DATABASE, format: Format = None, output: Output = None) -> None:
+@reads
+def list_features(
+    database: Database,
+) -> Frame:
     """List the feature sets."""
-    with connect(db, read_only=True) as database:
-        show(database.features(), format, output)
+    return database.features()
 
 
 @features_app.command("drop")

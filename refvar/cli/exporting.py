@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from refvar.api import connect
-from refvar.cli.options import DATABASE, Db, Features, Format, Output, pairs, show
+from refvar.api import Database, connect
+from refvar.cli.options import DATABASE, Db, Features, Frame, pairs, reads
 from refvar.errors import RefvarError
 
 
@@ -49,15 +49,13 @@ def export_sql(
     sys.stdout.write(sql)
 
 
+@reads
 def export(
+    database: Database,
     folder: Annotated[Path, typer.Argument(help="The folder for the files.")],
     replace: Annotated[
         bool, typer.Option("--replace", help="Replace the files of an earlier export.")
     ] = False,
-    db: Db = DATABASE,
-    format: Format = None,
-    output: Output = None,
-) -> None:
+) -> Frame:
     """Write the tables as Parquet files."""
-    with connect(db, read_only=True) as database:
-        show(database.export(folder, replace=replace), format, output)
+    return database.export(folder, replace=replace)

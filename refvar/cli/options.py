@@ -1,12 +1,16 @@
 """The options that commands share, and the printing of a result."""
 
 import sys
+from collections.abc import Callable
 from enum import StrEnum
+from functools import partial, update_wrapper
+from inspect import Signature, signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 import typer
 
+from refvar.api import connect
 from refvar.errors import RefvarError
 from refvar.tabular.formats import Table, file_format
 
@@ -46,6 +50,9 @@ Training = Annotated[
 Features = Annotated[str | None, typer.Option(help="A feature set, from `refvar features add`.")]
 Replace = Annotated[bool, typer.Option("--replace", help="Replace what already has this name.")]
 
+# A DataFrame. Typer evaluates annotations, and importing pandas would slow every command.
+Frame: TypeAlias = Any
+
 DATABASE = Path("refvar.duckdb")
 REPORT_FOLDER = Path("refvar-report")
 
@@ -67,3 +74,23 @@ def show(result: "Table | pd.DataFrame", format: TableFormat | None, output: Pat
         table.write(output, file_format(output, format))
     else:
         sys.stdout.write(table.rendered(format or "table"))
+
+
+def printing(verb: Callable[..., Any], *, read_only: bool) -> Callable[..., None]:
+    """A command from a function that takes the open database, then its options, and returns a table."""
+
+    def command(*, db: Db = DATABASE, format: Format = None, output: Output = None, **options: Any) -> None:
+        with connect(db, read_only=read_only) as database:
+            table = verb(database, **options)
+        show(table, format, output)
+
+    own = list(signature(verb).parameters.values())[1:]
+    shared = list(signature(command).parameters.values())[:-1]
+    update_wrapper(command, verb)
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *shared)}
+    command.__signature__ = Signature([*own, *shared])  # type: ignore[attr-defined]
+    return command
+
+
+reads = partial(printing, read_only=True)
+writes = partial(printing, read_only=False)

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from refvar.api import connect
-from refvar.cli.options import DATABASE, Db, Features, Format, Output, show
+from refvar.api import Database, connect
+from refvar.cli.options import DATABASE, Db, Features, Format, Frame, Output, reads, show
 from refvar.errors import RefvarError
 from refvar.tabular.formats import Table
 from refvar.tabular.text import lines_of
@@ -31,13 +31,11 @@ def sql(
         show(Table(*store.columns_and_rows(text)), format, output)
 
 
+@reads
 def views(
+    database: Database,
     name: Annotated[str | None, typer.Argument(help="A view, to list its columns.")] = None,
     features: Features = None,
-    db: Db = DATABASE,
-    format: Format = None,
-    output: Output = None,
-) -> None:
+) -> Frame:
     """List the views, or one view's columns."""
-    with connect(db, read_only=True) as database:
-        show(database.views(name, features=features), format, output)
+    return database.views(name, features=features)

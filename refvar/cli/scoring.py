@@ -4,11 +4,14 @@ from typing import Annotated
 
 import typer
 
-from refvar.api import connect
-from refvar.cli.options import DATABASE, Db, Features, Format, Output, Seed, show
+from refvar.api import Database, connect
+from refvar.cli.options import DATABASE, Db, Features, Format, Frame, Output, Seed, reads, show
+from refvar.models.predictors import MODELS
 
 
+@reads
 def evaluate(
+    database: Database,
     against: Annotated[str, typer.Option(help="The experiment or corpus to score against.")],
     predictors: Annotated[
         list[str] | None, typer.Argument(help="Files of predictions, or loaded sources.")
@@ -25,45 +28,37 @@ def evaluate(
     resamples: Annotated[int, typer.Option(help="For the intervals and tests.")] = 10_000,
     features: Features = None,
     seed: Seed = 0,
-    db: Db = DATABASE,
-    format: Format = None,
-    output: Output = None,
-) -> None:
+) -> Frame:
     """Score predictions against human variation, beside baselines."""
-    with connect(db, read_only=True) as database:
-        result = database.evaluate(
-            *(predictors or []),
-            against=against,
-            show=table,
-            partial=partial,
-            top=top,
-            resamples=resamples,
-            features=features,
-            seed=seed,
-        )
-    show(result, format, output)
+    return database.evaluate(
+        *(predictors or []),
+        against=against,
+        show=table,
+        partial=partial,
+        top=top,
+        resamples=resamples,
+        features=features,
+        seed=seed,
+    )
 
 
+@reads
 def predict(
+    database: Database,
     source: str,
     learn_from: Annotated[str, typer.Option(help="The experiment whose answers are learnt.")],
     using: Annotated[
         str | None, typer.Option(help="An LLM's answers to the same slots, as further evidence.")
     ] = None,
     blind: Annotated[bool, typer.Option("--blind", help="Use only what a participant saw.")] = False,
-    model: Annotated[str, typer.Option(help="best, logistic, naive_bayes or paragraph_status.")] = "best",
+    model: Annotated[str, typer.Option(help=f"One of {', '.join(MODELS)}.")] = "best",
     features: Features = None,
     seed: Seed = 0,
-    db: Db = DATABASE,
-    format: Format = None,
-    output: Output = None,
-) -> None:
+) -> Frame:
     """Predict the distribution that people would produce in each slot or mention."""
-    with connect(db, read_only=True) as database:
-        result = database.predict(
-            source, learn_from, using=using, blind=blind, model=model, features=features, seed=seed
-        )
-    show(result, format, output)
+    return database.predict(
+        source, learn_from, using=using, blind=blind, model=model, features=features, seed=seed
+    )
 
 
 def intervals(
@@ -79,17 +74,15 @@ def intervals(
     )
 
 
+@reads
 def curve(
+    database: Database,
     source: str,
     size: Annotated[
         list[int] | None, typer.Option(help="Mentions, or participants a slot. Repeatable.")
     ] = None,
     features: Features = None,
     seed: Seed = 0,
-    db: Db = DATABASE,
-    format: Format = None,
-    output: Output = None,
-) -> None:
+) -> Frame:
     """Show how JSD falls with more mentions, or more participants a slot."""
-    with connect(db, read_only=True) as database:
-        show(database.curve(source, size or (), features=features, seed=seed), format, output)
+    return database.curve(source, size or (), features=features, seed=seed)

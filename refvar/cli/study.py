@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from refvar.api import connect
-from refvar.cli.options import DATABASE, Db, Format, Output, Replace, Seed, pairs, show
+from refvar.api import Database, connect
+from refvar.cli.options import DATABASE, Db, Format, Frame, Output, Replace, Seed, pairs, show, writes
 from refvar.errors import RefvarError
 
 app = typer.Typer(no_args_is_help=True, help="Run a variation study with people or an LLM.")
@@ -36,7 +36,9 @@ def _referents(text: str | None) -> dict[str, int]:
 
 
 @app.command()
+@writes
 def design(
+    database: Database,
     name: Name,
     corpus: Annotated[str | None, typer.Option(help="A loaded corpus that has its text.")] = None,
     from_source: Annotated[
@@ -55,25 +57,20 @@ def design(
     ] = None,
     replace: Replace = False,
     seed: Seed = 0,
-    db: Db = DATABASE,
-    format: Format = None,
-    output: Output = None,
-) -> None:
+) -> Frame:
     """Choose texts, blank their topics and deal them into lists."""
-    with connect(db) as database:
-        covered = database.study.design(
-            name,
-            corpus,
-            from_source=from_source,
-            referents=_referents(referents),
-            lists=lists,
-            min_gaps=min_gaps,
-            max_gaps=max_gaps,
-            seed=seed,
-            out=out,
-            replace=replace,
-        )
-    show(covered, format, output)
+    return database.study.design(
+        name,
+        corpus,
+        from_source=from_source,
+        referents=_referents(referents),
+        lists=lists,
+        min_gaps=min_gaps,
+        max_gaps=max_gaps,
+        seed=seed,
+        out=out,
+        replace=replace,
+    )
 
 
 @app.command()
@@ -88,19 +85,17 @@ def page(
 
 
 @app.command("import")
+@writes
 def import_answers(
+    database: Database,
     name: Name,
     paths: Annotated[
         list[Path], typer.Argument(help="Saved pages, MTurk results, Qualtrics exports, or folders.")
     ],
     source: Annotated[str | None, typer.Option(help="Default: NAME_human.")] = None,
-    db: Db = DATABASE,
-    format: Format = None,
-    output: Output = None,
-) -> None:
+) -> Frame:
     """Read participants' answers."""
-    with connect(db) as database:
-        show(database.study.import_answers(name, paths, source=source), format, output)
+    return database.study.import_answers(name, paths, source=source)
 
 
 @app.command()
@@ -151,25 +146,25 @@ def ask(
 
 
 @app.command()
+@writes
 def label(
+    database: Database,
     name: Name,
     model: Annotated[str | None, typer.Option(help="Label with this LLM, and not by rules.")] = None,
     base_url: BaseUrl = None,
     timeout: Timeout = None,
     retries: Retries = None,
     concurrency: Concurrency = None,
-    db: Db = DATABASE,
-    format: Format = None,
-    output: Output = None,
-) -> None:
+) -> Frame:
     """Give each answer a form, or flag it as unacceptable."""
     endpoint = _given(base_url=base_url, timeout=timeout, retries=retries, concurrency=concurrency)
-    with connect(db) as database:
-        show(database.study.label(name, model, **endpoint), format, output)
+    return database.study.label(name, model, **endpoint)
 
 
 @app.command()
+@writes
 def review(
+    database: Database,
     name: Name,
     out: Annotated[
         Path | None,
@@ -177,10 +172,6 @@ def review(
     ] = None,
     read: Annotated[Path | None, typer.Option(help="Read the corrections in this file.")] = None,
     reviewer: Annotated[str | None, typer.Option(help="Who made the corrections.")] = None,
-    db: Db = DATABASE,
-    format: Format = None,
-    output: Output = None,
-) -> None:
+) -> Frame:
     """Check the labels in a spreadsheet."""
-    with connect(db) as database:
-        show(database.study.review(name, out=out, read=read, reviewer=reviewer), format, output)
+    return database.study.review(name, out=out, read=read, reviewer=reviewer)

@@ -6,25 +6,19 @@ from dataclasses import dataclass, field
 import sqlglot
 from sqlglot import exp
 
+from refvar.columns import DERIVED, FEATURES, MENTION_COLUMNS, NUMBER_TYPES
 from refvar.errors import RefvarError
 from refvar.export.portable import ASCII_ONLY, name_parts
 from refvar.export.tables import laid_out_like
 from refvar.featuresets.definition import FeatureSet
 from refvar.resources import sql_text
+from refvar.store import table_rules as rules
 from refvar.store.connection import Store, identifier, literal
-from refvar.store.labels import UNKNOWN_LABEL, Labels, own_exclusion
-from refvar.vocabulary import CHAIN_ATTRIBUTES, FEATURES
+from refvar.store.labels import UNKNOWN_LABEL, Labels
 
 # The name by which the steps read the user's table.
 USERS_TABLE = "users_mentions"
-POSITIONS = ("paragraph", "sentence", "first_word", "last_word", "start_word", "end_word")
-DERIVED = ("previous_form", "sentence_recency", "paragraph_recency", *CHAIN_ATTRIBUTES)
-NUMBERS = ("n", "ordinal", *POSITIONS, *(name for name in CHAIN_ATTRIBUTES if name != "antecedent_role"))
-LARGE_NUMBERS = ("n", "ordinal", "start_word", "end_word")
-TEXTS = ("mention", "document", "entity", "genre", "referent_type", "text", "antecedent_role")
-COLUMNS = ("form", "source", "excluded", *FEATURES, *TEXTS, *NUMBERS)
-# 1.000 may be one or a thousand. 1.0E7 is how Spark prints a double.
-WHOLE_NUMBER = r"^([0-9]{1,15}([.]0{1,2})?|[0-9]([.][0-9]+)?[eE][+]?(0?[5-9]|1[0-4]))$"
+COLUMNS = (*MENTION_COLUMNS, "source", "ordinal")
 
 
 @dataclass(frozen=True)
@@ -42,6 +36,10 @@ def stop_if(problem: str) -> str:
     return f"CASE WHEN {problem} IS NULL THEN TRUE ELSE error(concat('refvar: ', {problem})) END"
 
 
+def _listed(values: Mapping[str, str]) -> str:
+    return ", ".join(f"{sql} AS {name}" for name, sql in values.items())
+
+
 class _Steps:
     def __init__(self, store: Store, mentions: PlainMentions, features: FeatureSet) -> None:
         self.store, self.mentions = store, mentions
@@ -49,25 +47,19 @@ class _Steps:
         self.source = literal(mentions.source or name_parts(mentions.table, 3)[-1].name)
         usual = ("form", *FEATURES, "n", "excluded", *([] if mentions.source else ["source"]))
         self.columns = dict(zip(usual, usual, strict=True) if mentions.columns is None else mentions.columns)
-        has = self.columns.__contains__
-        self.derives = any(map(has, POSITIONS)) and has("document") and has("entity")
+        self.derives = rules.derives_chains(mentions.table, self.columns)
         self._check_columns()
         for name in self._columns_of(features):
             self.columns.setdefault(name, name)
 
     def _check_columns(self) -> None:
-        has = self.columns.__contains__
-        if not has("form"):
+        if "form" not in self.columns:
             raise RefvarError("The columns must include form. Name yours with form=NAME.")
-        if has("slot"):
+        if "slot" in self.columns:
             raise RefvarError("A table with slots holds an experiment's answers, not mentions. Load it.")
-        if has("source") and self.mentions.source:
+        if "source" in self.columns and self.mentions.source:
             raise RefvarError("Give either a column source or a name for the source, not both.")
-        if any(map(has, POSITIONS)) and not self.derives and not has("previous_form"):
-            raise RefvarError(
-                "To derive features from positions, the columns must include document and entity."
-            )
-        if self.derives and not any(map(has, ("start_word", "first_word", "ordinal"))):
+        if self.derives and not self.columns.keys() & {"start_word", "first_word", "ordinal"}:
             raise RefvarError(
                 "The rows of a table have no order, so the mentions of a sentence need one. Add a column "
                 "start_word, first_word or ordinal (the row number)."
@@ -80,7 +72,7 @@ class _Steps:
             named += [bracket.expressions[0].name for bracket in value.find_all(exp.Bracket)]
             for column in value.find_all(exp.Column):
                 name = "text" if column.name == "original_text" else column.name
-                if name in (*TEXTS, *NUMBERS) and not (self.derives and name in DERIVED):
+                if name in COLUMNS and name not in (*FEATURES, *(DERIVED if self.derives else ())):
                     named.append(name)
         return named
 
@@ -97,107 +89,83 @@ class _Steps:
 
     def as_text(self) -> str:
         texts = {ours: f"cast({identifier(theirs)} AS TEXT)" for ours, theirs in self.columns.items()}
-        trimmed = {name: f"nullif(trim({text}, ' \t\u00a0'), '')" for name, text in texts.items()}
-        values = {name: trimmed.get(name, "cast(NULL AS TEXT)") for name in COLUMNS if name != "form"}
-        values |= {name: f"nullif({trimmed[name]}, 'NA')" for name in NUMBERS if name in texts}
-        values |= {"label": texts["form"], "text": texts.get("text", values["text"])}
-        values["source"] = trimmed.get("source", self.source)
-        if others := [name for name in texts if name not in COLUMNS]:
-            keys, cells = ", ".join(map(literal, others)), ", ".join(trimmed[name] for name in others)
-            values["extra"] = f"map([{keys}], [{cells}])"
-        else:
-            values["extra"] = "cast(NULL AS MAP(TEXT, TEXT))"
+        values = {"source": self.source} | {name: text for name, text in texts.items() if name in COLUMNS}
+        values["label"] = values.pop("form")
+        further = {name: text for name, text in texts.items() if name not in COLUMNS}
+        values["extra"] = rules.further_values(further) if further else "cast(NULL AS MAP(TEXT, TEXT))"
         if self.derives:
             values["signature"] = "concat(" + ", '|', ".join(texts.values()) + ")"
-        return f"SELECT {', '.join(f'{sql} AS {name}' for name, sql in values.items())} FROM {self._table()}"
-
-    def _number(self, name: str) -> str:
-        type = "BIGINT" if name in LARGE_NUMBERS else "INTEGER"
-        if name not in self.columns:
-            return f"cast({1 if name == 'n' else 'NULL'} AS {type})"
-        whole = f"regexp_matches({name}, '{WHOLE_NUMBER}')"
-        return f"CASE WHEN {whole} THEN cast(cast({name} AS DOUBLE) AS {type}) END"
+        return f"SELECT {_listed(values)} FROM {self._table()}"
 
     def _problem(self) -> str:
         """What is wrong with a row, or NULL."""
-        has, causes = self.columns.__contains__, {}
-        for name in ("label", *filter(has, FEATURES)):
+        problems = []
+        for name in ("label", *(name for name in FEATURES if name in self.columns)):
+            accepted = self.labels.accepted(name)
             if name == "label":
                 unknown = f"{self.labels.exclusion()} = '{UNKNOWN_LABEL}'"
             else:
-                accepted = ", ".join(map(literal, self.labels.accepted(name)))
-                unknown = f"{self.labels.feature(name)} NOT IN ({accepted})"
-            fix = f". Map it with --label to one of: {', '.join(self.labels.accepted(name))}"
-            causes[unknown] = (
-                f"concat('unknown {'form' if name == 'label' else name} ', {name}, {literal(fix)})"
-            )
-        for name in filter(has, NUMBERS):
-            wrong = f"NOT regexp_matches({name}, '{WHOLE_NUMBER}')"
-            causes[wrong] = f"concat('{name} is ', {name}, ', but must be a whole number, 0 or more')"
-            if name not in LARGE_NUMBERS:
-                too_large = f"cast({name} AS DOUBLE) > {2**31 - 1}"
-                causes[too_large] = (
-                    f"concat('{name} is ', {name}, ', which is too large. Count within the document')"
+                unknown = f"{self.labels.feature(name)} NOT IN ({', '.join(map(literal, accepted))})"
+            fix = literal(f". Map it with --label to one of: {', '.join(accepted)}")
+            what = "form" if name == "label" else name
+            problems.append(f"CASE WHEN {unknown} THEN concat('unknown {what} ', {name}, {fix}) END")
+        problems += [rules.number_problem(name, name, name) for name in self.columns if name in NUMBER_TYPES]
+        for name in ("source", "ordinal") if self.derives else ("source",):
+            if name in self.columns:
+                problems.append(
+                    f"CASE WHEN {rules.cell_value(name, name)} IS NULL THEN '{name} is empty' END"
                 )
-        places = ("document", "entity", "sentence", "first_word", "start_word", "ordinal")
-        for name in filter(has, ("source", "n", *(places if self.derives else ()))):
-            causes[f"{name} IS NULL"] = f"'{name} is empty in some row'"
-        if self.derives and has("n"):
-            causes[f"{self._number('n')} <> 1"] = "'a row with a position is one mention, but its n is not 1'"
-        return f"CASE {' '.join(f'WHEN {wrong} THEN {cause}' for wrong, cause in causes.items())} END"
+        return f"coalesce({', '.join(problems)})"
 
     def typed(self) -> str:
-        has = self.columns.__contains__
-        values = {name: name for name in ("source", "label", "extra", *TEXTS)}
-        values |= {name: self._number(name) for name in NUMBERS}
-        values |= {name: self.labels.feature(name) if has(name) else "'unknown'" for name in FEATURES}
+        values = {name: f"cast(NULL AS {NUMBER_TYPES.get(name, 'TEXT')})" for name in COLUMNS}
+        values |= {"n": "cast(1 AS BIGINT)", "source": "source", "label": "label", "extra": "extra"}
+        values |= {name: rules.cell_value(name, name) for name in self.columns if name in COLUMNS}
+        values |= {
+            name: self.labels.feature(name) if name in self.columns else "'unknown'" for name in FEATURES
+        }
+        del values["form"]
         values["fine_form"] = self.labels.fine_form()
         # An unknown label is not excluded, or a filter could drop its row before the check sees it.
-        values["excluded"] = f"nullif({self.labels.exclusion()}, '{UNKNOWN_LABEL}')"
-        if has("excluded"):
-            values["excluded"] = f"coalesce({own_exclusion('excluded')}, {values['excluded']})"
-        values |= {"row_order": values.pop("ordinal"), "document_id": "document"}
+        values["excluded"] = (
+            f"coalesce({values['excluded']}, nullif({self.labels.exclusion()}, '{UNKNOWN_LABEL}'))"
+        )
+        values |= {"row_order": values.pop("ordinal"), "document_id": values["document"]}
         if self.derives:
-            start = "start_word" if has("start_word") else "first_word"
-            end = "end_word" if has("start_word") else "last_word"
-            values |= {"start_word": values[start], "end_word": values[end if has(end) else start]}
+            values |= {
+                name: values.get(given, given) for name, given in rules.word_span(self.columns).items()
+            }
             # Two sources may use one document id.
-            values |= {"document": "concat(length(source), ':', source, document)", "signature": "signature"}
-        listed = ", ".join(f"{sql} AS {name}" for name, sql in values.items())
+            values["document"] = f"replace(source, '/', '//') || ' / ' || {values['document']}"
+            values["signature"] = "signature"
         return (
-            f"SELECT {listed} FROM (SELECT *, {self._problem()} AS problem FROM mention_texts) AS judged"
+            f"SELECT {_listed(values)} FROM (SELECT *, {self._problem()} AS problem FROM mention_texts) AS judged"
             f" WHERE {stop_if('problem')}"
         )
 
     def _derived(self) -> dict[str, str]:
-        has = self.columns.__contains__
         values = {name: f"derived.{name}" for name in DERIVED}
         values |= {name: f"coalesce({values[name]}, 'unknown')" for name in FEATURES if name in DERIVED}
-        if not has("start_word") and (has("sentence") or has("paragraph")):
-            # Counted within the sentence, words give an order but no distance.
+        if not rules.gives_word_distance(self.columns):
             del values["word_distance"]
-        if has("paragraph") and has("sentence"):
-            for name in ("sentence_distance", "competing_referents"):
+        if {"paragraph", "sentence"} <= self.columns.keys():
+            for name in rules.SUBTRACTS_SENTENCES:
                 values[name] = (
                     f"CASE WHEN NOT (SELECT restart FROM sentences_restart) THEN {values[name]} END"
                 )
-        values |= {name: f"cast({values[name]} AS INTEGER)" for name in NUMBERS if name in values}
-        return {name: sql for name, sql in values.items() if not has(name)}
+        values |= {name: f"cast({values[name]} AS INTEGER)" for name in NUMBER_TYPES if name in values}
+        return {name: sql for name, sql in values.items() if name not in self.columns}
 
     def records(self) -> str:
-        kept = ("source", "label", "fine_form", "excluded", "extra", *FEATURES, *TEXTS, *NUMBERS)
-        values = {name: f"staged.{name}" for name in kept if name != "ordinal"}
+        values = {name: f"staged.{name}" for name in (*COLUMNS, "label", "fine_form", "extra")}
         values |= {"document": "staged.document_id", "ordinal": "staged.row_order"}
         if not self.derives:
             return f"SELECT {laid_out_like(self.store, 'mention_records', values)} FROM table_rows AS staged"
-        problem = (
-            "CASE WHEN staged.paragraph IS NULL AND staged.rows_with_paragraph > 0"
-            " THEN concat('paragraph is empty in only some rows of ', staged.document_id) END"
-        )
         return (
             f"SELECT {laid_out_like(self.store, 'mention_records', values | self._derived())}"
-            " FROM staged_mentions AS staged"
-            f" LEFT JOIN chain_features AS derived ON staged.ordinal = derived.ordinal WHERE {stop_if(problem)}"
+            " FROM staged_mentions AS staged LEFT JOIN chain_features AS derived ON staged.ordinal = derived.ordinal"
+            " CROSS JOIN (SELECT min(concat(problem, ' (', document, ')')) AS problem FROM position_problems) AS worst"
+            f" WHERE {stop_if('worst.problem')}"
         )
 
     def sources(self) -> str:
@@ -211,9 +179,11 @@ def mention_steps(store: Store, mentions: PlainMentions, features: FeatureSet) -
     texts = {
         "mention_texts": steps.as_text(),
         "table_rows": steps.typed(),
+        "placed_rows": "SELECT *, row_order AS ordinal FROM table_rows",
+        "position_problems": rules.position_problems(steps.columns),
         "staged_mentions": sql_text("export/staged_mentions"),
         "chain_features": sql_text("store/chain_features"),
-        "sentences_restart": sql_text("readers/tables/sentences_restart"),
+        "sentences_restart": sql_text("store/sentences_restart"),
         "mention_records": steps.records(),
         "source_records": steps.sources(),
     }

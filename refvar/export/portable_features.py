@@ -6,14 +6,10 @@ from enum import Enum, auto
 import sqlglot
 from sqlglot import exp
 
+from refvar.columns import NUMBER_TYPES
 from refvar.errors import RefvarError
 from refvar.export.portable import bytewise
 from refvar.featuresets.definition import FeatureSet
-
-INTEGER_COLUMNS = {
-    *("word_distance", "sentence_distance", "paragraph_distance", "chain_position", "competing_referents"),
-    *("paragraph", "sentence", "first_word", "last_word", "gap_number"),
-}
 
 
 class Kind(Enum):
@@ -113,7 +109,7 @@ def _kind(node: exp.Expr) -> Kind:
         case exp.Literal():
             return Kind.INTEGER if node.is_int else Kind.DECIMAL
         case exp.Column() if node.name != "extra":
-            return Kind.INTEGER if node.name in INTEGER_COLUMNS else Kind.TEXT
+            return Kind.INTEGER if node.name in NUMBER_TYPES else Kind.TEXT
         case exp.Bracket() if node.this.name == "extra" and node.expressions[0].is_string:
             return Kind.TEXT
         case exp.Paren():

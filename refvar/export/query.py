@@ -12,8 +12,8 @@ from refvar.export.portable import name_parts, table_named, translated
 from refvar.export.portable_features import portable_features
 from refvar.export.tables import MAPPING_TABLES, columns_of, laid_out_like, table_names, values_sql
 from refvar.featuresets.definition import stored_feature_set
-from refvar.featuresets.instantiate import STANDARD_FEATURES_ONLY, inlined, views_for
-from refvar.featuresets.views import View, references, standard_views
+from refvar.featuresets.instantiate import standard_views, views_for
+from refvar.featuresets.views import View, inlined, references
 from refvar.store.connection import Store, identifier, literal
 
 # The others would be empty: they need an experiment, a corpus's text or stored results.
@@ -135,7 +135,7 @@ def view_query(
 ) -> str:
     if view not in standard_views():
         raise RefvarError(f"There is no view named {view!r}. Views: {', '.join(sorted(standard_views()))}.")
-    if features is not None and view in STANDARD_FEATURES_ONLY:
+    if features is not None and view == "impossible_categories":
         raise RefvarError(f"{view} is about the five standard features, so it takes no feature set.")
     if mentions and tables:
         raise RefvarError("Give either --mentions or --table, not both.")

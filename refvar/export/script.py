@@ -9,7 +9,8 @@ from refvar import resources
 from refvar.export.portable import name_parts, translated
 from refvar.export.query import LIVE_TALLIES, comment_lines, feature_set_views
 from refvar.export.tables import MAPPING_TABLES, columns_of, table_names, values_sql
-from refvar.featuresets.views import View, in_dependency_order, references, standard_views
+from refvar.featuresets.instantiate import standard_views
+from refvar.featuresets.views import View, in_dependency_order, references
 from refvar.store.connection import Store
 
 Schema = list[exp.Identifier]

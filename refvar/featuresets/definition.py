@@ -6,22 +6,12 @@ from dataclasses import dataclass
 import sqlglot
 from sqlglot import exp
 
+from refvar.columns import ATTRIBUTES, FEATURES, GIVENNESS
 from refvar.errors import RefvarError, check_choice
 from refvar.featuresets.views import column_comments
 from refvar.store.connection import Store
-from refvar.store.labels import FINE_FORMS
-from refvar.vocabulary import CHAIN_ATTRIBUTES, FEATURES
+from refvar.vocabulary import STANDARD_INVENTORY
 
-INVENTORIES = ("three", "two", "five")
-GIVENNESS = ("text_givenness", "paragraph_givenness", "sentence_givenness")
-# The columns of the contexts view that an expression may name. Any other name is a column of the user's.
-ATTRIBUTES = (
-    *FEATURES,
-    *CHAIN_ATTRIBUTES,
-    *GIVENNESS,
-    *("document", "genre", "entity", "referent_type", "paragraph", "sentence", "first_word", "last_word"),
-    *("gap_number", "original_text", "original_fine_form", "extra"),
-)
 # What compare, intervals and evaluate put beside the features.
 COMPUTED_COLUMNS = ("coverage", "n_a", "n_b", "jsd", "sampling_alone", "low", "high", "shrunk_p")
 NAME = re.compile(r"[a-z][a-z0-9_]{0,39}")
@@ -104,11 +94,10 @@ class FeatureSet:
     """`features` maps each name to its value, as text, in terms of the contexts view."""
 
     features: dict[str, exp.Expr]
-    inventory: str = "three"
+    inventory: str = STANDARD_INVENTORY
 
     @classmethod
-    def parse(cls, definition: str, inventory: str = "three") -> "FeatureSet":
-        check_choice("form inventory", inventory, INVENTORIES)
+    def parse(cls, definition: str, inventory: str = STANDARD_INVENTORY) -> "FeatureSet":
         attributes: dict[str, exp.Expr] = {name: exp.column(name) for name in ATTRIBUTES}
         features: dict[str, exp.Expr] = {}
         for expression in parse_expressions(definition):
@@ -120,12 +109,16 @@ class FeatureSet:
                 raise RefvarError(f"Two features are named {name}.")
             if not re.fullmatch(r"\w+", name):
                 raise RefvarError(f"A feature's name may have letters, digits and _, unlike {name!r}.")
-            if is_plain and name in FEATURES + GIVENNESS:
+            if is_plain and name in (*FEATURES, *GIVENNESS):
                 features[name] = exp.column(name)
             else:
                 text = exp.cast(_resolved(value, attributes, set()), "TEXT")
                 features[name] = exp.Coalesce(this=text, expressions=[exp.Literal.string("unknown")])
         return cls(features, inventory)
+
+    @classmethod
+    def standard(cls) -> "FeatureSet":
+        return cls({name: exp.column(name) for name in FEATURES})
 
     def only(self, names: list[str]) -> "FeatureSet":
         return FeatureSet({name: self.features[name] for name in names}, self.inventory)
@@ -145,7 +138,7 @@ def check_new_definition(store: Store, definition: str) -> None:
     expressions = parse_expressions(definition)
     _check_columns(store, expressions, list(ATTRIBUTES), "mention_records", "slot_records")
     structural = {"document", "sentence", "extra", "original_fine_form"}
-    structural |= {*COMPUTED_COLUMNS, *FINE_FORMS, "non_pronoun"}
+    structural |= {*COMPUTED_COLUMNS, *store.column("SELECT form FROM form_inventories")}
     reserved = (
         (set(column_comments()["any"]) - set(ATTRIBUTES)) | structural | {"nats", "form_count", "forms_seen"}
     )
@@ -157,7 +150,7 @@ def check_new_definition(store: Store, definition: str) -> None:
 
 def stored_feature_set(store: Store, name: str | None) -> FeatureSet:
     if name is None:
-        return FeatureSet.parse(", ".join(FEATURES))
+        return FeatureSet.standard()
     [(definition, inventory)] = store.rows(
         "SELECT definition, inventory FROM feature_set_records WHERE name = ?", [name]
     )

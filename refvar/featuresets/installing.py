@@ -6,7 +6,8 @@ from sqlglot import exp
 
 from refvar import resources
 from refvar.errors import RefvarError
-from refvar.featuresets.views import View, column_comments, header_comment, references, standard_views
+from refvar.featuresets.instantiate import standard_views
+from refvar.featuresets.views import View, column_comments, header_comment, references
 from refvar.store.connection import Store, identifier, literal
 
 

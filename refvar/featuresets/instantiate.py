@@ -1,127 +1,136 @@
-"""Rewrites the views of sql/ for a feature set, and inlines a view into one query."""
+"""Fills in the markers of the views for a feature set. sql/README.md explains each marker."""
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import reduce
+from functools import cache, reduce
 
+import sqlglot
 from sqlglot import exp
 
+from refvar.columns import CHAIN_ATTRIBUTES, FEATURES
+from refvar.errors import RefvarError
 from refvar.featuresets.definition import FeatureSet
-from refvar.featuresets.views import View, dependencies, in_dependency_order, references, standard_views
-from refvar.vocabulary import FEATURES
+from refvar.featuresets.views import View, dependencies, inlined, marked_views
 
-# Views that read these compute a feature from its expression; the views above them pass it on by name.
-ATTRIBUTE_VIEWS = {"contexts", "observations"}
-# Whatever is built on these changes with the set.
-ROOTS = {"form_mapping", "fresh_tallies", "stored_tallies"}
-STANDARD_FEATURES_ONLY = {"impossible_categories"}
-SHORT_NAMES = dict(zip(FEATURES, ("role", "previous", "animacy", "sentence", "paragraph"), strict=True))
+# The markers whose meaning depends on the feature set.
+VARYING = {
+    "each_feature",
+    "each_computed_feature",
+    "this_feature_name",
+    "this_feature_value",
+    "chosen_inventory",
+}
+# These are about the five standard features whatever the set, so they may name them.
+STANDARD_FEATURES_ONLY = {"contexts", "impossible_categories"}
+
+
+def _column_names(query: exp.Expr) -> set[str]:
+    return {column.name for column in query.find_all(exp.Column)}
 
 
 def _category(values: Mapping[str, exp.Expr]) -> exp.Expr:
     parts: list[exp.Expr] = []
     for name, value in values.items():
-        label = name if SHORT_NAMES.get(name) in values else SHORT_NAMES.get(name, name)
+        label = name if FEATURES.get(name) in values else FEATURES.get(name, name)
         # Doubling the separator keeps two categories from sharing one text.
-        escaped = exp.func("replace", value.copy(), exp.Literal.string("|"), exp.Literal.string("||"))
+        escaped = exp.func("replace", value, exp.Literal.string("|"), exp.Literal.string("||"))
         parts += [exp.Literal.string(f"{' | ' if parts else ''}{label}="), escaped]
-    return exp.alias_(exp.func("concat", *parts, dialect="duckdb"), "category")
+    return exp.func("concat", *parts, dialect="duckdb")
 
 
-def _values(features: FeatureSet, table: str, computed: bool) -> dict[str, exp.Expr]:
-    def qualify(node: exp.Expr) -> exp.Expr:
-        return exp.column(node.this, table=table or None) if isinstance(node, exp.Column) else node
+def _from_table(value: exp.Expr, table: str) -> exp.Expr:
+    return value.transform(
+        lambda node: exp.column(node.this, table=table or None) if isinstance(node, exp.Column) else node
+    )
 
-    return {
-        name: (value if computed else exp.column(name, quoted=True)).transform(qualify)
-        for name, value in features.features.items()
+
+def _fill_list(marker: exp.Column, values: Mapping[str, exp.Expr]) -> None:
+    values = {name: _from_table(value, marker.table) for name, value in values.items()}
+    match marker.parent:
+        case exp.Anonymous(name="category_of") as call:
+            call.replace(_category(values))
+        case exp.Group():
+            marker.replace(list(values.values()))
+        case exp.Select() as select:
+            for hidden in [column for column in select.expressions if column.alias_or_name in values]:
+                hidden.pop()
+            marker.replace([exp.alias_(value, name, quoted=True) for name, value in values.items()])
+        case _:
+            raise RefvarError(f"{marker.name} belongs in a SELECT list, a GROUP BY or category_of().")
+
+
+def _with_values(query: exp.Query, values: Mapping[str, exp.Expr]) -> exp.Query:
+    filled = query.copy()
+    for marker in [column for column in filled.find_all(exp.Column) if column.name in values]:
+        marker.replace(_from_table(values[marker.name], marker.table))
+    return filled
+
+
+def instantiated(query: exp.Query, features: FeatureSet) -> exp.Query:
+    """A copy of the query with its markers filled in."""
+    by_name: dict[str, exp.Expr] = {name: exp.column(name, quoted=True) for name in features.features}
+    if "this_feature_name" in _column_names(query):
+        branches = (
+            _with_values(query, {"this_feature_name": exp.Literal.string(name), "this_feature_value": column})
+            for name, column in by_name.items()
+        )
+        query = reduce(lambda left, right: left.union(right, distinct=False), branches)
+    query = _with_values(query, {"chosen_inventory": exp.Literal.string(features.inventory)})
+    # The features come last, so that they can take the place of any other column.
+    lists: dict[str, Mapping[str, exp.Expr]] = {
+        "each_standard_feature": {name: exp.column(name) for name in FEATURES},
+        "each_chain_column": {name: exp.column(name) for name in CHAIN_ATTRIBUTES},
+        "each_feature": by_name,
+        "each_computed_feature": features.features,
     }
+    columns = [(column.name, column) for column in query.find_all(exp.Column)]
+    for marker, values in lists.items():
+        for column in (column for name, column in columns if name == marker):
+            _fill_list(column, values)
+    return query
 
 
-def _swap_features(select: exp.Select, features: FeatureSet) -> None:
-    """Put the set's features wherever this SELECT lists the standard five."""
-    first = next((e for e in select.expressions if isinstance(e, exp.Column) and e.name == FEATURES[0]), None)
-    if first is None:
-        return
-    computed = any(table.name in ATTRIBUTE_VIEWS for table in select.find_all(exp.Table))
-    values = _values(features, first.table, computed)
-    projections: list[exp.Expr] = []
-    for projection in select.expressions:
-        if projection is first:
-            projections += [exp.alias_(value, name, quoted=True) for name, value in values.items()]
-        elif isinstance(projection.unalias(), exp.Concat) and projection.alias == "category":
-            projections.append(_category(values))
-        elif projection.alias_or_name not in (*FEATURES, *values):
-            projections.append(projection)
-    select.set("expressions", projections)
-    if group := select.args.get("group"):
-        keys = [key for key in group.expressions if key.name not in FEATURES]
-        group.set("expressions", keys + [value.copy() for value in values.values()])
+@cache
+def _varying_views() -> list[str]:
+    """The views that change with the feature set, in dependency order."""
+    varying: list[str] = []
+    found: set[str] = set()
+    for name, view in marked_views().items():
+        columns = _column_names(view.query)
+        found |= columns & VARYING
+        if name in STANDARD_FEATURES_ONLY:
+            continue
+        if named := columns & FEATURES.keys():
+            raise RefvarError(
+                f"{name}.sql names {min(named)}, which a feature set may lack. Use each_feature."
+            )
+        if columns & VARYING or {"stored_tallies", *varying}.intersection(dependencies(view.query)):
+            varying.append(name)
+    if missing := VARYING - found:
+        raise RefvarError(f"No view has the marker {min(missing)}, so feature sets would give wrong results.")
+    return varying
 
 
-def _one_branch_a_feature(union: exp.Query, features: FeatureSet) -> exp.Query:
-    template = union.find(exp.Select)
-    assert template is not None
-    branches: list[exp.Query] = []
-    for name in features.features:
-        named = [
-            exp.alias_(exp.Literal.string(name), "feature"),
-            exp.alias_(exp.column(name, quoted=True), "value"),
-        ]
-        branches.append(template.select(*template.expressions[:-2], *named, append=False).copy())
-    return reduce(lambda left, right: left.union(right, distinct=False), branches)
+def _instantiated_view(view: View, features: FeatureSet) -> View:
+    return replace(view, query=instantiated(view.query, features))
+
+
+@cache
+def standard_views() -> dict[str, View]:
+    """Every view, for the standard features. The trees are shared: copy one before changing it."""
+    return {name: _instantiated_view(view, FeatureSet.standard()) for name, view in marked_views().items()}
 
 
 def views_for(features: FeatureSet) -> dict[str, View]:
-    """The views that depend on features or forms, rewritten for this set, in dependency order."""
-    views: dict[str, View] = {}
-    for name, view in standard_views().items():
-        if name in STANDARD_FEATURES_ONLY or not {name, *dependencies(view.query)} & {*ROOTS, *views}:
-            continue
-        query = view.query.copy()
-        if name == "category_features":
-            query = _one_branch_a_feature(query, features)
-        elif name == "form_mapping":
-            next(query.find_all(exp.Literal)).replace(exp.Literal.string(features.inventory))
-        else:
-            for select in list(query.find_all(exp.Select)):
-                _swap_features(select, features)
-        views[name] = replace(view, query=query)
-    return views
+    """The views that depend on features or forms, for this set."""
+    return {name: _instantiated_view(marked_views()[name], features) for name in _varying_views()}
 
 
-def live_views(features: FeatureSet, condition: exp.Expr | None = None) -> dict[str, View]:
-    """As `views_for`, but counting afresh, and only the observations that meet `condition`."""
+def counted_live(query: str, features: FeatureSet, condition: exp.Expr) -> str:
+    """The query with its views inlined, counting afresh the observations that meet `condition`."""
     views = views_for(features)
     fresh = views.pop("fresh_tallies")
     assert isinstance(fresh.query, exp.Select)
-    return views | {"stored_tallies": replace(fresh, query=fresh.query.where(condition))}
-
-
-def inlined(query: exp.Query, views: Mapping[str, View]) -> exp.Query:
-    """The query with every one of `views` that it needs as a CTE."""
-    needed: dict[str, View] = {}
-    waiting = dependencies(query)
-    while waiting:
-        name = waiting.pop()
-        if name in views and name not in needed:
-            needed[name] = views[name]
-            waiting += dependencies(views[name].query)
-
-    def renamed(original: exp.Query) -> exp.Query:
-        # A CTE named like a table or view that it reads would be taken for a recursive one.
-        copy = original.copy()
-        for table in references(copy):
-            if table.name in needed:
-                table.set("alias", table.args.get("alias") or exp.TableAlias(this=table.this.copy()))
-                table.set("this", exp.to_identifier(f"refvar_{table.name}"))
-        return copy
-
-    result = renamed(query)
-    steps = [
-        exp.CTE(this=renamed(view.query), alias=exp.TableAlias(this=exp.to_identifier(f"refvar_{name}")))
-        for name, view in in_dependency_order(dict(sorted(needed.items()))).items()
-    ]
-    if steps:
-        result.set("with_", exp.With(expressions=[*steps, *result.ctes]))
-    return result
+    views["stored_tallies"] = replace(fresh, query=fresh.query.where(condition))
+    parsed = sqlglot.parse_one(query, read="duckdb", into=exp.Select)
+    return inlined(parsed, views).sql("duckdb", pretty=True, comments=False)

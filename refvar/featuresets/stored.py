@@ -1,6 +1,6 @@
 """Creates and drops the schema of a feature set."""
 
-from refvar.errors import RefvarError
+from refvar.errors import RefvarError, check_choice
 from refvar.featuresets.definition import NAME, check_new_definition, stored_feature_set
 from refvar.featuresets.installing import create_views, drop_objects, install_views
 from refvar.featuresets.instantiate import views_for
@@ -40,6 +40,11 @@ def add_feature_set(store: Store, name: str, definition: str, inventory: str, re
     if not NAME.fullmatch(name):
         raise RefvarError("A feature set's name is a lower-case letter, then up to 39 letters, digits or _.")
     check_new_definition(store, definition)
+    check_choice(
+        "form inventory",
+        inventory,
+        store.column("SELECT DISTINCT inventory FROM form_inventories ORDER BY 1"),
+    )
     with store.transaction():
         if name in store.feature_sets():
             if not replace:

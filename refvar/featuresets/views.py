@@ -1,6 +1,7 @@
-"""The view definitions in sql/, parsed and put in dependency order."""
+"""The view definitions in sql/, parsed, put in dependency order, and inlined into one query."""
 
 import tomllib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from graphlib import TopologicalSorter
@@ -10,6 +11,7 @@ import sqlglot
 from sqlglot import exp
 
 from refvar import resources
+from refvar.columns import CHAIN_COLUMNS
 
 
 @dataclass(frozen=True)
@@ -41,12 +43,15 @@ def in_dependency_order(views: dict[str, View]) -> dict[str, View]:
 
 @cache
 def column_comments() -> dict[str, dict[str, str]]:
-    return tomllib.loads((resources.SQL / "views" / "columns.toml").read_text(encoding="utf-8"))
+    """By view, then column. The view `any` holds the comments that all views share."""
+    comments = tomllib.loads((resources.SQL / "views" / "columns.toml").read_text(encoding="utf-8"))
+    comments["any"] |= {column.name: column.description for column in CHAIN_COLUMNS}
+    return comments
 
 
 @cache
-def standard_views() -> dict[str, View]:
-    """The trees are shared: copy one before changing it."""
+def marked_views() -> dict[str, View]:
+    """The views as written, with their markers. The trees are shared: copy one before changing it."""
     views = {}
     for path in sorted(resources.SQL.glob("views/*/*.sql"), key=lambda path: path.name):
         text = path.read_text(encoding="utf-8")
@@ -54,3 +59,32 @@ def standard_views() -> dict[str, View]:
         assert isinstance(query, exp.Query), f"{path.name} must hold one SELECT"
         views[path.stem] = View(path.stem, header_comment(text), query)
     return in_dependency_order(views)
+
+
+def inlined(query: exp.Query, views: Mapping[str, View]) -> exp.Query:
+    """The query with every one of `views` that it needs as a CTE."""
+    needed: dict[str, View] = {}
+    waiting = dependencies(query)
+    while waiting:
+        name = waiting.pop()
+        if name in views and name not in needed:
+            needed[name] = views[name]
+            waiting += dependencies(views[name].query)
+
+    def renamed(original: exp.Query) -> exp.Query:
+        # A CTE named like a table or view that it reads would be taken for a recursive one.
+        copy = original.copy()
+        for table in references(copy):
+            if table.name in needed:
+                table.set("alias", table.args.get("alias") or exp.TableAlias(this=table.this.copy()))
+                table.set("this", exp.to_identifier(f"refvar_{table.name}"))
+        return copy
+
+    result = renamed(query)
+    steps = [
+        exp.CTE(this=renamed(view.query), alias=exp.TableAlias(this=exp.to_identifier(f"refvar_{name}")))
+        for name, view in in_dependency_order(dict(sorted(needed.items()))).items()
+    ]
+    if steps:
+        result.set("with_", exp.With(expressions=[*steps, *result.ctes]))
+    return result

@@ -7,11 +7,11 @@ from refvar.maths.divergence import Floats, Integers, normalised
 
 def drawn_from_rows(counts: Integers, sizes: Integers, random: np.random.Generator) -> Integers:
     """`sizes[i]` of row i's items, without replacement."""
-    drawn, wanted, rest = np.zeros_like(counts), sizes.copy(), counts.sum(axis=1)
+    drawn, still_to_draw, rest = np.zeros_like(counts), sizes.copy(), counts.sum(axis=1)
     for column, available in enumerate(counts.T):
         rest = rest - available
-        drawn[:, column] = random.hypergeometric(available, rest, wanted)
-        wanted -= drawn[:, column]
+        drawn[:, column] = random.hypergeometric(available, rest, still_to_draw)
+        still_to_draw -= drawn[:, column]
     return drawn
 
 

@@ -1,13 +1,11 @@
 """Multinomial ridge regression on counts of answers, with its penalty chosen on held-out texts."""
 
 import numpy as np
-import pandas as pd
 from scipy.linalg import helmert
 from scipy.special import log_softmax
 
 from refvar.errors import RefvarError
-from refvar.maths.divergence import Floats, Integers, jsd, normalised
-from refvar.models.design_matrix import design_matrices
+from refvar.maths.divergence import Floats, Integers, jsd
 
 # Strongest first, since each fit starts from the one before. A slot has weight 1.
 PENALTIES = (9.0, 3.0, 1.0, 1 / 3)
@@ -71,7 +69,7 @@ def folds_of(groups: Integers, folds: int, seed: int) -> Integers:
     return np.random.default_rng(seed).permutation(len(distinct))[codes] % folds
 
 
-def _best_penalty(cues: Floats, shares: Floats, groups: Integers, seed: int) -> float:
+def best_penalty(cues: Floats, shares: Floats, groups: Integers, seed: int) -> float:
     folds = folds_of(groups, INNER_FOLDS, seed)
     if folds.max() == 0:
         return PENALTIES[1]
@@ -81,17 +79,3 @@ def _best_penalty(cues: Floats, shares: Floats, groups: Integers, seed: int) -> 
         model = Regression(cues[~held], shares[~held])
         errors += [jsd(model.fit(penalty).predict(cues[held]), shares[held]).sum() for penalty in PENALTIES]
     return PENALTIES[int(errors.argmin())]
-
-
-def tuned_regression(
-    training: pd.DataFrame, counts: Integers, groups: Integers, wanted: pd.DataFrame, seed: int
-) -> Floats:
-    cues, wanted_cues = design_matrices(training, wanted)
-    shares = normalised(counts)
-    return Regression(cues, shares).fit(_best_penalty(cues, shares, groups, seed)).predict(wanted_cues)
-
-
-def plain_regression(training: pd.DataFrame, counts: Integers, wanted: pd.DataFrame) -> Floats:
-    """Every answer is an observation and the penalty is 1, as scikit-learn has it by default."""
-    cues, wanted_cues = design_matrices(training, wanted)
-    return Regression(cues, counts.astype(float)).fit(1.0).predict(wanted_cues)

@@ -1,1 +1,9 @@
-"""File formats. A reader parses and hands rows to the store; SQL derives and counts."""
+"""Reads files into the database."""
+
+# Each module has a READER. Of those that share a file ending, the last takes what no signature claims.
+READERS = {
+    "conllu": "refvar.readers.coreference.conllu",
+    "conll2012": "refvar.readers.coreference.conll2012",
+    "xml": "refvar.readers.coreference.vareg",
+    "table": "refvar.readers.tables.reader",
+}

@@ -1,34 +1,39 @@
 """Finds the files to load, and the reader for them."""
 
 import logging
+import re
 from collections.abc import Sequence
+from importlib import import_module
 from itertools import islice
 from pathlib import Path
 
 from refvar.errors import InputError, check_choice
-from refvar.tabular.files import SUFFIXES
+from refvar.readers import READERS
+from refvar.readers.request import Reader
 from refvar.tabular.text import lines_of, plain_suffix
 
 log = logging.getLogger("refvar")
 
-READERS = ("conllu", "conll2012", "xml", "table")
-BY_SUFFIX = {".conllu": "conllu", ".xml": "xml"} | dict.fromkeys(SUFFIXES, "table")
+SIGNATURE_LINES = 50
 
 
-def _by_content(path: Path) -> str:
-    for line in islice(lines_of(path), 50):
-        if line.lower().startswith(("#begin document", "# begin document")):
-            return "conll2012"
-        if line.startswith(("# newdoc", "# global.", "# sent_id")):
-            return "conllu"
-    return "conll2012" if plain_suffix(path).endswith("conll") else "table"
+def all_readers() -> dict[str, Reader]:
+    return {name: import_module(module).READER for name, module in READERS.items()}
 
 
 def _reader_of(path: Path, *, in_folder: bool) -> str | None:
-    suffix = plain_suffix(path)
-    if suffix in BY_SUFFIX or suffix in (".xls", ".ods"):
-        return BY_SUFFIX.get(suffix, "table")
-    return None if in_folder and not suffix.endswith("conll") else _by_content(path)
+    readers = all_readers()
+    by_ending = {
+        name: reader for name, reader in readers.items() if plain_suffix(path).endswith(reader.endings)
+    }
+    if in_folder and not by_ending:
+        return None
+    candidates = by_ending or readers
+    for line in islice(lines_of(path), SIGNATURE_LINES if len(candidates) > 1 else 0):
+        for name, reader in candidates.items():
+            if reader.signature and re.match(reader.signature, line):
+                return name
+    return list(candidates)[-1]
 
 
 def visible_files(folder: Path) -> list[Path]:
@@ -59,7 +64,7 @@ def find_files(paths: Sequence[Path], reader: str | None) -> tuple[str, list[Pat
         log.warning("Not read, by their endings: %d files (%s).", len(ignored), ", ".join(ignored[:3]))
     examples = {kind: path for path, kind in found.values()}
     if not examples:
-        raise InputError(f"{', '.join(map(str, paths))}: no .conllu, .conll, .xml or table files to load.")
+        raise InputError(f"{', '.join(map(str, paths))}: no files for any reader ({', '.join(READERS)}).")
     if len(examples) > 1:
         listed = ", ".join(f"{path} is {kind}" for kind, path in examples.items())
         raise InputError(f"The files are of different formats: {listed}. Choose one with --reader.")

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from refvar.analysis.counts import category_counts, form_names
+from refvar.featuresets.definition import stored_feature_set
 from refvar.resources import sql_text
 from refvar.store.connection import Store
+from refvar.store.sources import form_names, kind_of
 
 MAX_CATEGORIES = 20_000
 MAX_EXAMPLES = 3_000
@@ -12,27 +13,21 @@ MAX_EXAMPLES = 3_000
 
 def explorer_data(store: Store, sources: list[str]) -> dict[str, Any] | None:
     """None if there are more categories than a page should hold."""
-    counts = {source: category_counts(store, source) for source in sources}
-    if sum(len(found.n) for found in counts.values()) > MAX_CATEGORIES:
+    for source in sources:
+        kind_of(store, source)
+    features = list(stored_feature_set(store, store.feature_set).features)
+    found = store.rows(sql_text("report/explorer_categories"), {"sources": sources, "features": features})
+    if len(found) > MAX_CATEGORIES:
         return None
-    examples: dict[tuple[str, str], list[list[str]]] = {}
+    categories: dict[str, dict[str, Any]] = {source: {} for source in sources}
+    for source, category, values, counts in found:
+        categories[source][category] = {"values": values, "counts": counts, "examples": []}
     for source, category, *example in store.rows(
-        sql_text("report/tables/examples"), {"sources": sources, "most": MAX_EXAMPLES}
+        sql_text("report/explorer_examples"), {"sources": sources, "most": MAX_EXAMPLES}
     ):
-        examples.setdefault((source, category), []).append(example)
+        categories[source][category]["examples"].append(example)
     return {
-        "features": list(counts[sources[0]].keys.columns[1:]),
+        "features": features,
         "forms": form_names(store),
-        "sources": [
-            {
-                "name": source,
-                "categories": [
-                    {"values": values, "counts": n, "examples": examples.get((source, category), [])}
-                    for (category, *values), n in zip(
-                        found.keys.to_numpy().tolist(), found.n.tolist(), strict=True
-                    )
-                ],
-            }
-            for source, found in counts.items()
-        ],
+        "sources": [{"name": name, "categories": list(own.values())} for name, own in categories.items()],
     }

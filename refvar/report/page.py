@@ -22,12 +22,19 @@ ESCAPES: dict[str, Callable[[str], str]] = {"html": escape, "md": markdown_text,
 
 
 class Page:
-    """One report. `files` collects its figures and tables by their path in the output folder."""
+    """One report. `files` collects its figures and tables by their path in the output folder.
+
+    `size_curve` gives a source's curve, the one figure whose rows no query holds.
+    """
 
     def __init__(
-        self, store: Store, seed: int = 0, language: str = "html", folder: Path | None = None
+        self,
+        store: Store,
+        size_curve: Callable[[str], pd.DataFrame] | None = None,
+        language: str = "html",
+        folder: Path | None = None,
     ) -> None:
-        self.store, self.seed, self.language = store, seed, language
+        self.store, self.size_curve, self.language = store, size_curve, language
         self.files: dict[str, bytes] = {}
         built_in = jinja2.PrefixLoader({"refvar": jinja2.FileSystemLoader(TEMPLATES)})
         self.environment = jinja2.Environment(
@@ -113,10 +120,8 @@ class Page:
         if kind == "form_shares":
             parameters.setdefault("originals", None)
         rows = self.store.frame(sql, parameters)
-        if kind == "size_curve":
-            from refvar.analysis.precision import size_curve
-
-            rows = size_curve(self.store, parameters["source"], [], self.seed)
+        if kind == "size_curve" and self.size_curve:
+            rows = self.size_curve(parameters["source"])
         if rows.empty:
             raise RefvarError(f"There is nothing to draw for {kind} with {parameters}.")
         files = drawn(kind, rows)

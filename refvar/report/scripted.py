@@ -1,11 +1,12 @@
 """Renders a user's own template."""
 
 import traceback
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 import jinja2
+import pandas as pd
 
 from refvar.errors import InputError, RefvarError
 from refvar.report.page import Page
@@ -48,12 +49,12 @@ def write_scripted_report(
     parameters: Mapping[str, Any],
     out: Path,
     output: Path | None,
-    seed: int,
+    size_curve: Callable[[str], pd.DataFrame],
 ) -> Path:
     if not template.is_file():
         raise InputError(f"{template}: no such template.")
     language = _language(template, *([output] if output else []))
-    path, page = output or out / f"report.{language}", Page(store, seed, language, template.parent)
+    path, page = output or out / f"report.{language}", Page(store, size_curve, language, template.parent)
     if path.resolve() == template.resolve():
         raise RefvarError(f"The report would overwrite its template, {template}. Choose another --out.")
     if taken := parameters.keys() & {*page.environment.globals, "sources", "params"}:

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Mapping
 
+from refvar.columns import FEATURES
 from refvar.errors import RefvarError
 from refvar.store.connection import Store, identifier, literal
-from refvar.vocabulary import FEATURES
+from refvar.vocabulary import STANDARD_INVENTORY
 
 UNKNOWN_LABEL = "unknown_label"
-FINE_FORMS = ("description", "name", "pronoun", "demonstrative", "empty")
 _SEPARATORS = "[ \t\u00a0_-]+"
 
 
@@ -26,58 +26,53 @@ def _case(subject: str, mapping: Mapping[str, str | None], otherwise: str) -> st
     return f"CASE {subject} {' '.join(branches)} ELSE {otherwise} END"
 
 
-def _listed(values: tuple[str, ...] | list[str]) -> str:
+def _listed(values: list[str]) -> str:
     return ", ".join(map(literal, values))
-
-
-def own_exclusion(text: str) -> str:
-    """SQL for the reason in a user's `excluded` column, which may also just say yes or no."""
-    return (
-        f"CASE WHEN lower({text}) IN ('yes', 'y', 'true', 't', '1', '1.0') THEN 'excluded'"
-        f" WHEN lower({text}) NOT IN ('na', 'no', 'n', 'false', 'f', '0', '0.0') THEN {text} END"
-    )
 
 
 class Labels:
     """SQL expressions that map labels. A label that is already clean skips the string functions."""
 
     def __init__(self, store: Store, synonyms: Mapping[str, str] | None = None) -> None:
+        self.synonyms = synonyms or {}
         forms = store.rows("SELECT label, fine_form, excluded FROM form_labels ORDER BY label")
         self._forms = {label: form for label, form, _ in forms}
         self._reasons = {label: reason for label, _, reason in forms}
+        self.fine_forms = sorted({form for form in self._forms.values() if form})
+        self.standard_forms = store.column(
+            "SELECT DISTINCT form FROM form_inventories WHERE inventory = ? ORDER BY 1", [STANDARD_INVENTORY]
+        )
         missing = dict.fromkeys(("unknown", "na", ""), "unknown")
         self._features = {feature: dict(missing) for feature in FEATURES}
         for feature, label, value in store.rows("SELECT * FROM feature_labels ORDER BY ALL"):
             self._features[feature][label] = value
         mappings: list[dict] = [self._forms, self._reasons, *self._features.values()]
         originals = [dict(mapping) for mapping in mappings]
-        for theirs, ours in (synonyms or {}).items():
+        for theirs, ours in self.synonyms.items():
             if not any(folded(ours) in original for original in originals):
                 raise RefvarError(f"Cannot map {theirs!r} to {ours!r}, which is no form or feature value.")
             for mapping, original in zip(mappings, originals, strict=True):
                 if folded(ours) in original:
                     mapping[folded(theirs)] = original[folded(ours)]
-        self._remapped = {folded(theirs) for theirs in synonyms or {}}
+        self._remapped = set(map(folded, self.synonyms))
 
     def accepted(self, column: str) -> list[str]:
         if column == "label":
-            return [*FINE_FORMS, "unacceptable"]
+            return [*self.fine_forms, "unacceptable"]
         return sorted(set(self._features[column].values()))
 
-    def _unless_clean(
-        self, column: str, clean: tuple[str, ...] | list[str], then: str, otherwise: str
-    ) -> str:
+    def _unless_clean(self, column: str, clean: list[str], then: str, otherwise: str) -> str:
         untouched = _listed([value for value in clean if value not in self._remapped]) or "NULL"
         return f"CASE WHEN {column} IN ({untouched}) THEN {then} ELSE {otherwise} END"
 
     def fine_form(self) -> str:
         return self._unless_clean(
-            "label", FINE_FORMS, "label", _case(_folded_sql("label"), self._forms, "NULL")
+            "label", self.fine_forms, "label", _case(_folded_sql("label"), self._forms, "NULL")
         )
 
     def exclusion(self) -> str:
         mapped = _case(_folded_sql("label"), self._reasons, literal(UNKNOWN_LABEL))
-        return self._unless_clean("label", FINE_FORMS, "NULL", mapped)
+        return self._unless_clean("label", self.fine_forms, "NULL", mapped)
 
     def feature(self, name: str) -> str:
         """An unknown label stays as it is, for `is_unknown` to find."""
@@ -86,6 +81,7 @@ class Labels:
         return self._unless_clean(column, self.accepted(name), column, mapped)
 
     def is_unknown(self, column: str) -> str:
+        """A condition on a row whose labels have been mapped."""
         if column == "label":
             return f"(fine_form IS NULL AND {_folded_sql('label')} NOT IN ({_listed(list(self._forms))}))"
         return f"{column} NOT IN ({_listed(self.accepted(column))})"

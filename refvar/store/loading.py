@@ -8,14 +8,15 @@ from typing import Any, TypeAlias
 
 import pyarrow as pa
 
+from refvar.columns import DERIVED, FEATURES, INHERITED_BY_SLOTS
 from refvar.errors import InputError, RefvarError, check_choice
 from refvar.resources import sql_text
 from refvar.store.connection import Store, identifier, literal
 from refvar.store.labels import Labels
-from refvar.store.memory import bounded_memory, lent
+from refvar.store.memory import bounded_memory, on_loan
 from refvar.store.results import delete_runs_on
 from refvar.store.tallies import delete_tallies, store_tallies
-from refvar.vocabulary import CHAIN_ATTRIBUTES, FEATURES, KINDS
+from refvar.vocabulary import KINDS
 
 RECORD_TABLES = (
     "document_records",
@@ -26,13 +27,7 @@ RECORD_TABLES = (
     "response_records",
     "source_records",
 )
-DERIVED = ("previous_form", "sentence_recency", "paragraph_recency", *CHAIN_ATTRIBUTES)
 CHAIN_POSITIONS = ("paragraph", "sentence", "start_word", "end_word")
-INHERITED_BY_SLOTS = (
-    *("document", "genre", "referent_type", "text", "label", "fine_form", "extra"),
-    *FEATURES,
-    *CHAIN_ATTRIBUTES,
-)
 MAX_NAME_LENGTH = 200
 
 # Row dictionaries, an Arrow table, or SQL that can follow FROM.
@@ -95,7 +90,7 @@ class SourceLoad:
         if isinstance(rows, str):
             yield rows
         else:
-            with lent(self.store, "incoming", _as_arrow(rows) if isinstance(rows, list) else rows) as name:
+            with on_loan(self.store, "incoming", _as_arrow(rows) if isinstance(rows, list) else rows) as name:
                 yield name
 
     def _mapped(self, relation: str, table: str) -> dict[str, str]:
@@ -146,7 +141,9 @@ class SourceLoad:
         """Insert slots that take their features and original wording from the corpus's `mention`."""
         with self._relation(rows) as relation:
             given = self.store.columns_of(relation)
-            listed = ", ".join(f"m.{column}" for column in INHERITED_BY_SLOTS if column not in given)
+            listed = ", ".join(
+                f"m.{column}" for column in (*INHERITED_BY_SLOTS, "fine_form") if column not in given
+            )
             added = self.store.value(
                 f"INSERT INTO slot_records BY NAME SELECT $source AS source, gaps.*, {listed}"
                 f" FROM {relation} AS gaps JOIN mention_records AS m ON m.source = $corpus"

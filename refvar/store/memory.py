@@ -91,8 +91,8 @@ class _Loan:
 
 
 @contextmanager
-def lent(store: Store, name: str, table: pa.Table) -> Iterator[str]:
-    """Like `Store.registered`. DuckDB holds what was registered until the commit, so this takes the rows back."""
+def on_loan(store: Store, name: str, table: pa.Table) -> Iterator[str]:
+    """Like `Store.registered`, but frees the rows at the end of the block. DuckDB would hold them until the commit."""
     loan = _Loan(table)
     try:
         with store.registered(name, loan):

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
+from refvar.resources import sql_text
 from refvar.store.connection import Store
 
 RESULT_TABLES = (
@@ -44,10 +45,7 @@ def delete_runs(store: Store, runs: list[str]) -> None:
 
 
 def delete_runs_on(store: Store, source: str) -> None:
-    """A built-in source is reloaded often, so its runs stay, and its fingerprint tells if they are stale."""
-    query = """SELECT run FROM run_sources JOIN source_records USING (source)
-        WHERE source = ? AND origin NOT IN ('tallies', 'full')"""
-    delete_runs(store, store.column(query, [source]))
+    delete_runs(store, store.column(sql_text("store/runs_on_source"), {"source": source}))
 
 
 def save_run(

@@ -1,4 +1,4 @@
-"""Looks sources up by name."""
+"""Looks up sources and forms."""
 
 from refvar.errors import RefvarError
 from refvar.store.connection import Store
@@ -26,3 +26,7 @@ def experiments_on(store: Store, corpus: str, kind: str | None = None) -> list[s
         " ORDER BY origin IN ('user', 'study'), source",
         [corpus, kind],
     )
+
+
+def form_names(store: Store) -> list[str]:
+    return store.column("SELECT form FROM forms ORDER BY form")

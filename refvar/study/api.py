@@ -42,9 +42,11 @@ class Studies:
         out: str | Path | None = None,
         replace: bool = False,
     ) -> pd.DataFrame:
-        """Choose texts from `corpus`, or reuse those of the experiment `from_source`. Returns the categories covered.
+        """Design the study `name` on `corpus`, or reuse the experiment `from_source`. Returns the categories covered.
 
-        The defaults are the 2024 paper's: 50 texts in 5 lists, with 7 to 10 gaps each. `max_gaps=0` is no cap.
+        `referents` counts the texts by referent type, dealt into `lists` by `seed`. A text has `min_gaps` to
+        `max_gaps` gaps (0 for no cap). The defaults are the 2024 paper's: 50 texts, 5 lists, 7 to 10 gaps. The
+        files to edit go in the folder `out`. `replace` starts again.
         """
         store, folder = self._store(), Path(out or name)
         if from_source is not None and {corpus, lists, min_gaps, max_gaps} == {None} and not referents:
@@ -62,7 +64,7 @@ class Studies:
         return designing.coverage(store, name)
 
     def page(self, name: str, out: str | Path | None = None) -> list[Path]:
-        """Write one page a list, by default into the study's folder."""
+        """Write a page for each list of the study `name`, in `out` or else the study's folder."""
         study = read_study(self._store(), name)
         return write_pages(study, Path(out or study.folder))
 
@@ -76,7 +78,10 @@ class Studies:
     def import_answers(
         self, name: str, paths: str | Path | Sequence[str | Path], *, source: str | None = None
     ) -> pd.DataFrame:
-        """Read saved pages, MTurk results or Qualtrics exports into the source NAME_human, labelled by rules."""
+        """Read the answers to the study `name` into `source` (NAME_human by default), labelled by rules.
+
+        `paths` are saved pages, MTurk results, Qualtrics exports or folders of them.
+        """
         store, source = self._store(), source or f"{name}_human"
         with store.transaction():
             study = read_study(store, name)
@@ -95,8 +100,9 @@ class Studies:
         dry_run: bool = False,
         **endpoint: Any,
     ) -> pd.DataFrame:
-        """Put the lists to an LLM, and store its answers as the source NAME_llm, labelled by rules.
+        """Put the study `name` to the LLM `model`, and store its answers as `source` (NAME_llm), labelled by rules.
 
+        Each list, or each of `lists`, is asked `repetitions` times. `dry_run` gives the prompts and sends nothing.
         `endpoint` takes base_url, temperature, max_tokens, timeout, retries and concurrency.
         """
         from refvar.study.llm import asking
@@ -128,7 +134,7 @@ class Studies:
         return self._store().frame(sql_text("study/form_summary"), {"study": study.name})
 
     def label(self, name: str, model: str | None = None, **endpoint: Any) -> pd.DataFrame:
-        """Label every answer again, by rules or with an LLM. Corrections stay."""
+        """Relabel the answers of the study `name`, by rules or by the LLM `model` at `endpoint`. Corrections stay."""
         from refvar.study.labels import labelling
         from refvar.study.llm.endpoint import Endpoint
 
@@ -149,7 +155,7 @@ class Studies:
         read: str | Path | None = None,
         reviewer: str | None = None,
     ) -> pd.DataFrame:
-        """Write the distinct answers to the spreadsheet `out`, or `read` its corrections back."""
+        """Write the answers of the study `name` to the spreadsheet `out`, or `read` back corrections by `reviewer`."""
         from refvar.study.labels.review import read_review, write_review
 
         store = self._store()

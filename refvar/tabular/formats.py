@@ -106,18 +106,15 @@ class Table:
         return self.columns
 
     def text(self) -> str:
+        from tabulate import tabulate
+
         def one_line(cell: str) -> str:
             cell = re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", cell)
             return cell if len(cell) <= MAX_CELL_WIDTH else f"{cell[: MAX_CELL_WIDTH - 3]}..."
 
         head, *body = self._cells(one_line)
-        widths = [max(map(len, column)) for column in zip(head, *body, strict=True)]
-        pads = [str.rjust if numeric else str.ljust for numeric in self._numeric()]
-        return "".join(
-            "  ".join(pad(cell, width) for pad, cell, width in zip(pads, row, widths, strict=True)).rstrip()
-            + "\n"
-            for row in (head, ["-" * width for width in widths], *body)
-        )
+        alignment = ["right" if numeric else "left" for numeric in self._numeric()] if body else None
+        return tabulate(body, head, disable_numparse=True, colalign=alignment) + "\n"
 
     def csv(self) -> str:
         buffer = io.StringIO()

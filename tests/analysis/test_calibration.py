@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from helpers import FORMS
 from refvar import jsd
 from refvar.analysis.counts import Counts, pooled
 from refvar.analysis.papers import hypotheses
@@ -18,7 +19,6 @@ from refvar.maths.divergence import normalised
 from refvar.maths.intervals import dirichlet_intervals, mean_interval
 from refvar.maths.paired import holm, sign_flip_p_value
 from refvar.maths.scores import target_influence
-from refvar.vocabulary import FORMS
 
 SIMULATIONS = int(os.environ.get("REFVAR_SIMULATIONS", 300))
 # A quick run is allowed its own sampling error; a long one must lie within 92 to 98%.

@@ -13,7 +13,8 @@ from refvar.analysis.prediction.predicting import MODELS, predict
 from refvar.errors import RefvarError
 from refvar.maths.divergence import jsd
 from refvar.models.design_matrix import design_matrices
-from refvar.models.predict_baselines import naive_bayes
+from refvar.models.predictors import naive_bayes
+from refvar.models.predictors.model import Training
 from refvar.models.regression import Regression
 from refvar.store.loading import Source, loading
 
@@ -303,7 +304,8 @@ def test_the_learners_agree_with_scikit_learn():
     answers = np.repeat(np.tile(np.arange(3), 40), counts.ravel())
     labels = pd.DataFrame(codes).astype(str)
     bayes = CategoricalNB(alpha=1e-6).fit(codes[repeated], answers)
-    np.testing.assert_allclose(naive_bayes(labels, counts, labels), bayes.predict_proba(codes), atol=1e-5)
+    ours = naive_bayes.MODEL.fit_predict(Training(labels, counts, np.zeros(40), FORMS, 0), labels)
+    np.testing.assert_allclose(ours, bayes.predict_proba(codes), atol=1e-5)
     cues, _ = design_matrices(labels, labels)
     logistic = LogisticRegression(C=1 / 20, tol=1e-9).fit(cues[repeated], answers)
     ours = Regression(cues, counts.astype(float)).fit(20).predict(cues)

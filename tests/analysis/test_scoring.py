@@ -8,9 +8,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 import refvar
-from helpers import column, value
+from helpers import FORMS, column, value
+from refvar.columns import FEATURES
 from refvar.maths.scores import row_scores
-from refvar.vocabulary import FEATURES, FORMS
 
 
 @pytest.fixture

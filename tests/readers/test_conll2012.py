@@ -5,8 +5,7 @@ from hypothesis import strategies as st
 from helpers import column, rows, value
 from refvar.errors import InputError
 from refvar.readers.coreference import conll2012
-from refvar.readers.coreference.options import CorpusOptions
-from refvar.store.loading import Source, loading
+from refvar.readers.request import Request
 
 
 def document(*sentences, part="000"):
@@ -25,10 +24,9 @@ SOUND = document(INES, INES)
 
 
 def read(database, *paths, **choices):
-    options = CorpusOptions(**choices)
-    with loading(database._store(create=True), Source("corpus")) as load:
-        conll2012.read(paths, load, options)
-    return options
+    request = Request("corpus", **choices)
+    conll2012.READER.load(database._store(create=True), paths, request)
+    return request
 
 
 def mentions(database, columns):

@@ -9,9 +9,9 @@ from helpers import column, rows, value
 from refvar.errors import InputError
 from refvar.readers.coreference import annotated, conllu, corpus
 from refvar.readers.coreference.annotated import Broken
-from refvar.readers.coreference.options import CorpusOptions
 from refvar.readers.coreference.span_table import span_table
-from refvar.store.loading import Source, loading
+from refvar.readers.request import Request
+from refvar.store import loading
 
 DECLARATION = "# global.Entity = eid-etype-head-other\n"
 FEATURES = ("grammatical_role", "previous_form", "animacy", "sentence_recency", "paragraph_recency")
@@ -40,10 +40,9 @@ def document(name, body=INES + SHE):
 
 
 def read(database, *paths, name="corpus", **choices):
-    options = CorpusOptions(**choices)
-    with loading(database._store(create=True), Source(name)) as load:
-        conllu.read(paths, load, options)
-    return options
+    request = Request(name, **choices)
+    conllu.READER.load(database._store(create=True), paths, request)
+    return request
 
 
 def mentions(database, columns, name="corpus"):
@@ -246,13 +245,14 @@ def test_problems_come_together_or_are_skipped(db, write, monkeypatch):
 
 
 @pytest.mark.parametrize("limit", ["200MiB", "2GiB"])
-def test_the_memory_limit_is_lowered_for_the_load_only(db, write, limit):
+def test_the_memory_limit_is_lowered_for_the_load_only(db, write, limit, monkeypatch):
     store, setting = db._store(), "SELECT current_setting('memory_limit')"
     store.execute(f"SET memory_limit = '{limit}'")
     before = store.value(setting)
-    with loading(store, Source("corpus")) as load:
-        conllu.read([write(document("d"))], load, CorpusOptions())
-        assert store.value(setting) == ("320.0 MiB" if limit == "2GiB" else before)
+    during = []
+    monkeypatch.setattr(loading, "store_tallies", lambda *_: during.append(store.value(setting)))
+    read(db, write(document("d")))
+    assert during == ["320.0 MiB" if limit == "2GiB" else before]
     assert store.value(setting) == before
 
 

@@ -18,11 +18,11 @@ import refvar
 from helpers import ROOT
 from refvar.analysis.papers.reproduction import run_papers
 from refvar.analysis.papers.training import Settings
+from refvar.columns import FEATURES
 from refvar.export.query import VIEWS_OF_MENTIONS
 from refvar.export.tables import MAPPING_TABLES, table_names
-from refvar.featuresets.views import standard_views
+from refvar.featuresets.instantiate import standard_views
 from refvar.spark import count_mentions
-from refvar.vocabulary import FEATURES
 
 POSTGRES = os.environ.get("REFVAR_TEST_POSTGRES")
 needs_engines = pytest.mark.skipif(not POSTGRES, reason="run `make test-engines`")
@@ -437,14 +437,20 @@ PLACED = {"form": ["name", "pronoun"], "document": "d", "entity": "e", "start_wo
     [
         (READY | {"form": ["name", "NP"]}, "unknown form NP"),
         (READY | {"animacy": ["human", "robot"]}, "unknown animacy robot"),
-        (READY | {"n": [1, -1]}, "n is -1"),
-        (READY | {"n": [1, 2.5]}, "n is 2.5"),
+        (READY | {"n": [1, -1]}, "n is '-1'"),
+        (READY | {"n": [1, 2.5]}, "n is '2.5'"),
         (READY | {"n": [1, None]}, "n is empty"),
         (PLACED | {"form": ["name", "NP"]}, "unknown form NP"),
         (PLACED | {"entity": ["e", None]}, "entity is empty"),
-        (PLACED | {"sentence": [1, 2**31]}, "sentence is 2147483648, which is too large"),
+        (PLACED | {"sentence": [1, 2**31]}, "sentence is '2147483648', which is too large"),
         (PLACED | {"n": [1, 2]}, "its n is not 1"),
-        (PLACED | {"paragraph": [1, None]}, "paragraph is empty in only some rows of d"),
+        (
+            PLACED | {"paragraph": [1, None]},
+            "paragraph is empty in only some rows of the document .mentions / d",
+        ),
+        (PLACED | {"form": "name", "start_word": [4, 4]}, "an earlier row has the same"),
+        (PLACED | {"end_word": [3, 1]}, "the mention ends before it starts"),
+        (PLACED | {"sentence": [2, 1]}, "start_word is lower than in an earlier sentence"),
     ],
 )
 def test_a_bad_row_stops_the_query(engine, table, empty_db, columns, message):
@@ -457,6 +463,14 @@ def test_a_bad_row_stops_the_query(engine, table, empty_db, columns, message):
     # The whole sentence is put together only when a row fails, so a quoted query cannot match.
     with pytest.raises(Exception, match=f"refvar: [a-z ,]*{message}"):
         engine.query(sql)
+
+
+def test_cells_are_read_as_a_load_reads_them(engine, table, empty_db):
+    frame = pd.DataFrame({"form": "name", "n": ["3,0", " 2.00", "1e+05"], "primed": ["TRUE", "False", "NA"]})
+    empty_db.load(frame, "mentions")
+    empty_db.add_features("mine", "primed")
+    assert result(empty_db, "SELECT kept FROM sources")[1] == [(100_005,)]
+    assert_derives_as_a_load(engine, table, frame, empty_db, "category_totals", "mine")
 
 
 def test_names_and_labels_stay_text(engine, table, empty_db):

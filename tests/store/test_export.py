@@ -25,7 +25,7 @@ def test_a_query_needs_no_database(cli, tmp_path):
 
 def test_the_usual_columns_include_source_and_excluded_where_the_table_has_them(empty_db):
     connection = duckdb.connect()
-    features = dict.fromkeys(refvar.vocabulary.FEATURES, "unknown")
+    features = dict.fromkeys(refvar.columns.FEATURES, "unknown")
     given = {"source": ["a", "a", "b"], "form": "name", "excluded": [None, "quoted", None], "n": [1, 2, 4]}
     connection.register("t", pd.DataFrame(given | features))
     found = connection.sql(empty_db.export_sql("sources", mentions="t")).select("source, kept, excluded")

@@ -1,8 +1,12 @@
+import shutil
+
 import pandas as pd
 import pytest
 
 import refvar
 from helpers import column, rows, value
+from refvar import resources
+from refvar.featuresets import instantiate, views
 from refvar.featuresets.definition import FeatureSet
 from refvar.featuresets.instantiate import views_for
 
@@ -99,3 +103,40 @@ def test_a_set_survives_new_views(db):
     db.sql("UPDATE refvar_meta SET value = 'older' WHERE key = 'views_digest'")
     db.close()
     assert value(db, "SELECT kept FROM features_mine.sources WHERE source = 'wsj'") == 30439
+
+
+@pytest.fixture
+def edit_view(tmp_path, monkeypatch):
+    """Changes a copy of sql/, as a contributor might."""
+    caches = (views.marked_views, instantiate.standard_views, instantiate._varying_views)
+
+    def edit(name, old, new):
+        [path] = shutil.copytree(resources.SQL, tmp_path / "sql").glob(f"views/*/{name}.sql")
+        assert old in path.read_text()
+        path.write_text(path.read_text().replace(old, new))
+        monkeypatch.setattr(resources, "SQL", tmp_path / "sql")
+        for cached in caches:
+            cached.cache_clear()
+
+    yield edit
+    for cached in caches:
+        cached.cache_clear()
+
+
+def test_another_literal_in_a_view_is_left_alone(db, edit_view):
+    edit_view("form_mapping", "WHERE", "WHERE form <> '' AND")
+    db.add_features("two", forms="two")
+    assert column(db, "FROM features_two.forms ORDER BY 1") == ["non_pronoun", "pronoun"]
+
+
+@pytest.mark.parametrize(
+    ("view", "old", "new", "message"),
+    [
+        ("form_mapping", "chosen_inventory", "'three'", "No view has the marker chosen_inventory"),
+        ("category_ranks", "each_feature", "animacy", "category_ranks.sql names animacy"),
+    ],
+)
+def test_a_lost_marker_fails_loudly(db, edit_view, view, old, new, message):
+    edit_view(view, old, new)
+    with pytest.raises(refvar.RefvarError, match=message):
+        db.add_features("two", forms="two")

@@ -1,4 +1,4 @@
-"""Reads a source's slots or mentions with their cues, and says which cues each model may use."""
+"""Reads a source's slots or mentions with their cues."""
 
 from dataclasses import dataclass
 
@@ -6,24 +6,16 @@ import numpy as np
 import pandas as pd
 from sqlglot import exp
 
+from refvar.columns import FEATURES
 from refvar.errors import RefvarError
 from refvar.featuresets.definition import stored_feature_set
 from refvar.resources import sql_text
 from refvar.store.connection import Store, identifier
 from refvar.store.sources import corpus_of, kind_of
-from refvar.vocabulary import FEATURES
 
 KEYS = ("id", "mention", "has_mention_id", "document", "corpus_document", "text_digest", "mention_count")
 # A user's feature is blind only if it is made of these. Stored recency is not among them: it skips empty gaps.
 VISIBLE_COLUMNS = {"grammatical_role", "animacy", "genre", "referent_type", "gap_number", "document"}
-FIVE_FEATURES = {
-    False: ["seen_role", "hidden_previous_form", "seen_animacy", "seen_recency", "hidden_paragraph"],
-    True: ["seen_role", "seen_animacy", "seen_recency", "seen_paragraph"],
-}
-STUDY_CUES = {
-    False: ["seen_role", "text_status", "paragraph_status", "sentence_status", "distance_band"],
-    True: ["seen_role", "seen_givenness", "seen_paragraph", "blind_sentence_status", "blind_distance_band"],
-}
 
 
 @dataclass(frozen=True)
@@ -42,10 +34,9 @@ def _rows(store: Store, source: str, features: dict[str, exp.Expr]) -> pd.DataFr
     values = ", ".join(
         f"{value.sql('duckdb')} AS {identifier(f'feature {name}')}" for name, value in features.items()
     )
-    study = {name for names in STUDY_CUES.values() for name in names if not name.startswith("seen_")}
     return store.frame(
         f"WITH chains AS ({sql_text('analysis/prediction/chains')})"
-        f" SELECT {', '.join([*KEYS, *sorted(study)])}, COLUMNS('^(seen|hidden)_'), {values}"
+        f" SELECT {', '.join(KEYS)}, COLUMNS('^(seen|hidden)_|_(status|band)$'), {values}"
         f" FROM ({sql_text('analysis/prediction/cues')})"
         " ORDER BY document, place, id, genre, original_fine_form, mention_count",
         {"source": source},
@@ -59,9 +50,9 @@ def _categories(store: Store, source: str, features: pd.DataFrame) -> pd.DataFra
     return features.merge(known, on=names, how="left", validate="many_to_one")[["category", *names]]
 
 
-def _by_form(long: pd.DataFrame, key: str, value: str, wanted: pd.Series, prefix: str) -> pd.DataFrame:
+def _by_form(long: pd.DataFrame, key: str, value: str, keys: pd.Series, prefix: str) -> pd.DataFrame:
     wide = long.pivot(index=key, columns="form", values=value).astype(float)
-    return wide.reindex(wanted.to_numpy(object)).reset_index(drop=True).add_prefix(prefix)
+    return wide.reindex(keys.to_numpy(object)).reset_index(drop=True).add_prefix(prefix)
 
 
 def read_items(store: Store, source: str, using: str | None) -> Items:
@@ -92,17 +83,3 @@ def read_items(store: Store, source: str, using: str | None) -> Items:
     is_tally = keys["id"].isna().any() or (~keys["has_mention_id"] & (keys["mention_count"] != 1)).any()
     unit = "slot" if not is_corpus else "category" if is_tally else "mention"
     return Items(source, corpus, unit, keys, categories, pd.concat(cues, axis=1))
-
-
-def allowed_cues(available: list[str], model: str, blind: bool) -> list[str]:
-    if model == "naive_bayes":
-        return STUDY_CUES[blind]
-    if model == "paragraph_status":
-        return ["seen_paragraph" if blind else "paragraph_status"]
-    if model == "best":
-        names = [name for name in available if name.startswith(("seen_", "hidden_", "llm_"))]
-    else:
-        extra = ("seen_feature ", "hidden_feature ", "hidden_corpus ", "llm_log ")
-        names = [*FIVE_FEATURES[blind], "seen_referent_type", "hidden_form"]
-        names += [name for name in available if name.startswith(extra)]
-    return [name for name in names if not (blind and name.startswith("hidden_"))]

@@ -27,7 +27,7 @@ WSJ_ARTICLE = r"^(wsj_\d+)_"
 class Round:
     """One model: the rows that it predicts, and the training slots that it may see."""
 
-    wanted: Integers
+    to_predict: Integers
     training: Integers
 
 
@@ -54,14 +54,14 @@ def text_numbers(items: Items) -> Integers:
     return connected_components(links, directed=False)[1][:rows].astype(np.int64)
 
 
-def _shared(wanted: Items, training: Items) -> pd.DataFrame:
+def _shared(to_predict: Items, training: Items) -> pd.DataFrame:
     """(row, row_training) pairs that come from the same text, or could."""
-    unrelated = None not in (wanted.corpus, training.corpus) and wanted.corpus != training.corpus
+    unrelated = None not in (to_predict.corpus, training.corpus) and to_predict.corpus != training.corpus
     # Two corpora may well number their mentions alike; a copy of one is known by its documents.
-    with_ids = wanted.unit != "category" and not (unrelated and wanted.keys["document"].notna().all())
-    ours, theirs = _marks(wanted, with_ids), _marks(training, with_ids)
-    if wanted.unit == "category" and not unrelated:
-        placeless = wanted.categories["category"][wanted.keys["document"].isna()]
+    with_ids = to_predict.unit != "category" and not (unrelated and to_predict.keys["document"].notna().all())
+    ours, theirs = _marks(to_predict, with_ids), _marks(training, with_ids)
+    if to_predict.unit == "category" and not unrelated:
+        placeless = to_predict.categories["category"][to_predict.keys["document"].isna()]
         ours, theirs = (
             pd.concat([marks, pd.DataFrame({"row": names.index, "mark": "category " + names})])
             for marks, names in ((ours, placeless), (theirs, training.categories["category"]))
@@ -69,9 +69,9 @@ def _shared(wanted: Items, training: Items) -> pd.DataFrame:
     return ours.merge(theirs, on="mark", suffixes=("", "_training"))
 
 
-def _what_is_held_out(wanted: Items, training: Items) -> str:
-    if wanted.unit == "category" and wanted.keys["document"].isna().any():
-        return f"{wanted.source} is a tally without documents, so each category is predicted without its own slots"
+def _what_is_held_out(to_predict: Items, training: Items) -> str:
+    if to_predict.unit == "category" and to_predict.keys["document"].isna().any():
+        return f"{to_predict.source} is a tally without documents, so each category is predicted without its own slots"
     if training.keys[["document", "corpus_document"]].isna().all(axis=1).any():
         return (
             f"{training.source} has slots without a document, so single slots are held out; "
@@ -80,23 +80,23 @@ def _what_is_held_out(wanted: Items, training: Items) -> str:
     return f"Each text that {training.source} has answers for is predicted without them"
 
 
-def plan_rounds(wanted: Items, training: Items, texts: Integers, seed: int) -> list[Round]:
+def plan_rounds(to_predict: Items, training: Items, texts: Integers, seed: int) -> list[Round]:
     """`texts` numbers the training slots' texts."""
     many = len(np.unique(texts)) > MAX_SINGLY_HELD_OUT
     bundles = folds_of(texts, FOLDS, seed) if many else texts
-    wanted_texts = text_numbers(wanted)
-    if wanted.unit == "category" and wanted.keys["document"].isna().any():
+    to_predict_texts = text_numbers(to_predict)
+    if to_predict.unit == "category" and to_predict.keys["document"].isna().any():
         # Whole texts would leave a common category nothing to learn from.
         bundles = pd.factorize(training.categories["category"], sort=True)[0]
-    shared = _shared(wanted, training)
+    shared = _shared(to_predict, training)
     barred: dict[Hashable, set[int]] = defaultdict(set)
-    for text, bundle in zip(wanted_texts[shared["row"]], bundles[shared["row_training"]], strict=True):
+    for text, bundle in zip(to_predict_texts[shared["row"]], bundles[shared["row_training"]], strict=True):
         barred[text].add(int(bundle))
     rows: dict[tuple[int, ...], list[int]] = defaultdict(list)
-    for row, text in enumerate(wanted_texts):
+    for row, text in enumerate(to_predict_texts):
         rows[tuple(sorted(barred.get(text, ())))].append(row)
     if barred:
-        log.info("%s (%d models).", _what_is_held_out(wanted, training), len(rows))
+        log.info("%s (%d models).", _what_is_held_out(to_predict, training), len(rows))
     else:
-        log.info("%s shares no text with %s, so nothing is held out.", wanted.source, training.source)
+        log.info("%s shares no text with %s, so nothing is held out.", to_predict.source, training.source)
     return [Round(np.array(own), np.flatnonzero(~np.isin(bundles, held))) for held, own in rows.items()]

@@ -8,17 +8,16 @@ from dataclasses import dataclass
 import pandas as pd
 
 from refvar.analysis.scoring.target import Target
+from refvar.columns import ATTRIBUTES, FEATURES
 from refvar.errors import InputError
-from refvar.featuresets.definition import ATTRIBUTES
-from refvar.readers.tables.headings import COUNT_LIKE
-from refvar.vocabulary import FEATURES, FORMS
+from refvar.store.table_rules import COUNT_LIKE
 
 log = logging.getLogger("refvar")
 
 LABEL_COLUMNS = ("form", "prediction", "predicted", "predicted_form", "pred", "label")
 PROBABILITY_COLUMNS = ("p", "probability", "prob")
 PREDICTOR_COLUMNS = ("model", "predictor", "system", "source", "run_name")
-HEADINGS = ("slot", "mention", "category", *FORMS, *LABEL_COLUMNS, *PROBABILITY_COLUMNS, *FEATURES)
+HEADINGS = ("slot", "mention", "category", *LABEL_COLUMNS, *PROBABILITY_COLUMNS, *FEATURES)
 PROBABILITY_PREFIX = re.compile(r"(p|prob|proba|probability|pred|predicted)_")
 
 

@@ -9,12 +9,12 @@ import pandas as pd
 from refvar.analysis.counts import pooled
 from refvar.analysis.scoring.prediction_layout import PROBABILITY_COLUMNS, find_layout
 from refvar.analysis.scoring.target import Target, rows_or_nan
+from refvar.columns import FEATURES
 from refvar.errors import InputError
 from refvar.maths.divergence import Floats, Integers
 from refvar.store.labels import folded
 from refvar.tabular.files import TableFile
 from refvar.tabular.formats import without_formula_guard
-from refvar.vocabulary import FEATURES
 
 log = logging.getLogger("refvar")
 
@@ -154,11 +154,11 @@ class PredictionTable:
     def predictions(self, partial: bool) -> Floats:
         """A row for each unit of the target; NaN where `partial` lets one be missing."""
         p = self._long(self.layout.label) if self.layout.label else self._wide()
-        wanted = self._target_keys()
-        rows = self.keys.get_indexer(pd.Index(wanted))
+        target_keys = self._target_keys()
+        rows = self.keys.get_indexer(pd.Index(target_keys))
         rows = np.where(p.sum(axis=1)[rows] == 0, -1, rows)
-        self._report_unused(self.keys[~self.keys.isin(wanted)], partial)
-        if len(missing := wanted[rows < 0].unique()):
+        self._report_unused(self.keys[~self.keys.isin(target_keys)], partial)
+        if len(missing := target_keys[rows < 0].unique()):
             message = f"{self.table.name}: predictions missing for {len(missing)} keys: {_some(missing)}."
             if partial and (rows >= 0).any():
                 log.warning(message)

@@ -19,7 +19,7 @@ from refvar.featuresets.definition import stored_feature_set
 from refvar.maths.divergence import Floats
 from refvar.store.connection import Store
 from refvar.store.labels import folded
-from refvar.store.sources import corpus_of, kind_of, source_names
+from refvar.store.sources import corpus_of, form_names, kind_of, source_names
 from refvar.tabular.files import TableFile, open_table
 
 log = logging.getLogger("refvar")
@@ -46,7 +46,7 @@ def named_predictors(store: Store, given: list[Any]) -> dict[str, Any]:
                 f"{count} predictors are named {name}. Rename a file or, in Python, pass a dictionary."
             )
     headings, sources = (
-        [*HEADINGS, *stored_feature_set(store, store.feature_set).features],
+        [*HEADINGS, *form_names(store), *stored_feature_set(store, store.feature_set).features],
         source_names(store),
     )
 

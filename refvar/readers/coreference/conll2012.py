@@ -1,7 +1,7 @@
 """CoNLL-2012, the format of OntoNotes: one word a line, with its tag, parse, named entity and coreference."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 from itertools import repeat
 from pathlib import Path
@@ -19,11 +19,10 @@ from refvar.readers.coreference.annotated import (
     Span,
     quoted,
 )
-from refvar.readers.coreference.corpus import NODES_A_DOCUMENT, Format, Parser, read_corpus
+from refvar.readers.coreference.corpus import NODES_A_DOCUMENT, OPTIONS, Format, Parser, load_corpus
 from refvar.readers.coreference.entity_brackets import Brackets
-from refvar.readers.coreference.options import CorpusOptions
 from refvar.readers.coreference.penn import is_penn_tagged, spaced
-from refvar.store.loading import SourceLoad
+from refvar.readers.request import Reader
 from refvar.tabular.text import lines_of
 
 # Words and phrases share one table. A phrase has no form, and a word's `tag` is its part of speech.
@@ -241,7 +240,4 @@ FORMAT = Format(
     traits="readers/coreference/constituent_traits",
     where_coreference_goes="in the last column, as `(1)`",
 )
-
-
-def read(paths: Sequence[Path], load: SourceLoad, options: CorpusOptions) -> None:
-    read_corpus(paths, load, options, FORMAT)
+READER = Reader(partial(load_corpus, FORMAT), ("conll",), OPTIONS, "(?i)# ?begin document")

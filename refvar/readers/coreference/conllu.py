@@ -1,17 +1,16 @@
 """CoNLL-U with coreference in `Entity=`: CorefUD, and GUM in its present and older layouts."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 from refvar.errors import InputError
 from refvar.readers.coreference.annotated import Broken, Document, Passage, Span
 from refvar.readers.coreference.conllu_tokens import Tokens
-from refvar.readers.coreference.corpus import Format, Parser, read_corpus
+from refvar.readers.coreference.corpus import OPTIONS, Format, Parser, load_corpus
 from refvar.readers.coreference.entity_brackets import USUAL_DECLARATION, Brackets, Layout
-from refvar.readers.coreference.options import CorpusOptions
-from refvar.store.loading import SourceLoad
+from refvar.readers.request import Reader
 from refvar.tabular.text import MAX_LINE_LENGTH, is_gzipped, open_text, reading
 
 BLOCK_CHARACTERS = 2**18
@@ -120,7 +119,4 @@ FORMAT = Format(
     traits="readers/coreference/dependency_traits",
     where_coreference_goes="in the last column, as `Entity=(e1-person-1)`",
 )
-
-
-def read(paths: Sequence[Path], load: SourceLoad, options: CorpusOptions) -> None:
-    read_corpus(paths, load, options, FORMAT)
+READER = Reader(partial(load_corpus, FORMAT), (".conllu", "conll"), OPTIONS, r"# (newdoc|global\.|sent_id)")

@@ -15,15 +15,30 @@ import pyarrow as pa
 from refvar.errors import InputError, check_choice
 from refvar.progress import tracked
 from refvar.readers.coreference.annotated import Broken, Document, Passage, quoted
-from refvar.readers.coreference.options import EXCLUSIONS, CorpusOptions
 from refvar.readers.coreference.span_table import part_table, span_table
+from refvar.readers.request import Request
 from refvar.resources import sql_text
-from refvar.store.connection import plain_errors
-from refvar.store.loading import Rows, SourceLoad
-from refvar.store.memory import lent
+from refvar.store.connection import Store, plain_errors
+from refvar.store.loading import Rows, SourceLoad, loading
+from refvar.store.memory import on_loan
 
 log = logging.getLogger("refvar")
 
+OPTIONS = ("keep", "skip_broken")
+# In the order in which they are tried.
+EXCLUSIONS = (
+    "zero",
+    "no_syntax",
+    "clausal",
+    "non_nominal",
+    "appositive",
+    "predicative",
+    "first_second_person",
+    "relative_pronoun",
+    "expletive",
+    "modifier",
+    "singleton",
+)
 BATCH_NODES = 200_000
 BATCH_DOCUMENTS = 5_000
 BATCH_CHARACTERS = 20_000_000
@@ -93,16 +108,16 @@ class _Batch:
         }
 
 
-def _store(tables: dict[str, Rows], load: SourceLoad, traits: str, keep: frozenset[str]) -> None:
+def _store(tables: dict[str, Rows], load: SourceLoad, traits: str, keep: Sequence[str]) -> None:
     store = load.store
     for name in ("document_records", "sentence_records"):
         load.add(name, tables.pop(name))
     # Results pass through Arrow, since a temporary table would keep its space until the commit.
     with ExitStack() as loans, plain_errors():
         for name in list(tables):
-            loans.enter_context(lent(store, name, tables.pop(name)))
+            loans.enter_context(on_loan(store, name, tables.pop(name)))
         derived = store.connection.sql(sql_text(traits)).to_arrow_table()
-        loans.enter_context(lent(store, "staged_traits", derived))
+        loans.enter_context(on_loan(store, "staged_traits", derived))
         query = sql_text("readers/coreference/corpus_mentions")
         mentions = store.connection.sql(query, params={"keep": sorted(keep)}).to_arrow_table()
     load.add_chains(mentions)
@@ -128,15 +143,15 @@ class _Notices:
 
 
 class _Reading:
-    def __init__(self, corpus_format: Format, options: CorpusOptions) -> None:
-        self.format, self.options = corpus_format, options
+    def __init__(self, corpus_format: Format, request: Request) -> None:
+        self.format, self.request = corpus_format, request
         self.problems: list[str] = []
         self.notices = _Notices()
         self.places: dict[str, str] = {}
         self.bases = count(0, NODES_A_DOCUMENT)
 
     def _has_given_up(self) -> bool:
-        return len(self.problems) >= MAX_PROBLEMS and not self.options.skip_broken
+        return len(self.problems) >= MAX_PROBLEMS and not self.request.skip_broken
 
     def _accepts(self, document: Document) -> bool:
         place = f"{document.path}:{document.line}"
@@ -180,14 +195,14 @@ class _Reading:
                 self.notices.add(UNANNOTATED, f"{path}:1")
 
     def _finish(self) -> None:
-        if self.problems and not (self.options.skip_broken and self.places):
+        if self.problems and not (self.request.skip_broken and self.places):
             raise InputError(self.problems)
         if not self.places:
             raise InputError(
                 f"{self.notices.examples[UNANNOTATED][0]}: unannotated: no document has any coreference. "
                 f"It belongs {self.format.where_coreference_goes}."
             )
-        self.options.skipped.extend(self.problems)
+        self.request.skipped.extend(self.problems)
         self.notices.log()
 
     def batches(self, paths: Sequence[Path]) -> Iterator[_Batch]:
@@ -195,7 +210,7 @@ class _Reading:
         for path in tracked(paths, "Reading", len(paths)):
             for document, characters in self._documents(path):
                 # After a problem the load will fail, and reading goes on only to find the others.
-                if self.options.skip_broken or not self.problems:
+                if self.request.skip_broken or not self.problems:
                     batch.add(document, characters)
                 if batch.is_full():
                     yield batch
@@ -217,21 +232,19 @@ def _collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def read_corpus(
-    paths: Sequence[Path], load: SourceLoad, options: CorpusOptions, corpus_format: Format
-) -> None:
-    for reason in sorted(options.keep):
+def load_corpus(corpus_format: Format, store: Store, paths: Sequence[Path], request: Request) -> list[str]:
+    for reason in request.keep:
         check_choice("exclusion", reason, EXCLUSIONS)
-    if not paths:
-        raise InputError("There are no files to load.")
-    load.bound_memory()
-    # DuckDB takes one batch while the next is parsed. Only the worker uses the connection meanwhile.
-    with _collector_paused(), ThreadPoolExecutor(max_workers=1) as worker:
-        storing = None
-        for batch in _Reading(corpus_format, options).batches(paths):
-            tables = batch.tables(corpus_format.syntax_table)
+    with loading(store, request.source(), replace=request.replace) as load:
+        load.bound_memory()
+        # DuckDB takes one batch while the next is parsed. Only the worker uses the connection meanwhile.
+        with _collector_paused(), ThreadPoolExecutor(max_workers=1) as worker:
+            storing = None
+            for batch in _Reading(corpus_format, request).batches(paths):
+                tables = batch.tables(corpus_format.syntax_table)
+                if storing:
+                    storing.result()
+                storing = worker.submit(_store, tables, load, corpus_format.traits, request.keep)
             if storing:
                 storing.result()
-            storing = worker.submit(_store, tables, load, corpus_format.traits, options.keep)
-        if storing:
-            storing.result()
+    return [request.name]

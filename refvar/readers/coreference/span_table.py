@@ -46,14 +46,14 @@ def _columns(document: Document) -> dict[str, np.ndarray]:
     sentences, starts, ends = placement.sentences[firsts], placement.starts[firsts], placement.ends[lasts]
     first_words, last_words = placement.words[firsts] + is_empty[firsts], placement.words[lasts]
     crosses = sentences != placement.sentences[lasts]
-    is_scattered = crosses | [len(span.parts) > 1 for span in spans]
+    is_discontinuous = crosses | [len(span.parts) > 1 for span in spans]
 
     places = list(zip(*(column.tolist() for column in (sentences, starts, ends)), strict=True))
     texts = [placement.texts[sentence][start:end] for sentence, start, end in places]
     extents = [
         f"{first}-{last}" for first, last in zip(first_words.tolist(), last_words.tolist(), strict=True)
     ]
-    for index in np.flatnonzero(is_scattered | is_empty[firsts] | is_empty[lasts]).tolist():
+    for index in np.flatnonzero(is_discontinuous | is_empty[firsts] | is_empty[lasts]).tolist():
         parts = spans[index].parts
         starts[index] = placement.starts[_first_overt(placement, *parts[0])]
         texts[index] = OMISSION.join(filter(None, (_wording(placement, *part) for part in parts)))
@@ -73,9 +73,9 @@ def _columns(document: Document) -> dict[str, np.ndarray]:
         "last_word": np.where(crosses, -1, last_words),
         "start_word": document_words[firsts] + is_empty[firsts],
         "end_word": document_words[lasts],
-        # No one stretch of a sentence is a scattered mention, and whatever cut one out would take other words too.
-        "start_char": np.where(is_scattered, -1, starts),
-        "end_char": np.where(is_scattered, -1, ends),
+        # A discontinuous mention has no single span, so it gets no offsets.
+        "start_char": np.where(is_discontinuous, -1, starts),
+        "end_char": np.where(is_discontinuous, -1, ends),
     }
 
 

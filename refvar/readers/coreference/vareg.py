@@ -1,13 +1,16 @@
 """VaREG's XML: TEXT > PARAGRAPH > SENTENCE > STRING or REFERENCE, with or without participants."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from refvar.errors import InputError
 from refvar.readers.coreference.xml_tree import Element, read_xml
-from refvar.store.loading import SourceLoad
+from refvar.readers.request import Reader, Request
+from refvar.store.connection import Store
+from refvar.store.loading import SourceLoad, loading
+from refvar.store.sources import experiments_on
 from refvar.tabular.text import Places
 from refvar.vocabulary import GAP
 
@@ -193,3 +196,19 @@ def parse_files(paths: Iterable[Path], skipped: list[str] | None = None) -> Text
     elif problems:
         raise InputError(problems)
     return texts
+
+
+def _load(store: Store, paths: Sequence[Path], request: Request) -> list[str]:
+    texts, source = parse_files(paths, request.skipped if request.skip_broken else None), request.source()
+    with loading(store, source, replace=request.replace, synonyms=request.labels) as load:
+        texts.add_corpus(load)
+    if not texts.answers:
+        return [source.name]
+    experiment = replace(source, name=f"{source.name}_human", kind="human", corpus=source.name)
+    is_ours = experiment.name in experiments_on(store, source.name)
+    with loading(store, experiment, replace=request.replace and is_ours, synonyms=request.labels) as load:
+        texts.add_experiment(load, source.name)
+    return [source.name, experiment.name]
+
+
+READER = Reader(_load, (".xml",), options=("labels", "skip_broken"))

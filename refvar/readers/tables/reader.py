@@ -3,17 +3,26 @@
 import logging
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
-from refvar.errors import InputError
+from refvar.columns import CHAIN_ATTRIBUTES, FEATURES, INHERITED_BY_SLOTS
+from refvar.errors import InputError, RefvarError, check_choice
 from refvar.progress import tracked
-from refvar.readers.tables.headings import POSITIONS, Columns
+from refvar.readers.request import Reader, Request
+from refvar.readers.tables.headings import Columns, known_headings
 from refvar.resources import sql_text
-from refvar.store.connection import literal, with_values
-from refvar.store.loading import SourceLoad
-from refvar.store.memory import in_row_groups, lent
-from refvar.vocabulary import CHAIN_ATTRIBUTES, FEATURES
+from refvar.store import table_rules as rules
+from refvar.store.connection import Store, literal, with_values
+from refvar.store.labels import Labels
+from refvar.store.loading import SourceLoad, loading
+from refvar.store.memory import in_row_groups, on_loan, without_text_compression
+from refvar.store.sources import kind_of
+from refvar.tabular.files import SUFFIXES, open_table
 
 log = logging.getLogger("refvar")
 
@@ -60,7 +69,7 @@ class _TableLoad:
                 numbered = batch.append_column("#", [np.arange(count + 1, count + len(batch) + 1)])
                 count += len(batch)
                 numbered, numeric = columns.with_plain_numbers(numbered)
-                with lent(self.store, "table_batch", in_row_groups(numbered)) as name:
+                with on_loan(self.store, "table_batch", in_row_groups(numbered)) as name:
                     if check := columns.problems(name, numeric):
                         problems += self.store.rows(check)
                     if not problems:
@@ -77,17 +86,9 @@ class _TableLoad:
                 self.store.execute("ALTER TABLE table_rows ADD COLUMN IF NOT EXISTS extra MAP(TEXT, TEXT)")
             self.store.execute(f"INSERT INTO table_rows BY NAME FROM {rows}")
 
-    def _refuse(self, causes: dict[str, str]) -> None:
-        """`causes` maps a condition on the staged rows to what is wrong with a row that meets it."""
-        problems = [
-            (ordinal, cause)
-            for condition, cause in causes.items()
-            for ordinal in self.store.column(
-                f"SELECT ordinal FROM table_rows WHERE {condition} ORDER BY 1 LIMIT 5"
-            )
-        ]
-        if problems:
-            raise self._located(problems)
+    def _refuse(self, condition: str, cause: str) -> None:
+        if rows := self.store.column(f"SELECT ordinal FROM table_rows WHERE {condition} ORDER BY 1 LIMIT 5"):
+            raise self._located([(row, cause) for row in rows])
 
     def ready_mentions(self) -> None:
         offsets = ", ".join(name for name in ("start_word", "end_word") if name in self.columns)
@@ -98,37 +99,15 @@ class _TableLoad:
 
     def positioned_mentions(self) -> None:
         self._stage()
-        has = self.columns.__contains__
-        needed = filter(has, ("document", "entity", "sentence", "first_word", "start_word"))
-        causes = {
-            f"{name} IS NULL": f"{name} is empty, so the mention has no place in a chain" for name in needed
-        }
-        if has("paragraph"):
-            partly = "paragraph IS NULL AND document IN (SELECT document FROM table_rows WHERE paragraph IS NOT NULL)"
-            causes[partly] = "paragraph is empty, although other rows of the document have one"
-        if has("n") or self.columns.wide:
-            causes["n <> 1"] = "a row with a position is one mention, but its count is not 1"
-        self._refuse(causes)
-
-        added = {}
-        if has("start_word"):
-            added = {} if has("end_word") else {"end_word": "start_word"}
-        elif has("first_word"):
-            added = {
-                "start_word": "first_word",
-                "end_word": "last_word" if has("last_word") else "first_word",
-            }
-            if has("sentence") or has("paragraph"):
-                # Counted within the sentence, words give an order but no distance.
-                added["word_distance"] = "NULL"
-        if (
-            has("paragraph")
-            and has("sentence")
-            and self.store.value(sql_text("readers/tables/sentences_restart"))
-        ):
+        names = self.store.columns_of("table_rows")
+        added = rules.word_span(names) | (
+            {} if rules.gives_word_distance(names) else {"word_distance": "NULL"}
+        )
+        if {"paragraph", "sentence"} <= set(names) and self.store.value(sql_text("store/sentences_restart")):
             log.warning("Sentence numbers start again in each paragraph, so sentence distance is unknown.")
-            added |= {"sentence_distance": "NULL", "competing_referents": "NULL"}
-        listed = "".join(f", {sql} AS {name}" for name, sql in added.items() if not has(name))
+            added |= dict.fromkeys(rules.SUBTRACTS_SENTENCES, "NULL")
+        listed = "".join(f", {sql} AS {name}" for name, sql in added.items() if name not in names)
+        self._refuse("document IS NULL", "document is empty, so the mention has no place in a chain")
         self.store.execute(
             f"CREATE OR REPLACE TEMPORARY TABLE passes AS {sql_text('readers/tables/passes')}",
             {"size": MENTIONS_PER_PASS},
@@ -139,19 +118,18 @@ class _TableLoad:
                 f"{in_two} WHERE first_row <= $1 AND $1 < last_row ORDER BY 1 LIMIT 5", [boundary]
             ):
                 raise self._located(problems)
-        optional = ("paragraph", "sentence", "start_word", "end_word", "excluded")
-        absent = "".join(
-            f", cast(NULL AS INTEGER) AS {name}" for name in optional if not has(name) and name not in added
-        )
+        optional = ("paragraph", "sentence", "excluded", "n")
+        absent = "".join(f", cast(NULL AS INTEGER) AS {name}" for name in optional if name not in names)
         ranges = "SELECT pass, min(first_row), max(last_row) FROM passes GROUP BY 1 ORDER BY 1"
         for number, first, last in tracked(self.store.rows(ranges), "Deriving features"):
             rows = (
                 f"(SELECT *{listed} FROM table_rows WHERE ordinal BETWEEN {first} AND {last}"
                 f" AND document IN (SELECT document FROM passes WHERE pass = {number}))"
             )
-            check = f"WITH placed_rows AS (SELECT *{absent} FROM {rows})"
-            check += f" FROM ({sql_text('readers/tables/position_problems')})"
-            if problems := self.store.rows(check, {"words_run_on": has("start_word")}):
+            if problems := self.store.rows(
+                f"WITH placed_rows AS (SELECT *{absent} FROM {rows}) SELECT ordinal, problem"
+                f" FROM ({rules.position_problems(names)}) ORDER BY ordinal LIMIT 10"
+            ):
                 raise self._located(problems)
             self.load.add_chains(rows)
         self.store.execute("DROP TABLE temp.passes")
@@ -177,9 +155,10 @@ class _TableLoad:
             f"arg_min({name}, ordinal) AS {'label' if name == 'original_form' else name}" for name in names
         ]
         # A further column describes the slot, and can be a feature, if no slot has two values of it.
-        varies = """SELECT count(*) FROM (SELECT DISTINCT slot, extra[?] FROM table_rows)
-            GROUP BY slot HAVING count(*) > 1"""
-        constant = [literal(name) for name in self.columns.extra if not self.store.value(varies, [name])]
+        varies = sql_text("readers/tables/varies_within_slot")
+        constant = [
+            literal(name) for name in self.columns.extra if not self.store.value(varies, {"name": name})
+        ]
         if constant:
             values.append(
                 f"MAP {{{', '.join(f'{key}: any_value(extra[{key}])' for key in constant)}}} AS extra"
@@ -191,10 +170,10 @@ class _TableLoad:
         """The table's own columns win; the corpus supplies the rest."""
         inherited = f"({with_values(sql_text('readers/tables/inherited_slots'), {'corpus': corpus})})"
         self._refuse(
-            {f"slot NOT IN (SELECT slot FROM {inherited})": f"the slot is no mention or slot of {corpus}"}
+            f"slot NOT IN (SELECT slot FROM {inherited})", f"the slot is no mention or slot of {corpus}"
         )
         given = self.store.columns_of(own)
-        values = {name: f"theirs.{name}" for name in self.store.columns_of(inherited)}
+        values = {name: f"theirs.{name}" for name in ("mention", "gap_number", *INHERITED_BY_SLOTS)}
         values |= {name: f"own.{name}" for name in given}
         if "extra" in given:
             values["extra"] = "map_concat(coalesce(theirs.extra, MAP {}), own.extra)"
@@ -203,7 +182,7 @@ class _TableLoad:
 
     def experiment(self) -> None:
         self._stage()
-        self._refuse({"slot IS NULL": "slot is empty"})
+        self._refuse("slot IS NULL", "slot is empty")
         corpus, slots = self.load.source.corpus, self._own_slots()
         features = [feature for feature in FEATURES if feature in self.columns]
         if corpus and not features:
@@ -211,29 +190,47 @@ class _TableLoad:
         elif corpus and len(features) < len(FEATURES):
             log.warning("The table has %s, so no feature is taken from %s.", ", ".join(features), corpus)
         self.load.add("slot_records", slots)
-        if "participant" in self.columns and not self.columns.wide and "n" not in self.columns:
-            repeats = """SELECT count(*) - count(DISTINCT (slot, participant)) FROM table_rows
-                WHERE participant IS NOT NULL"""
-            if repeated := self.store.value(repeats):
-                log.warning(
-                    "%d answers repeat a participant's earlier answer to a slot. All are counted.", repeated
-                )
+        lists_answers = "participant" in self.columns and not self.columns.wide and "n" not in self.columns
+        if lists_answers and (repeated := self.store.value(sql_text("readers/tables/repeated_answers"))):
+            log.warning(
+                "%d answers repeat a participant's earlier answer to a slot. All are counted.", repeated
+            )
         kept = {"ordinal", "slot", "participant", "text", "label", "excluded", "n", "extra"}
         listed = ", ".join(name for name in self.store.columns_of("table_rows") if name in kept)
         self.load.add("response_records", f"(SELECT {listed} FROM table_rows)")
 
 
-def read(tables: Sequence[Columns], load: SourceLoad) -> None:
+def _read(tables: Sequence[Columns], load: SourceLoad) -> None:
     reader, columns = _TableLoad(tables, load), tables[0]
-    has_positions = any(name in columns for name in POSITIONS)
     if "slot" in columns:
         reader.experiment()
-    elif has_positions and "document" in columns and "entity" in columns:
+    elif rules.derives_chains(columns.table.name, columns.meaning):
         reader.positioned_mentions()
-    elif has_positions and "previous_form" not in columns:
-        raise InputError(
-            f"{columns.table.name}: to derive features from positions, it needs document and entity."
-        )
     else:
         reader.ready_mentions()
     load.store.execute("DROP TABLE IF EXISTS temp.table_rows")
+
+
+def _load(store: Store, inputs: Sequence[Path | pd.DataFrame], request: Request) -> list[str]:
+    labels, source = Labels(store, request.labels), request.source()
+    known = known_headings(request.columns, labels)
+    tables = [Columns(open_table(table, known, request.sheet), request.columns, labels) for table in inputs]
+    if "slot" in tables[0]:
+        check_choice("kind of experiment", request.kind or "human", ("human", "llm"))
+        if request.corpus and (request.corpus == request.name or kind_of(store, request.corpus) != "corpus"):
+            raise RefvarError(
+                f"--corpus must name another source that is a corpus, which {request.corpus} is not."
+            )
+        source = replace(source, kind=request.kind or "human", corpus=request.corpus)
+    elif request.corpus or request.kind not in (None, "corpus"):
+        raise InputError(
+            f"{tables[0].table.name}: an experiment needs a column slot. Use --column slot=NAME."
+        )
+    faster = nullcontext() if "text" in tables[0] else without_text_compression(store)
+    with loading(store, source, replace=request.replace, synonyms=request.labels) as load, faster:
+        _read(tables, load)
+    return [source.name]
+
+
+# The old kinds of workbook are claimed so that the user is told how to save them.
+READER = Reader(_load, (*SUFFIXES, ".xls", ".ods"), options=("columns", "labels", "sheet", "corpus", "kind"))

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from refvar.errors import InputError
 from refvar.readers.formats import visible_files
+from refvar.resources import sql_text
 from refvar.store.connection import Store
 from refvar.study.collect.exports import Entry, read_entries
 from refvar.study.collected import Submission, claim_source, save_submissions
@@ -91,7 +92,5 @@ def import_answers(store: Store, study: Study, paths: Sequence[Path], source: st
     claim_source(store, study, source, "human")
     save_submissions(store, source, [submission for _, submission in found.values()])
     log.info("Read %d submissions, of which %d are new.", len(found), len(found.keys() - known))
-    repeats = """SELECT count(*) - count(DISTINCT (participant, list)) FROM study_submissions
-        WHERE source = ? AND excluded IS NULL"""
-    if repeated := store.value(repeats, [source]):
+    if repeated := store.value(sql_text("study/repeated_submissions"), {"source": source}):
         log.warning("%d submissions repeat a list that the participant had done. All are counted.", repeated)

@@ -13,11 +13,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import sqlglot
 
+from refvar.columns import INHERITED_BY_SLOTS
 from refvar.errors import RefvarError, check_at_least, check_choice
+from refvar.featuresets.definition import FeatureSet
+from refvar.featuresets.instantiate import instantiated
 from refvar.resources import sql_text
 from refvar.store.connection import Store
-from refvar.store.loading import INHERITED_BY_SLOTS
 from refvar.store.sources import corpus_of, kind_of
 from refvar.study.design import blanking, selection
 from refvar.study.folder import TEMPLATES, TOPICS, WORDING, write_folder
@@ -117,7 +120,9 @@ def design_on_corpus(store: Store, name: str, corpus: str, plan: Plan, folder: P
             ]
         store.execute("DROP TABLE possible_gaps")
         columns = ["mention", "document", "referent_type", "gap_name", "gap_number", "start_char", "end_char"]
-        inherited = ", ".join(f"m.{column}" for column in INHERITED_BY_SLOTS if column not in columns)
+        inherited = ", ".join(
+            f"m.{column}" for column in (*INHERITED_BY_SLOTS, "fine_form") if column not in columns
+        )
         with store.registered("gaps", pd.DataFrame(gaps, columns=columns)):
             store.execute(
                 f"INSERT INTO study_slots BY NAME SELECT ? AS source, gaps.mention AS slot, gaps.*, {inherited}"
@@ -185,7 +190,10 @@ def design_from_experiment(store: Store, name: str, experiment: str, folder: Pat
 
 def coverage(store: Store, name: str) -> pd.DataFrame:
     study = stored_study(store, name)
-    table = store.frame(sql_text("study/coverage"), {"study": name, "corpus": study.corpus})
+    query = sqlglot.parse_one(sql_text("study/coverage"), read="duckdb", into=sqlglot.exp.Select)
+    table = store.frame(
+        instantiated(query, FeatureSet.standard()).sql("duckdb"), {"study": name, "corpus": study.corpus}
+    )
     log.info("%s has %d texts in %d lists.", name, len(study.texts), len(study.lists))
     log.info(
         "Its %d slots cover %d of %d categories.",

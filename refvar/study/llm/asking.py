@@ -9,6 +9,7 @@ import pandas as pd
 
 from refvar.errors import RefvarError, check_at_least, check_choice
 from refvar.progress import tracked
+from refvar.resources import sql_text
 from refvar.store.connection import Store
 from refvar.study.collected import Submission, check_source_is_free, claim_source, save_submissions
 from refvar.study.llm.endpoint import Endpoint, Failure, Reply, send_all
@@ -115,11 +116,7 @@ def _warn_of_doubtful_replies(store: Store, source: str, summary: pd.DataFrame) 
             "Answers to no gap of the list: %d. The replies are in the table study_replies.",
             *total[["missing", "conflicting", "extra"]],
         )
-    if unvaried := store.column(
-        """SELECT list FROM study_replies WHERE source = ?
-            GROUP BY list HAVING count(*) > 1 AND count(DISTINCT reply) = 1 ORDER BY list""",
-        [source],
-    ):
+    if unvaried := store.column(sql_text("study/unvaried_lists"), {"source": source}):
         log.warning(
             "Every reply is the same for list %s. If the server does not sample, there is no variation "
             "to measure. Check --temperature and the server's own settings.",

@@ -1,4 +1,4 @@
--- Derives what depends on a mention's place in its chain, for every reader. One row a staged mention.
+-- Derives what depends on a mention's place in its chain, for every reader. One row per staged mention.
 -- The antecedent is the chain's previous kept, overt mention, by start, outer span first.
 -- start_word and end_word count from the start of the document.
 WITH flagged AS (

@@ -1,4 +1,4 @@
--- What foreign and primary keys would have refused in the source being loaded. One row a problem.
+-- What foreign and primary keys would have refused in the source being loaded. One row per problem.
 SELECT 'mention id ' || mention || ' occurs ' || count(*) || ' times' AS problem
 FROM mention_records
 WHERE source = $source AND mention IS NOT NULL

@@ -1,13 +1,7 @@
 -- The study's slots in each category, beside the corpus's mentions. Categories that it misses have 0.
 WITH covered AS (
     SELECT
-        concat(
-            'role=', grammatical_role,
-            ' | previous=', previous_form,
-            ' | animacy=', animacy,
-            ' | sentence=', sentence_recency,
-            ' | paragraph=', paragraph_recency
-        ) AS category,
+        category_of(each_feature) AS category,
         count(*) AS slots
     FROM study_slots
     WHERE source = $study

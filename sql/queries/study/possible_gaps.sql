@@ -1,4 +1,4 @@
--- The mentions of a corpus that could be blanked, for every entity with enough of them. One row a mention.
+-- The mentions of a corpus that could be blanked, for every entity with enough of them. One row per mention.
 -- A mention inside or across an earlier one of its entity disappears with it. With $max_gaps, a chain ends
 -- at the last whole sentence that fits.
 WITH placed AS (

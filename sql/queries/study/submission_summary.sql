@@ -1,4 +1,4 @@
--- What one of a study's sources holds. One row a list and status.
+-- What one of a study's sources holds. One row per list and status.
 SELECT
     submissions.source,
     submissions.list,

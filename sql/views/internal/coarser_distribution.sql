@@ -1,4 +1,4 @@
--- Internal. What coarser categories say about each category. One row a source, category and form.
+-- Internal. What coarser categories say about each category. One row per source, category and form.
 -- Leaving out one feature gives a coarser category. Their distributions are averaged, each without the
 -- category's own counts and with two pseudo-mentions in the source's overall shares.
 WITH parents AS (

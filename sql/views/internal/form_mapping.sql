@@ -1,6 +1,6 @@
--- Internal. The form that each fine form counts as. One row a fine form that the inventory keeps.
+-- Internal. The form that each fine form counts as. One row per fine form that the inventory keeps.
 SELECT
     fine_form,
     form
 FROM form_inventories
-WHERE inventory = 'three'
+WHERE inventory = chosen_inventory

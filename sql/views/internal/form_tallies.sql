@@ -1,18 +1,8 @@
 -- Internal. The tallies with their category and forms, excluded ones too. Use sum(n).
 SELECT
     tallies.source,
-    concat(
-        'role=', tallies.grammatical_role,
-        ' | previous=', tallies.previous_form,
-        ' | animacy=', tallies.animacy,
-        ' | sentence=', tallies.sentence_recency,
-        ' | paragraph=', tallies.paragraph_recency
-    ) AS category,
-    tallies.grammatical_role,
-    tallies.previous_form,
-    tallies.animacy,
-    tallies.sentence_recency,
-    tallies.paragraph_recency,
+    category_of(tallies.each_feature) AS category,
+    tallies.each_feature,
     original.form AS original_form,
     chosen.form,
     CASE

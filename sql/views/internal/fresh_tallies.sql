@@ -1,23 +1,10 @@
 -- Internal. Counts the observations. A load stores these rows in stored_tallies; a feature set reads them live.
 SELECT
     source,
-    grammatical_role,
-    previous_form,
-    animacy,
-    sentence_recency,
-    paragraph_recency,
+    each_computed_feature,
     original_fine_form,
     fine_form,
     excluded,
     cast(sum(n) AS BIGINT) AS n
 FROM observations
-GROUP BY
-    source,
-    grammatical_role,
-    previous_form,
-    animacy,
-    sentence_recency,
-    paragraph_recency,
-    original_fine_form,
-    fine_form,
-    excluded
+GROUP BY source, each_computed_feature, original_fine_form, fine_form, excluded

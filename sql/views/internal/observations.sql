@@ -1,4 +1,4 @@
--- Internal. Every choice of a form, with its context. One row a mention, an answer or a tally of either.
+-- Internal. Every choice of a form, with its context. One row per mention, an answer or a tally of either.
 SELECT
     contexts.*,
     cast(NULL AS TEXT) AS participant,

@@ -1,4 +1,4 @@
--- Krippendorff's alpha for the forms of the kept answers. One row an experiment with a slot of two or more.
+-- Krippendorff's alpha for the forms of the kept answers. One row per experiment with a slot of two or more.
 WITH by_form AS (
     SELECT
         source,

@@ -1,4 +1,4 @@
--- Kept mentions or answers by category. One row a source, category and form, zeros too.
+-- Kept mentions or answers by category. One row per source, category and form, zeros too.
 WITH counted AS (
     SELECT
         source,
@@ -13,11 +13,7 @@ WITH counted AS (
 SELECT
     totals.source,
     totals.category,
-    totals.grammatical_role,
-    totals.previous_form,
-    totals.animacy,
-    totals.sentence_recency,
-    totals.paragraph_recency,
+    totals.each_feature,
     forms.form,
     cast(coalesce(counted.n, 0) AS BIGINT) AS n,
     totals.n AS total

@@ -1,20 +1,9 @@
--- How much each source has in each category. One row a source and category with something kept.
+-- How much each source has in each category. One row per source and category with something kept.
 SELECT
     source,
     category,
-    grammatical_role,
-    previous_form,
-    animacy,
-    sentence_recency,
-    paragraph_recency,
+    each_feature,
     cast(sum(n) AS BIGINT) AS n
 FROM form_tallies
 WHERE excluded IS NULL
-GROUP BY
-    source,
-    category,
-    grammatical_role,
-    previous_form,
-    animacy,
-    sentence_recency,
-    paragraph_recency
+GROUP BY source, category, each_feature

@@ -1,4 +1,4 @@
--- The share of answers in each form, given the form that the corpus had in the slot. One row an experiment,
+-- The share of answers in each form, given the form that the corpus had in the slot. One row per experiment,
 -- corpus form and form. A corpus form that no slot had stays itself, with n = 0.
 WITH counted AS (
     SELECT

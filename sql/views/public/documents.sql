@@ -1,4 +1,4 @@
--- The documents of the corpora that were loaded from annotated text. One row a source and document.
+-- The documents of the corpora that were loaded from annotated text. One row per source and document.
 SELECT
     source,
     document,

@@ -1,15 +1,11 @@
--- Real examples of each category. One row a kept mention that has its sentence.
+-- Real examples of each category. One row per kept mention that has its sentence.
 SELECT
     mentions.source,
     mentions.mention,
     mentions.document,
     mentions.genre,
     mentions.category,
-    mentions.grammatical_role,
-    mentions.previous_form,
-    mentions.animacy,
-    mentions.sentence_recency,
-    mentions.paragraph_recency,
+    mentions.each_feature,
     mentions.form,
     substring(sentences.text, 1, mentions.start_char) AS left_context,
     substring(sentences.text, mentions.start_char + 1, mentions.end_char - mentions.start_char) AS text,

@@ -1,4 +1,4 @@
--- What each source leaves out, and why. One row a source and reason.
+-- What each source leaves out, and why. One row per source and reason.
 SELECT
     source,
     excluded AS reason,

@@ -1,4 +1,4 @@
--- How much the form varies for each value of a feature. One row a source, feature and value.
+-- How much the form varies for each value of a feature. One row per source, feature and value.
 -- entropy pools everything with that value. mean_slot_entropy averages the normalised entropy of an
 -- experiment's slots, as the 2016 VaREG study does.
 WITH pooled AS (

@@ -1,4 +1,4 @@
--- How often each source uses each form. One row a source and form.
+-- How often each source uses each form. One row per source and form.
 SELECT
     source,
     form,

@@ -1,3 +1,3 @@
--- The forms that distributions range over. One row a form.
+-- The forms that distributions range over. One row per form.
 SELECT DISTINCT form
 FROM form_mapping

@@ -1,4 +1,4 @@
--- Categories whose standard features contradict each other. They are kept as published. One row a source
+-- Categories whose standard features contradict each other. They are kept as published. One row per source
 -- and category.
 WITH judged AS (
     SELECT

@@ -1,4 +1,4 @@
--- The three learners from best to worst. One row a run, training source, split, target and kind of mean.
+-- The three learners from best to worst. One row per run, training source, split, target and kind of mean.
 SELECT
     results.run,
     results.trained_on,

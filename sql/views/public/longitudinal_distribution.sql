@@ -1,13 +1,9 @@
--- The distribution of forms in each category. One row a source, category and form.
+-- The distribution of forms in each category. One row per source, category and form.
 -- p is the relative frequency plus 0.000001, renormalised. An experiment pools its category's slots.
 SELECT
     source,
     category,
-    grammatical_role,
-    previous_form,
-    animacy,
-    sentence_recency,
-    paragraph_recency,
+    each_feature,
     form,
     n,
     total,

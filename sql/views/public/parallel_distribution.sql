@@ -1,4 +1,4 @@
--- The distribution of kept answers in each slot. One row a source, slot and form, zeros too.
+-- The distribution of kept answers in each slot. One row per source, slot and form, zeros too.
 -- p is the relative frequency plus 0.000001, renormalised.
 WITH counted AS (
     SELECT
@@ -17,11 +17,7 @@ filled AS (
         slots.slot,
         slots.document,
         slots.category,
-        slots.grammatical_role,
-        slots.previous_form,
-        slots.animacy,
-        slots.sentence_recency,
-        slots.paragraph_recency,
+        slots.each_feature,
         slots.original_form,
         forms.form,
         cast(coalesce(counted.n, 0) AS BIGINT) AS n,

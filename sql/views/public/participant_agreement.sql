@@ -1,4 +1,4 @@
--- How each participant's answers compare with everyone else's. One row an experiment and participant; tallies
+-- How each participant's answers compare with everyone else's. One row per experiment and participant; tallies
 -- have none. With 10 or more answers, a participant is flagged if over a third are unacceptable, or if they
 -- agree with the others less than two thirds as often as is usual in their slots.
 WITH slot_shares AS (

@@ -1,4 +1,4 @@
--- How often parallel and longitudinal evaluation rank the learners alike. One row a run, training source and
+-- How often parallel and longitudinal evaluation rank the learners alike. One row per run, training source and
 -- kind of mean in the parallel evaluation. The longitudinal mean is over categories if that is, else mentions.
 -- The claim 'holds' if they agree in 90% of splits, and 'holds in part' above a third, which is twice chance.
 WITH agreed AS (

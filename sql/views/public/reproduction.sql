@@ -1,4 +1,4 @@
--- Every number that the papers print, beside refvar's. One row a printed figure; empty until
+-- Every number that the papers print, beside refvar's. One row per printed figure; empty until
 -- `refvar reproduce` has run on the data now loaded. The verdict is 'reproduced' if ours rounds to the printed
 -- value or is within 0.1% of it, 'within the spread over splits' if the printed value is within two standard
 -- deviations of our mean, and otherwise 'differs'.

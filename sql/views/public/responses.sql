@@ -1,4 +1,4 @@
--- The answers of every experiment, excluded ones too. One row an answer or a tally of them: use sum(n).
+-- The answers of every experiment, excluded ones too. One row per answer or a tally of them: use sum(n).
 SELECT
     answers.source,
     answers.slot,

@@ -1,4 +1,4 @@
--- Where each stored result came from. One row a run.
+-- Where each stored result came from. One row per run.
 SELECT
     run_records.run,
     string_agg(run_sources.source, ', ' ORDER BY run_sources.source) AS sources,

@@ -1,4 +1,4 @@
--- How far shrunk_distribution trusts coarser categories. One row a source with enough data to hold some out.
+-- How far shrunk_distribution trusts coarser categories. One row per source with enough data to hold some out.
 -- Of the strengths 1 to 1024, it is the one with the lowest JSD on held-out data, averaged by category.
 -- An experiment holds out each slot in turn. A corpus holds out balanced halves: every way of giving each
 -- form (n + sqrt(n)) / 2 on one side, which has the mean and variance of a random half and needs no seed.

@@ -1,14 +1,10 @@
--- Each category's distribution, drawn toward coarser categories; the rarer it is, the further. One row a
+-- Each category's distribution, drawn toward coarser categories; the rarer it is, the further. One row per
 -- source, category and form. p = (n + strength * the coarser p) / (total + strength), with a strength of 1
 -- where there is too little data to choose one.
 SELECT
     counts.source,
     counts.category,
-    counts.grammatical_role,
-    counts.previous_form,
-    counts.animacy,
-    counts.sentence_recency,
-    counts.paragraph_recency,
+    counts.each_feature,
     counts.form,
     counts.n,
     counts.total,

@@ -1,31 +1,17 @@
--- How much participants disagree in each slot, from unsmoothed frequencies. One row a source and slot.
+-- How much participants disagree in each slot, from unsmoothed frequencies. One row per source and slot.
 WITH summed AS (
     SELECT
         source,
         slot,
         document,
         category,
-        grammatical_role,
-        previous_form,
-        animacy,
-        sentence_recency,
-        paragraph_recency,
+        each_feature,
         total AS n,
         count(*) AS form_count,
         count(CASE WHEN n > 0 THEN 1 END) AS forms_seen,
         sum(n * ln(cast(total AS DOUBLE) / greatest(n, 1))) / total AS nats
     FROM parallel_distribution
-    GROUP BY
-        source,
-        slot,
-        document,
-        category,
-        grammatical_role,
-        previous_form,
-        animacy,
-        sentence_recency,
-        paragraph_recency,
-        total
+    GROUP BY source, slot, document, category, each_feature, total
 )
 
 SELECT
@@ -33,11 +19,7 @@ SELECT
     slot,
     document,
     category,
-    grammatical_role,
-    previous_form,
-    animacy,
-    sentence_recency,
-    paragraph_recency,
+    each_feature,
     n,
     nats / ln(2) AS entropy,
     nats / ln(form_count) AS normalised_entropy,

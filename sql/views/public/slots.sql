@@ -1,4 +1,4 @@
--- The gaps of every experiment, without their answers. One row a slot that has a kept answer.
+-- The gaps of every experiment, without their answers. One row per slot that has a kept answer.
 -- Participants never saw original_form, nor the previous_form that it becomes in the next gap.
 WITH answered AS (
     SELECT DISTINCT
@@ -15,27 +15,12 @@ SELECT
     contexts.genre,
     contexts.entity AS referent,
     contexts.referent_type,
-    concat(
-        'role=', contexts.grammatical_role,
-        ' | previous=', contexts.previous_form,
-        ' | animacy=', contexts.animacy,
-        ' | sentence=', contexts.sentence_recency,
-        ' | paragraph=', contexts.paragraph_recency
-    ) AS category,
-    contexts.grammatical_role,
-    contexts.previous_form,
-    contexts.animacy,
-    contexts.sentence_recency,
-    contexts.paragraph_recency,
+    category_of(contexts.each_computed_feature) AS category,
+    contexts.each_computed_feature,
     form_mapping.form AS original_form,
     contexts.mention,
     contexts.gap_number,
-    contexts.word_distance,
-    contexts.sentence_distance,
-    contexts.paragraph_distance,
-    contexts.chain_position,
-    contexts.antecedent_role,
-    contexts.competing_referents,
+    contexts.each_chain_column,
     contexts.text_givenness,
     contexts.paragraph_givenness,
     contexts.sentence_givenness,

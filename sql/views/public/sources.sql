@@ -1,4 +1,4 @@
--- Everything that yields forms: corpora, human experiments and LLM experiments. One row a source.
+-- Everything that yields forms: corpora, human experiments and LLM experiments. One row per source.
 WITH kept AS (
     SELECT
         source,

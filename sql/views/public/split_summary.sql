@@ -1,4 +1,4 @@
--- Results of the 2022 evaluation over its splits. One row a run, training source, predictor, measure and
+-- Results of the 2022 evaluation over its splits. One row per run, training source, predictor, measure and
 -- kind of mean. A run whose data has since changed is left out.
 SELECT
     results.run,

@@ -1,4 +1,4 @@
--- What was written in each slot. One row an experiment, slot, form and wording; tallies have none.
+-- What was written in each slot. One row per experiment, slot, form and wording; tallies have none.
 -- Letter case, spacing and the kind of apostrophe do not make a different wording.
 WITH tidied AS (
     SELECT

@@ -1,4 +1,4 @@
--- The slots or mentions of $source, each beside its neighbours in its referent's chain. One row a slot, a
+-- The slots or mentions of $source, each beside its neighbours in its referent's chain. One row per slot, a
 -- mention or a tally. Gaps without kept answers and empty originals stay in, since participants saw those gaps.
 -- text_before and text_after stop at the chain's neighbours, so they hold none of its hidden wording.
 WITH placed AS (

@@ -1,4 +1,4 @@
--- The share of each form in the categories of the corpus $source. One row a category and form.
+-- The share of each form in the categories of the corpus $source. One row per category and form.
 -- Each category gets one more mention, divided as in the whole corpus, so that a rare one rules nothing out.
 WITH counted AS (
     SELECT

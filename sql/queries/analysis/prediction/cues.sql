@@ -1,4 +1,4 @@
--- What a model may learn from. One row a row of chains (predict/chains.sql); NULL means unknown.
+-- What a model may learn from. One row per slot or mention of chains.sql; NULL means unknown.
 -- A seen_ cue is in the gapped text as a participant saw it. A hidden_ cue needs the original wording, or an
 -- annotation that was not shown. The word lists are English: in another language those cues say little.
 WITH described AS (

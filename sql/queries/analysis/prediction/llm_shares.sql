@@ -1,5 +1,5 @@
 -- The share of each form in the answers of the LLM $source, with half an answer added to every form.
--- One row a slot and form. document_share, the mean over the document, shows how the LLM names that referent.
+-- One row per slot and form. document_share, the mean over the document, shows how the LLM names that referent.
 WITH smoothed AS (
     SELECT
         slot,

@@ -1,5 +1,5 @@
 -- Derives a span's head, and from it the form, the role and the grounds for exclusion, from an English Penn parse.
--- One row a staged span, with the columns of dependency_traits.sql. Tags of any other set are staged as NULL.
+-- One row per staged span, with the columns of dependency_traits.sql. Tags of any other set are staged as NULL.
 WITH RECURSIVE tree AS MATERIALIZED (
     SELECT
         node,

@@ -1,5 +1,5 @@
 -- Turns spans and their traits into mentions: what holds for a whole chain, and the first exclusion that applies.
--- One row a staged span, for either kind of syntax. $keep lists the exclusions that are switched off.
+-- One row per staged span, for either kind of syntax. $keep lists the exclusions that are switched off.
 WITH switches AS (
     SELECT cast($keep AS TEXT[]) AS kept
 ),

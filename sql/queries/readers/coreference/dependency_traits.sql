@@ -1,5 +1,5 @@
 -- Derives a span's head, and from it the form, the role and the grounds for exclusion, by Universal Dependencies.
--- One row a staged span. corpus_mentions.sql takes it from there.
+-- One row per staged span. corpus_mentions.sql takes it from there.
 WITH RECURSIVE words AS MATERIALIZED (
     SELECT
         *,

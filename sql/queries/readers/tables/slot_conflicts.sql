@@ -1,4 +1,4 @@
--- Slots whose rows disagree on something that belongs to the slot. One row a slot and column.
+-- Slots whose rows disagree on something that belongs to the slot. One row per slot and column.
 WITH variants AS (
     SELECT
         slot,

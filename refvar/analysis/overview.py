@@ -1,20 +1,18 @@
-"""Gathers what `refvar report SOURCE...` shows."""
+"""Runs the analyses that `refvar report SOURCE...` shows."""
 
 import logging
 from itertools import combinations
-from pathlib import Path
 from typing import Any
 
-import sqlglot
 from sqlglot import exp
 
 from refvar.analysis.comparison import Side, compare
 from refvar.analysis.papers.runs import run_name, store_hypotheses, store_training
 from refvar.analysis.papers.training import Settings
+from refvar.analysis.precision import size_curve
 from refvar.errors import RefvarError
 from refvar.featuresets.definition import FeatureSet
-from refvar.featuresets.instantiate import inlined, live_views
-from refvar.report.page import Page
+from refvar.featuresets.instantiate import counted_live
 from refvar.resources import sql_text
 from refvar.store.connection import Store
 from refvar.store.sources import corpus_of, kind_of
@@ -35,11 +33,8 @@ def entropy_2016_query(store: Store, experiment: str) -> tuple[str, str]:
         "SELECT count(*) FROM response_records WHERE source = ? AND fine_form IN ('demonstrative', 'empty')"
     )
     inventory = "five" if store.value(fine, [experiment]) else "three"
-    views = live_views(FeatureSet.parse(FEATURES_2016, inventory), exp.column("source").eq(experiment))
-    query = sqlglot.parse_one(
-        sql_text("report/tables/slot_entropy_by_feature"), read="duckdb", into=exp.Select
-    )
-    return inlined(query, views).sql("duckdb", pretty=True, comments=False), inventory
+    features, own_answers = FeatureSet.parse(FEATURES_2016, inventory), exp.column("source").eq(experiment)
+    return counted_live(sql_text("analysis/slot_entropy_by_feature"), features, own_answers), inventory
 
 
 def _training_run(store: Store, source: str, splits: int | None, seed: int) -> str:
@@ -49,8 +44,10 @@ def _training_run(store: Store, source: str, splits: int | None, seed: int) -> s
     return store_training(store, source, None, Settings(splits or DEFAULT_SPLITS, seed))
 
 
-def write_source_report(store: Store, sources: list[str], path: Path, splits: int | None, seed: int) -> Path:
-    """With `splits` None, a stored `refvar train` result is shown if there is one. 0 skips training."""
+def overview(store: Store, sources: list[str], splits: int | None, seed: int) -> dict[str, Any]:
+    """The variables of the report's template.
+
+    With `splits` None, a stored `refvar train` result is shown if there is one. 0 skips training."""
     kinds = {source: kind_of(store, source) for source in sources}
     if not 0 < len(kinds) <= MAX_SOURCES:
         raise RefvarError(f"A report takes 1 to {MAX_SOURCES} sources. Name them: refvar report SOURCE...")
@@ -92,12 +89,11 @@ def write_source_report(store: Store, sources: list[str], path: Path, splits: in
         (a, b, attempt(f"{a} against {b}", compare, Side(a), Side(b), 1, seed))
         for a, b in combinations(kinds, 2)
     ]
-    return Page(store, seed).write(
-        "sources.html",
-        path,
-        sources=list(kinds),
-        sections=sections,
-        comparisons=[found for found in comparisons if found[2]],
-        omitted=omitted,
-        feature_set=store.feature_set,
-    )
+    return {
+        "sources": list(kinds),
+        "sections": sections,
+        "comparisons": [found for found in comparisons if found[2]],
+        "size_curves": {source: size_curve(store, source, [], seed) for source in kinds},
+        "omitted": omitted,
+        "feature_set": store.feature_set,
+    }

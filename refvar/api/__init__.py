@@ -1,0 +1,34 @@
+"""The Python API. Each verb imports its machinery when called, so that a plain query starts fast."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from refvar.api.analyses import Analyses
+from refvar.api.querying import Target
+from refvar.fetching import fetch
+
+if TYPE_CHECKING:
+    from refvar.study.api import Studies
+
+
+class Database(Analyses):
+    """A refvar database. The file is opened at first use, and created by the first verb that loads data."""
+
+    fetch = staticmethod(fetch)
+
+    @property
+    def study(self) -> Studies:
+        """The verbs for running a study: design, page, import_answers, ask, label and review."""
+        from refvar.study.api import Studies
+
+        return Studies(self._store)
+
+
+def connect(target: Target = None, *, read_only: bool = False, schema: str | None = None) -> Database:
+    """The database at `target`: a path, `:memory:`, or your DuckDB connection.
+
+    The default is $REFVAR_DB, then refvar.duckdb. `read_only` lets other programs read the file meanwhile. In a
+    connection, refvar keeps to a `schema` of its own, named refvar by default.
+    """
+    return Database(target, read_only=read_only, schema=schema)

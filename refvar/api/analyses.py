@@ -1,0 +1,224 @@
+"""The verbs that analyse sources and report on them."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from refvar.api.sources import Sources
+from refvar.arguments import listed
+from refvar.errors import RefvarError, check_choice
+from refvar.resources import sql_text
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+log = logging.getLogger("refvar")
+
+DEFAULT_REPORT_FOLDER = "refvar-report"
+
+
+class Analyses(Sources):
+    def reproduce(
+        self,
+        data: str | Path | None = None,
+        out: str | Path = DEFAULT_REPORT_FOLDER,
+        *,
+        splits: int = 20,
+        seed: int = 0,
+        training: str = "auto",
+    ) -> pd.DataFrame:
+        """Run both papers, write `out`/report.html, and return the `reproduction` view.
+
+        `data` is as in `init`; `splits`, `seed` and `training` are as in `train`.
+        """
+        from refvar.analysis.papers.reproduction import run_papers
+        from refvar.analysis.papers.training import Settings
+        from refvar.analysis.scoring.leaderboard import RESAMPLES, Scoring
+        from refvar.readers.built_in.sources import equals_bundled_tallies
+        from refvar.report.page import Page
+
+        settings = Settings(splits, seed, training)
+        Path(out).mkdir(parents=True, exist_ok=True)
+        self.init(data)
+        store = self._store()
+        run_papers(store, settings)
+        scoring = Scoring(
+            store, ["wsj_gpt4"], "wsj_human", by_mention=False, partial=False, resamples=RESAMPLES, seed=seed
+        )
+        results = {"leaderboard": scoring.leaderboard(), "paired_tests": scoring.tests(every_pair=True)}
+        path = Page(store).write(
+            "papers.html", Path(out) / "report.html", published=equals_bundled_tallies(store), **results
+        )
+        log.info("Wrote %s", path)
+        return self._store().frame("SELECT * EXCLUDE (position, decimals) FROM reproduction")
+
+    def compare(
+        self,
+        a: str,
+        b: str,
+        *,
+        where_a: str | None = None,
+        where_b: str | None = None,
+        min_count: int = 1,
+        summary: bool = False,
+        features: str | None = None,
+        seed: int = 0,
+    ) -> pd.DataFrame:
+        """JSD between the sources `a` and `b` by category, with the means in `.attrs["summary"]`.
+
+        `where_a` and `where_b` are SQL conditions on each side. A category is compared if both have `min_count`.
+        `summary` gives the means alone. `features` names a feature set, and `seed` fixes every random choice.
+        """
+        from refvar.analysis.comparison import Side, compare
+
+        with self._store().using(features) as store:
+            found = compare(store, Side(a, where_a), Side(b, where_b), min_count, seed)
+        found.categories.attrs["summary"] = found.summary.to_dict("records")
+        return found.summary if summary else found.categories
+
+    def train(
+        self,
+        source: str,
+        *,
+        split_by: str = "mention",
+        against: str | None = None,
+        splits: int = 20,
+        training: str = "auto",
+        features: str | None = None,
+        seed: int = 0,
+    ) -> pd.DataFrame:
+        """Run and store the 2022 evaluation of `source`, and return each predictor's JSD over random `splits`.
+
+        `split_by` is mention or document. `against` is the experiment for the parallel evaluation. `training` is
+        auto, counts, rows or literal. `features` names a feature set, and `seed` fixes every random choice.
+        """
+        from refvar.analysis.papers.runs import store_training
+        from refvar.analysis.papers.training import Settings
+
+        with self._store().using(features) as store:
+            run = store_training(store, source, against, Settings(splits, seed, training, split_by))
+        return self._store().frame(sql_text("analysis/training_scores"), {"run": run})
+
+    def evaluate(
+        self,
+        *predictors: Any,
+        against: str,
+        show: str = "leaderboard",
+        partial: bool = False,
+        top: int = 10,
+        resamples: int = 10_000,
+        features: str | None = None,
+        seed: int = 0,
+    ) -> pd.DataFrame:
+        """Score `predictors` (files, sources, DataFrames, classifiers, or a dictionary of them) `against` a source.
+
+        `show` is leaderboard, tests, breakdown, worst (the `top` of each predictor) or slots. `partial` scores on
+        the slots that all predictors have. `resamples` serve the intervals and tests. `features` names a feature
+        set, and `seed` fixes every random choice.
+        """
+        from refvar.analysis.scoring.leaderboard import TABLES, Scoring
+
+        check_choice("table", show, TABLES)
+        given = [
+            one for group in predictors for one in (group if isinstance(group, list | tuple) else [group])
+        ]
+        with self._store().using(features) as store:
+            scoring = Scoring(
+                store,
+                given,
+                against,
+                by_mention=show in ("worst", "slots"),
+                partial=partial,
+                resamples=resamples,
+                seed=seed,
+            )
+            return scoring.slots(top) if show == "worst" else getattr(scoring, show)()
+
+    def predict(
+        self,
+        source: str,
+        learn_from: str,
+        *,
+        using: str | None = None,
+        blind: bool = False,
+        model: str = "best",
+        features: str | None = None,
+        seed: int = 0,
+    ) -> pd.DataFrame:
+        """The distribution that people would produce in each slot or mention of `source`.
+
+        `model` learns from the experiment `learn_from`, and from the LLM's answers that `using` names. `blind`
+        keeps to what a participant saw. `features` names a feature set, and `seed` fixes every random choice.
+        """
+        from refvar.analysis.prediction.predicting import predict
+
+        with self._store().using(features) as store:
+            return predict(store, source, learn_from, using=using, blind=blind, model=model, seed=seed)
+
+    def intervals(self, source: str, *, features: str | None = None) -> pd.DataFrame:
+        """Each category of `source` with 95% Dirichlet intervals, and shrunk toward coarser categories.
+
+        `features` names a feature set.
+        """
+        from refvar.analysis.precision import intervals
+
+        with self._store().using(features) as store:
+            return intervals(store, source)
+
+    def curve(
+        self, source: str, sizes: Sequence[int] = (), *, features: str | None = None, seed: int = 0
+    ) -> pd.DataFrame:
+        """JSD of `source` at these `sizes`: mentions of a corpus, or participants per slot of an experiment.
+
+        `features` names a feature set, and `seed` fixes every random choice.
+        """
+        from refvar.analysis.precision import size_curve
+
+        with self._store().using(features) as store:
+            return size_curve(store, source, list(sizes), seed)
+
+    def report(
+        self,
+        *sources: str,
+        out: str | Path = DEFAULT_REPORT_FOLDER,
+        template: str | Path | None = None,
+        parameters: Mapping[str, Any] | None = None,
+        output: str | Path | None = None,
+        splits: int | None = None,
+        features: str | None = None,
+        seed: int = 0,
+    ) -> Path:
+        """Write a report on `sources` (all by default) in the folder `out`, or as the file `output`. Returns its path.
+
+        `template` is a Jinja2 file to render with `parameters`. Without one, `splits` trains afresh on that many
+        splits, or with 0 not at all. `features` names a feature set, and `seed` fixes every random choice.
+        """
+        from refvar.analysis.overview import overview
+        from refvar.report.page import Page
+        from refvar.report.scripted import write_scripted_report
+        from refvar.store.sources import source_names
+
+        with self._store().using(features) as store:
+            names = [name for given in sources for name in listed(given)] or source_names(store)
+            path = Path(output) if output else None
+            if template is not None and splits is None:
+                return write_scripted_report(
+                    store,
+                    Path(template),
+                    names,
+                    parameters or {},
+                    Path(out),
+                    path,
+                    lambda name: self.curve(name, seed=seed),
+                )
+            if template is not None or parameters or (path and path.suffix != ".html"):
+                raise RefvarError(
+                    "--param and other endings than .html need --template, and --splits does not go with it."
+                )
+            results = overview(store, names, splits, seed)
+            return Page(store, results["size_curves"].get).write(
+                "sources.html", path or Path(out) / "report.html", **results
+            )

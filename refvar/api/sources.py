@@ -1,0 +1,150 @@
+"""The verbs for sources, feature sets and exports."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from refvar import opening
+from refvar.api.querying import Querying
+from refvar.arguments import listed
+from refvar.columns import FEATURES
+from refvar.errors import RefvarError
+from refvar.resources import sql_text
+from refvar.vocabulary import BUILT_IN_SOURCES, STANDARD_INVENTORY
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Sources(Querying):
+    def init(self, data: str | Path | None = None) -> pd.DataFrame:
+        """Load the built-in sources, from the bundled tallies or the full data in the folder `data`."""
+        from refvar.readers.built_in.sources import load_built_in
+
+        load_built_in(self._store(create=True), None if data is None else Path(data))
+        return self._store().frame(
+            "SELECT * FROM sources WHERE source IN $names ORDER BY list_position($names, source)",
+            {"names": list(BUILT_IN_SOURCES)},
+        )
+
+    def load(
+        self,
+        data: str | Path | Sequence[str | Path] | pd.DataFrame,
+        name: str,
+        *,
+        replace: bool = False,
+        reader: str | None = None,
+        columns: Mapping[str, str] | None = None,
+        labels: Mapping[str, str] | None = None,
+        sheet: str | None = None,
+        kind: str | None = None,
+        corpus: str | None = None,
+        keep: Sequence[str] = (),
+        skip_broken: bool = False,
+        credit: str | None = None,
+    ) -> pd.DataFrame:
+        """Load `data` (files, folders or a DataFrame) as the source `name`, and return what was kept and excluded.
+
+        `replace` overwrites a source of that name. `reader` names the format, and `credit` who made the data.
+        `labels` maps your labels to ours. For a table, `columns` maps our column names to yours and `sheet` picks a
+        workbook's sheet; for an experiment, `kind` is human or llm and `corpus` is where its slots came from. For
+        an annotated corpus, `keep` lists exclusions to switch off and `skip_broken` leaves out broken documents.
+        """
+        import pandas as pd
+
+        from refvar.readers.user_sources import Request, load_source
+
+        request = Request(
+            name,
+            replace,
+            reader,
+            kind,
+            corpus,
+            credit,
+            columns or {},
+            labels or {},
+            sheet,
+            listed(keep),
+            skip_broken,
+        )
+        inputs = (
+            data if isinstance(data, pd.DataFrame) else [Path(path).expanduser() for path in listed(data)]
+        )
+        return load_source(self._store(create=True), inputs, request)
+
+    def drop(self, *names: str) -> None:
+        """Delete the sources with these `names`, and the results that were computed from them."""
+        from refvar.readers.user_sources import drop_sources
+
+        drop_sources(self._store(), names)
+
+    def features(self) -> pd.DataFrame:
+        """The feature sets."""
+        return self._store().frame(
+            "SELECT name, definition AS features, inventory AS forms FROM feature_set_records ORDER BY 1"
+        )
+
+    def add_features(
+        self,
+        name: str,
+        by: str | Sequence[str] | None = None,
+        *,
+        forms: str = STANDARD_INVENTORY,
+        replace: bool = False,
+    ) -> pd.DataFrame:
+        """Define the feature set `name`, and return each source's size under it.
+
+        `by` lists the features as SQL expressions; the default is the standard five. `forms` is three, two or five.
+        `replace` overwrites a set of that name.
+        """
+        from refvar.featuresets.stored import add_feature_set
+
+        add_feature_set(
+            self._store(), name, ", ".join(FEATURES if by is None else listed(by)), forms, replace
+        )
+        with self._store().using(name) as store:
+            return store.frame(sql_text("featuresets/summary"))
+
+    def drop_features(self, name: str) -> None:
+        """Delete the feature set `name`, and the results that were computed with it."""
+        from refvar.featuresets.stored import drop_feature_set
+
+        drop_feature_set(self._store(), name)
+
+    def export_sql(
+        self,
+        view: str | None = None,
+        *,
+        dialect: str = "duckdb",
+        features: str | None = None,
+        schema: str | None = None,
+        tables: Mapping[str, str] | None = None,
+        mentions: str | None = None,
+        columns: str | Sequence[str] | Mapping[str, str] | None = None,
+        labels: Mapping[str, str] | None = None,
+        name: str | None = None,
+    ) -> str:
+        """A `view` as one query for `dialect` (duckdb, postgres or spark); without one, a script for the whole schema.
+
+        It reads refvar's tables, in `schema` if given; or your `tables` laid out like them, by our name; or your
+        plain table of `mentions`. For that, `columns` and `labels` are as in `load`, and `name` is the source's.
+        `features` names a feature set, and is the only option that needs a database.
+        """
+        from refvar.export.sql import export_sql
+
+        try:
+            store = self._store()
+        except RefvarError:
+            has_file = isinstance(self._target, str | Path) and Path(self._target).expanduser().exists()
+            if has_file or features is not None:
+                raise
+            store = opening.open_memory()
+        return export_sql(store, view, dialect, features, schema, tables, mentions, columns, labels, name)
+
+    def export(self, folder: str | Path, *, replace: bool = False) -> pd.DataFrame:
+        """Write the tables, less a study's private columns, as Parquet in `folder`. `replace` overwrites files."""
+        from refvar.export.parquet import export_parquet
+
+        return export_parquet(self._store(), Path(folder).expanduser(), replace)

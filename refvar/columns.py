@@ -1,0 +1,96 @@
+"""The columns of a mention. Loads, views, features and exports all take them from here.
+
+A new feature derived from chains needs an entry in CHAIN_COLUMNS, its SQL in chain_features.sql, and a migration.
+"""
+
+from typing import NamedTuple
+
+
+class Column(NamedTuple):
+    name: str
+    type: str = "TEXT"
+    # The column's comment in the views.
+    description: str = ""
+    # Whether it can be derived only where sentences are numbered through the whole document.
+    subtracts_sentences: bool = False
+
+
+# The five standard features, each with its name within a category's text.
+FEATURES = {
+    "grammatical_role": "role",
+    "previous_form": "previous",
+    "animacy": "animacy",
+    "sentence_recency": "sentence",
+    "paragraph_recency": "paragraph",
+}
+CHAIN_COLUMNS = (
+    Column(
+        "word_distance",
+        "INTEGER",
+        "Words between the previous mention and this one; NULL for a first mention.",
+    ),
+    Column(
+        "sentence_distance",
+        "INTEGER",
+        "Sentences back to the previous mention; NULL for a first mention.",
+        subtracts_sentences=True,
+    ),
+    Column(
+        "paragraph_distance", "INTEGER", "Paragraphs back to the previous mention; NULL for a first mention."
+    ),
+    Column(
+        "chain_position",
+        "INTEGER",
+        "1 for an entity's first kept mention in the document, 2 for the next, and so on.",
+    ),
+    Column("antecedent_role", "TEXT", "Grammatical role of the previous mention, or first_mention."),
+    Column(
+        "competing_referents",
+        "INTEGER",
+        "Other entities mentioned in the previous sentence or earlier in this one.",
+        subtracts_sentences=True,
+    ),
+)
+CHAIN_ATTRIBUTES = tuple(column.name for column in CHAIN_COLUMNS)
+# What chain_features.sql derives, unless the file gives it.
+DERIVED = ("previous_form", "sentence_recency", "paragraph_recency", *CHAIN_ATTRIBUTES)
+GIVENNESS = ("text_givenness", "paragraph_givenness", "sentence_givenness")
+DESCRIPTORS = ("document", "entity", "genre", "referent_type")
+SENTENCE_POSITIONS = ("paragraph", "sentence", "first_word", "last_word")
+# start_word and end_word count from the start of the document, and are not stored.
+POSITIONS = (*SENTENCE_POSITIONS, "start_word", "end_word")
+NUMBER_TYPES = {
+    **dict.fromkeys(("n", "ordinal", "start_word", "end_word"), "BIGINT"),
+    **dict.fromkeys((*SENTENCE_POSITIONS, "gap_number"), "INTEGER"),
+    **{column.name: column.type for column in CHAIN_COLUMNS if column.type != "TEXT"},
+}
+
+# What a user's table of mentions may have, and what an experiment's may have besides.
+MENTION_COLUMNS = (
+    "form",
+    *FEATURES,
+    "mention",
+    *DESCRIPTORS,
+    "text",
+    "excluded",
+    "n",
+    *POSITIONS,
+    *CHAIN_ATTRIBUTES,
+)
+EXPERIMENT_COLUMNS = ("slot", "participant", "referent", "original_form")
+# What a slot takes from the corpus mention that it replaces.
+INHERITED_BY_SLOTS = (
+    "document",
+    "genre",
+    "referent_type",
+    "text",
+    "label",
+    "extra",
+    *FEATURES,
+    *CHAIN_ATTRIBUTES,
+)
+# The columns of the contexts view that a feature may name. Any other name is looked up in `extra`.
+ATTRIBUTES = (
+    *(*FEATURES, *CHAIN_ATTRIBUTES, *GIVENNESS, *DESCRIPTORS, *SENTENCE_POSITIONS),
+    *("gap_number", "original_text", "original_fine_form", "extra"),
+)

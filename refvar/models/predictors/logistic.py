@@ -1,0 +1,26 @@
+"""Plain regression. Every answer is an observation and the penalty is 1, as in scikit-learn by default."""
+
+import pandas as pd
+
+from refvar.maths.divergence import Floats
+from refvar.models.design_matrix import design_matrices
+from refvar.models.predictors.model import Model, Training
+from refvar.models.regression import Regression
+
+SIGHTED_CUES = ["seen_role", "hidden_previous_form", "seen_animacy", "seen_recency", "hidden_paragraph"]
+BLIND_CUES = ["seen_role", "seen_animacy", "seen_recency", "seen_paragraph"]
+
+
+def _cues(available: list[str], blind: bool) -> list[str]:
+    names = [*(BLIND_CUES if blind else SIGHTED_CUES), "seen_referent_type", "hidden_form"]
+    further = ("seen_feature ", "hidden_feature ", "hidden_corpus ", "llm_log ")
+    names += [name for name in available if name.startswith(further)]
+    return [name for name in names if not (blind and name.startswith("hidden_"))]
+
+
+def _fit_predict(training: Training, to_predict: pd.DataFrame) -> Floats:
+    known, unknown = design_matrices(training.cues, to_predict)
+    return Regression(known, training.counts.astype(float)).fit(1.0).predict(unknown)
+
+
+MODEL = Model(_cues, _fit_predict, uses_llm=True)

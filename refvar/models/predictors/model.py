@@ -1,0 +1,30 @@
+"""What a predictor is given, and what it offers. cues.sql defines the cues, and says what their prefixes mean."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import pandas as pd
+
+from refvar.maths.divergence import Floats, Integers
+
+
+@dataclass(frozen=True)
+class Training:
+    """One row per slot. `counts` has a column per form, and `texts` numbers the text that the slot is in."""
+
+    cues: pd.DataFrame
+    counts: Integers
+    texts: Integers
+    forms: list[str]
+    seed: int
+
+
+@dataclass(frozen=True)
+class Model:
+    # Picks from the available cues, given whether the model is blind.
+    choose_cues: Callable[[list[str], bool], list[str]]
+    # A distribution for each row of cues.
+    fit_predict: Callable[[Training, pd.DataFrame], Floats]
+    uses_llm: bool = False
+    # For a model that rests on one cue, what that cue needs of a source.
+    needs: str | None = None

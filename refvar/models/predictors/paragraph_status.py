@@ -1,0 +1,22 @@
+"""The rule-based baseline of Castro Ferreira, Krahmer and Wubben (2016)."""
+
+import numpy as np
+import pandas as pd
+
+from refvar.maths.divergence import Floats, smoothed
+from refvar.models.predictors.model import Model, Training
+
+
+def _fit_predict(training: Training, to_predict: pd.DataFrame) -> Floats:
+    """A name for a referent that is new in its paragraph, else a pronoun; if unknown, the pooled answers."""
+    forms, status = training.forms, to_predict.iloc[:, 0]
+    certain = dict(zip(forms, np.eye(len(forms)), strict=True))
+    shares = np.tile(training.counts.sum(axis=0).astype(float), (len(status), 1))
+    shares[status.isin(["new"]).to_numpy()] = certain["name" if "name" in forms else "non_pronoun"]
+    shares[status.isin(["given"]).to_numpy()] = certain["pronoun"]
+    return smoothed(shares)
+
+
+MODEL = Model(
+    lambda _, blind: ["seen_paragraph" if blind else "paragraph_status"], _fit_predict, needs="paragraphs"
+)

@@ -1,0 +1,48 @@
+"""What a user asks of a load, and what a reader offers."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from refvar.store.connection import Store
+from refvar.store.loading import Source
+
+
+@dataclass(frozen=True)
+class Request:
+    """The arguments of `Database.load`."""
+
+    name: str
+    replace: bool = False
+    reader: str | None = None
+    kind: str | None = None
+    corpus: str | None = None
+    credit: str | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    labels: Mapping[str, str] = field(default_factory=dict)
+    sheet: str | None = None
+    keep: Sequence[str] = ()
+    skip_broken: bool = False
+    file_count: int = 0
+    # With `skip_broken`, the reader adds one located message here for each document that it leaves out.
+    skipped: list[str] = field(default_factory=list)
+
+    def source(self) -> Source:
+        settings: dict[str, Any] = {
+            "reader": self.reader,
+            "files": self.file_count,
+            "keep": sorted(self.keep),
+        }
+        settings |= {"columns": dict(self.columns), "labels": dict(self.labels)}
+        return Source(self.name, credit=self.credit, settings=settings)
+
+
+@dataclass(frozen=True)
+class Reader:
+    # Loads the files, and returns the names of the sources that it wrote.
+    load: Callable[[Store, Sequence[Any], Request], list[str]]
+    endings: tuple[str, ...]
+    # The fields of a Request that it heeds, of those that some reader would ignore.
+    options: tuple[str, ...]
+    # A pattern for a line near the top that marks a file as this reader's.
+    signature: str | None = None

@@ -1,0 +1,124 @@
+"""What the columns of a user's table mean and may hold, as portable SQL. Loads, exports and Spark share it."""
+
+import logging
+from collections.abc import Collection, Mapping
+
+from refvar.columns import CHAIN_COLUMNS, FEATURES, NUMBER_TYPES, POSITIONS
+from refvar.errors import InputError, check_choice
+from refvar.resources import sql_text
+from refvar.store.connection import literal, with_values
+from refvar.tabular.delimited import column_name
+
+log = logging.getLogger("refvar")
+
+SYNONYMS = {"position": "first_word", "start": "first_word", "end": "last_word"}
+COUNT_LIKE = {
+    *("count", "counts", "freq", "frequency", "total", "weight"),
+    *("size", "tokens", "mentions", "sum", "0"),
+}
+# 1.000 may be one or a thousand, so it is no whole number here. R writes 1e+05, and Spark 1.0E7.
+WHOLE_NUMBER = "'^([0-9]{1,15}([.,]0{1,2})?|[0-9]([.][0-9]+)?[eE][+]?(0?[5-9]|1[0-4]))$'"
+LARGEST_POSITION = 2**31 - 1
+SUBTRACTS_SENTENCES = tuple(column.name for column in CHAIN_COLUMNS if column.subtracts_sentences)
+
+
+def column_meanings(
+    origin: str, headings: Collection[str], renames: Mapping[str, str], ours: Collection[str]
+) -> dict[str, str]:
+    """The heading for each of our columns that the table has. An empty rename leaves a column out."""
+    for name, theirs in renames.items():
+        check_choice("column to map", name, ours)
+        if theirs and column_name(theirs) not in headings:
+            raise InputError(f"{origin}: no column {theirs}. It has {', '.join(headings)}.")
+    chosen = {name: column_name(theirs) for name, theirs in renames.items()}
+    free = [heading for heading in headings if heading not in chosen.values()]
+    meanings = {SYNONYMS[heading]: heading for heading in free if heading in SYNONYMS}
+    meanings |= {heading: heading for heading in free} | chosen
+    return {name: meanings[name] for name in ours if meanings.get(name)}
+
+
+def question_counts(origin: str, names: Collection[str], further: Collection[str]) -> None:
+    """For a table with no column n: one of its `further` columns may be the count."""
+    for heading in (heading for heading in further if heading in COUNT_LIKE):
+        question = (
+            f"{origin}: Is {heading} the number of mentions in each row? Say so with --column n={heading} "
+            f"(Python: columns={{'n': '{heading}'}}), or count each row once with --column n=."
+        )
+        if not {"mention", "entity", "participant", "text"}.intersection(names):
+            raise InputError(question)
+        log.warning("%s Each row counts once for now.", question)
+
+
+def trimmed(text: str) -> str:
+    return f"nullif(trim({text}, ' \t\u00a0'), '')"
+
+
+def whole_number(text: str, type: str = "BIGINT") -> str:
+    """NULL where the text is no whole number."""
+    number = f"cast(replace({trimmed(text)}, ',', '.') AS DOUBLE)"
+    fits = f" WHEN {number} > {LARGEST_POSITION} THEN NULL" if type == "INTEGER" else ""
+    is_whole = f"regexp_matches({trimmed(text)}, {WHOLE_NUMBER})"
+    return f"CASE WHEN NOT {is_whole} THEN NULL{fits} ELSE cast({number} AS {type}) END"
+
+
+def number_problem(name: str, heading: str, text: str) -> str:
+    """What is wrong with a cell of the numeric column `name`, or NULL. Only a count cannot be missing."""
+    is_empty = f"coalesce({trimmed(text)}, 'NA') = 'NA'"
+    is_, which = literal(f"{heading} is '"), literal("', which is ")
+    said = f"{is_}, left({text}, 40), {which}"
+    return (
+        f"CASE WHEN {is_empty} THEN {literal(f'{heading} is empty') if name == 'n' else 'NULL'}"
+        f" WHEN {whole_number(text)} IS NULL"
+        f" THEN concat({said}, 'no whole number, 0 or more, without a thousands separator')"
+        f" WHEN {whole_number(text, NUMBER_TYPES.get(name, 'BIGINT'))} IS NULL"
+        f" THEN concat({said}, 'too large. Count within the document') END"
+    )
+
+
+def cell_value(name: str, text: str) -> str:
+    """The value of our column `name`, from a cell's text. Wordings and labels stay as they were written."""
+    if name in NUMBER_TYPES:
+        return whole_number(text, NUMBER_TYPES[name])
+    if name == "excluded":
+        # It holds a reason, or just says yes or no.
+        return (
+            f"CASE WHEN lower({trimmed(text)}) IN ('yes', 'y', 'true', 't', '1', '1.0') THEN 'excluded'"
+            f" WHEN lower({trimmed(text)}) NOT IN ('na', 'no', 'n', 'false', 'f', '0', '0.0') THEN {trimmed(text)} END"
+        )
+    return text if name in ("form", "original_form", "text", *FEATURES) else trimmed(text)
+
+
+def further_values(texts: Mapping[str, str]) -> str:
+    """The map `extra`. R, pandas and Arrow each spell a boolean their own way."""
+    cells = (
+        f"CASE WHEN {cell} IN ('TRUE', 'True', 'FALSE', 'False') THEN lower({cell}) ELSE {cell} END"
+        for cell in map(trimmed, texts.values())
+    )
+    return f"map([{', '.join(map(literal, texts))}], [{', '.join(cells)}])"
+
+
+def derives_chains(origin: str, names: Collection[str]) -> bool:
+    """Whether a table of mentions with these columns has its chain features derived from positions."""
+    has_positions, has_chains = any(name in names for name in POSITIONS), {"document", "entity"} <= set(names)
+    if has_positions and not has_chains and "previous_form" not in names:
+        raise InputError(f"{origin}: to derive features from positions, it needs document and entity.")
+    return has_positions and has_chains
+
+
+def word_span(names: Collection[str]) -> dict[str, str]:
+    """The columns that serve as start_word and end_word."""
+    for start, end in (("start_word", "end_word"), ("first_word", "last_word")):
+        if start in names:
+            return {"start_word": start, "end_word": end if end in names else start}
+    return dict.fromkeys(("start_word", "end_word"), "cast(NULL AS BIGINT)")
+
+
+def gives_word_distance(names: Collection[str]) -> bool:
+    """Counted within the sentence, words give an order but no distance."""
+    return "start_word" in names or not {"sentence", "paragraph"}.intersection(names)
+
+
+def position_problems(names: Collection[str]) -> str:
+    """A query for (ordinal, document, problem) on `placed_rows`, which has every column that it names."""
+    switches = {f"has_{name}": name in names for name in POSITIONS}
+    return with_values(sql_text("store/position_problems"), switches)

@@ -1,0 +1,49 @@
+-- Positions that would make a chain wrong. One row per problem. A has_ parameter says that the table has that column.
+WITH sentences AS (
+    SELECT
+        document,
+        min(ordinal) AS ordinal,
+        min(start_word) < lag(max(start_word)) OVER (PARTITION BY document ORDER BY paragraph, sentence) AS goes_back,
+        paragraph IS NULL AND count(paragraph) OVER (PARTITION BY document) > 0 AS lacks_paragraph
+    FROM placed_rows
+    WHERE $has_start_word OR $has_paragraph
+    GROUP BY document, paragraph, sentence
+),
+
+judged AS (
+    SELECT
+        ordinal,
+        document,
+        CASE
+            WHEN document IS NULL THEN 'document is empty, so the mention has no place in a chain'
+            WHEN entity IS NULL THEN 'entity is empty, so the mention has no place in a chain'
+            WHEN $has_sentence AND sentence IS NULL THEN 'sentence is empty, so the mention has no place in a chain'
+            WHEN ($has_start_word OR $has_first_word) AND start_word IS NULL
+                THEN 'the word position is empty, so the mention has no place in a chain'
+            WHEN n <> 1 THEN 'a row with a position is one mention, but its n is not 1'
+            WHEN end_word < start_word THEN 'the mention ends before it starts'
+        END AS problem
+    FROM placed_rows
+    UNION ALL
+    SELECT
+        ordinal,
+        document,
+        CASE
+            WHEN lacks_paragraph THEN 'paragraph is empty in only some rows of the document'
+            WHEN $has_start_word AND goes_back
+                THEN 'start_word is lower than in an earlier sentence. If it counts within one, name it first_word'
+        END AS problem
+    FROM sentences
+    UNION ALL
+    SELECT
+        max(ordinal) AS ordinal,
+        document,
+        'an earlier row has the same document, entity, position and form. Remove one' AS problem
+    FROM placed_rows
+    WHERE start_word IS NOT NULL AND excluded IS NULL
+    GROUP BY document, entity, paragraph, sentence, start_word, end_word, label
+    HAVING count(*) > 1
+)
+
+SELECT * FROM judged
+WHERE problem IS NOT NULL
