@@ -1,12 +1,17 @@
-"""Rewrite the generated parts of the docs: python docs/update.py
+"""Rewrite the generated parts of the docs: python docs/update.py [DATA]
 
-These are views.md, from the database's comments, and the table under each SQL block.
+These are views.md, from the database's comments, and the table under each SQL block. The results
+on Multi-CAST are rewritten only with DATA, the folder from `refvar fetch multicast`.
 """
 
 import re
+import shlex
+import sys
+import tempfile
 from pathlib import Path
 
 import refvar
+from refvar.cli import app
 from refvar.tabular.formats import Table
 
 DOCS = Path(__file__).parent
@@ -22,11 +27,23 @@ def reference(database: refvar.Database) -> str:
     return "\n".join(sections)
 
 
-def generated_pages() -> dict[Path, str]:
-    with refvar.connect(":memory:") as database:
-        database.init()
+def run_cookbook_commands(data: Path, database: str) -> None:
+    text = (DOCS / "cookbook.md").read_text(encoding="utf-8").replace("\\\n", "")
+    for line in re.findall(r"(?m)^refvar ((?:load|features) .*)", text):
+        words = [word.replace("refvar-data", str(data)) for word in shlex.split(line)]
+        app([*words, "--db", database], standalone_mode=False)
+
+
+def generated_pages(data: Path | None = None) -> dict[Path, str]:
+    with tempfile.TemporaryDirectory() as scratch, refvar.connect(f"{scratch}/docs.duckdb") as database:
+        if data:
+            run_cookbook_commands(data, f"{scratch}/docs.duckdb")
+        else:
+            database.init()
 
         def with_result(found: re.Match[str]) -> str:
+            if ("features_subjects" in found[2]) != bool(data):
+                return found[0]
             return found[1] + Table(*database._store().columns_and_rows(found[2]), digits=3).markdown()
 
         pages = {
@@ -37,5 +54,6 @@ def generated_pages() -> dict[Path, str]:
 
 
 if __name__ == "__main__":
-    for page, text in generated_pages().items():
-        page.write_text(text, encoding="utf-8")
+    for data in (None, *map(Path, sys.argv[1:2])):
+        for page, text in generated_pages(data).items():
+            page.write_text(text, encoding="utf-8")

@@ -41,7 +41,7 @@ CHAIN_COLUMNS = (
     Column(
         "chain_position",
         "INTEGER",
-        "1 for an entity's first kept mention in the document, 2 for the next, and so on.",
+        "1 for an entity's first mention, and one more after each antecedent.",
     ),
     Column("antecedent_role", "TEXT", "Grammatical role of the previous mention, or first_mention."),
     Column(
@@ -54,6 +54,15 @@ CHAIN_COLUMNS = (
 CHAIN_ATTRIBUTES = tuple(column.name for column in CHAIN_COLUMNS)
 # What chain_features.sql derives, unless the file gives it.
 DERIVED = ("previous_form", "sentence_recency", "paragraph_recency", *CHAIN_ATTRIBUTES)
+# Kept in `extra` under these names, so that a source without them pays nothing.
+ANNOTATIONS = (
+    Column("speaker", description="Who said it."),
+    Column("relation", description="The head's own grammatical relation, such as obj or obl, as annotated."),
+    Column("lemma", description="The head's lemma."),
+    Column("number", description="The head's number, such as Sing or Plur."),
+    Column("gender", description="The head's gender, such as Fem or Masc."),
+    Column("person", description="The head's person: 1, 2 or 3."),
+)
 GIVENNESS = ("text_givenness", "paragraph_givenness", "sentence_givenness")
 DESCRIPTORS = ("document", "entity", "genre", "referent_type")
 SENTENCE_POSITIONS = ("paragraph", "sentence", "first_word", "last_word")
@@ -85,6 +94,7 @@ INHERITED_BY_SLOTS = (
     "referent_type",
     "text",
     "label",
+    "fine_form",
     "extra",
     *FEATURES,
     *CHAIN_ATTRIBUTES,

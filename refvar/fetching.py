@@ -14,6 +14,7 @@ DATA_SETS = {
     "wsj": ("wsj-variation",),
     "vareg": ("vareg",),
     "gum": ("gum",),
+    "multicast": ("multicast",),
 }
 MANIFEST = resources.DATA / "manifest.csv"
 

@@ -7,7 +7,7 @@ from uuid import uuid4
 
 from sqlglot import exp
 
-from refvar.arguments import listed
+from refvar.arguments import comma_separated, listed
 from refvar.columns import CHAIN_ATTRIBUTES, DERIVED, DESCRIPTORS, FEATURES
 from refvar.errors import InputError, RefvarError, check_choice
 from refvar.export.plain_mentions import COLUMNS, PlainMentions
@@ -38,11 +38,14 @@ def count_mentions(
     by: str | Sequence[str] = (),
     columns: Mapping[str, str] | None = None,
     labels: Mapping[str, str] | None = None,
+    forms: str | Sequence[str] | None = None,
+    history: str = "all",
 ) -> "pd.DataFrame":
     """Count a Spark DataFrame of `mentions` by form and the five features, giving a table for `db.load`.
 
     Features are derived from positions if need be. `by` keeps further columns apart, for feature sets. `columns`
-    maps our column names to yours, and `labels` maps your labels to ours.
+    maps our column names to yours, and `labels` maps your labels to ours. `forms` and `history` are as in
+    `db.load`, which needs the same `forms`.
     """
     if not hasattr(mentions, "sparkSession"):
         raise RefvarError("count_mentions takes a Spark DataFrame, such as spark.read.parquet(path).")
@@ -68,9 +71,12 @@ def count_mentions(
     view = f"refvar_input_{uuid4().hex}"
     used = {ours: headings[name] for ours, name in meaning.items()}
     used |= {name: headings[name] for name in further if name in others}
+    plain = PlainMentions(
+        view, used, labels or {}, None, comma_separated(forms), history, counts_its_forms=False
+    )
     store = open_memory()
     with store.connection:
-        sql = standalone(store, _counting(keys), "spark", mentions=PlainMentions(view, used, labels or {}))
+        sql = standalone(store, _counting(keys), "spark", mentions=plain)
     return _collect(mentions, view, sql).sort_values(list(keys), ignore_index=True)
 
 

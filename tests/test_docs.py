@@ -1,6 +1,5 @@
 """The manual's examples run. `console` blocks need a network or a server, and are only checked for their flags."""
 
-import inspect
 import re
 import runpy
 import shlex
@@ -8,13 +7,9 @@ import shutil
 import subprocess
 
 import pytest
-import typer
 
-import refvar
 from helpers import ROOT
-from refvar.cli import app
-from refvar.spark import count_mentions
-from refvar.study.api import Studies
+from public_surface import all_commands
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -34,14 +29,6 @@ def commands(block):
         words = []
         if command:
             yield command
-
-
-def all_commands(group=None, prefix=()):
-    for name, command in (group or typer.main.get_command(app)).commands.items():
-        if hasattr(command, "commands"):
-            yield from all_commands(command, (*prefix, name))
-        else:
-            yield (*prefix, name), command
 
 
 @pytest.fixture
@@ -75,8 +62,10 @@ def test_other_clients(program, workplace):
     assert "12005" in subprocess.check_output(command, text=True)
 
 
-def test_generated_parts_are_current():
-    for page, text in runpy.run_path(ROOT / "docs" / "update.py")["generated_pages"]().items():
+@pytest.mark.parametrize("with_multicast", [False, True])
+def test_generated_parts_are_current(request, with_multicast):
+    data = request.getfixturevalue("shared_data") if with_multicast else None
+    for page, text in runpy.run_path(ROOT / "docs" / "update.py")["generated_pages"](data).items():
         assert page.read_text() == text, f"{page.name} is out of date: run python docs/update.py"
 
 
@@ -103,12 +92,3 @@ def test_links_lead_somewhere():
                 assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings], (
                     anchor
                 )
-
-
-def test_public_docstrings_explain_every_argument():
-    exported = [getattr(refvar, name) for name in refvar.__all__]
-    members = [member for owner in (refvar.Database, Studies) for _, member in inspect.getmembers(owner)]
-    for function in filter(inspect.isfunction, [*exported, *members, count_mentions]):
-        if not function.__name__.startswith("_"):
-            arguments = set(inspect.signature(function).parameters) - {"self"}
-            assert arguments <= set(re.findall(r"`(\w+)`", function.__doc__)), function.__name__

@@ -1,21 +1,25 @@
 """Runs the analyses that `refvar report SOURCE...` shows."""
 
 import logging
+from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
 from sqlglot import exp
 
 from refvar.analysis.comparison import Side, compare
+from refvar.analysis.papers.hypotheses import FORM_NEEDED
 from refvar.analysis.papers.runs import run_name, store_hypotheses, store_training
 from refvar.analysis.papers.training import Settings
 from refvar.analysis.precision import size_curve
 from refvar.errors import RefvarError
-from refvar.featuresets.definition import FeatureSet
+from refvar.featuresets.definition import FeatureSet, stored_feature_set
 from refvar.featuresets.instantiate import counted_live
 from refvar.resources import sql_text
 from refvar.store.connection import Store
-from refvar.store.sources import corpus_of, kind_of
+from refvar.store.inventories import declared_labels
+from refvar.store.left_out import left_out_notices
+from refvar.store.sources import corpus_of, form_names, kind_of
 
 log = logging.getLogger("refvar")
 
@@ -28,13 +32,16 @@ FEATURES_2016 = """grammatical_role, text_givenness, paragraph_givenness, senten
 
 
 def entropy_2016_query(store: Store, experiment: str) -> tuple[str, str]:
-    """The 2016 VaREG analysis, and its inventory: five forms if the answers have them."""
-    fine = (
-        "SELECT count(*) FROM response_records WHERE source = ? AND fine_form IN ('demonstrative', 'empty')"
-    )
-    inventory = "five" if store.value(fine, [experiment]) else "three"
-    features, own_answers = FeatureSet.parse(FEATURES_2016, inventory), exp.column("source").eq(experiment)
-    return counted_live(sql_text("analysis/slot_entropy_by_feature"), features, own_answers), inventory
+    """The 2016 VaREG analysis, and its forms: the set's if they are a user's, else five if the answers have them."""
+    chosen = stored_feature_set(store, store.feature_set)
+    inventory = chosen.inventory
+    if not declared_labels(store, inventory):
+        fine = "SELECT count(*) FROM response_records WHERE source = ? AND fine_form IN ('demonstrative', 'empty')"
+        inventory = "five" if store.value(fine, [experiment]) else "three"
+    features = replace(FeatureSet.parse(FEATURES_2016, inventory), where=chosen.where)
+    own_answers = exp.column("source").eq(experiment)
+    query = counted_live(sql_text("analysis/slot_entropy_by_feature"), features, own_answers)
+    return query, f"the forms {inventory}" if declared_labels(store, inventory) else f"{inventory} forms"
 
 
 def _training_run(store: Store, source: str, splits: int | None, seed: int) -> str:
@@ -53,7 +60,7 @@ def overview(store: Store, sources: list[str], splits: int | None, seed: int) ->
         raise RefvarError(f"A report takes 1 to {MAX_SOURCES} sources. Name them: refvar report SOURCE...")
     for (source,) in store.rows("SELECT source FROM sources WHERE source IN ? AND kept = 0", [sources]):
         raise RefvarError(f"{source} has nothing kept to report on.")
-    omitted = []
+    omitted = [notice for source, notice in left_out_notices(store).items() if source in kinds]
 
     def attempt(what: str, work: Any, *arguments: Any) -> Any:
         try:
@@ -85,6 +92,11 @@ def overview(store: Store, sources: list[str], splits: int | None, seed: int) ->
                     f"H1 to H7 on {source}", store_hypotheses, source, section["llm"], seed
                 )
         sections.append(section)
+    if any(section["hypotheses"] for section in sections):
+        forms = form_names(store)
+        omitted += [
+            f"{name} needs the form {form}." for name, form in FORM_NEEDED.items() if form not in forms
+        ]
     comparisons = [
         (a, b, attempt(f"{a} against {b}", compare, Side(a), Side(b), 1, seed))
         for a, b in combinations(kinds, 2)
@@ -96,4 +108,7 @@ def overview(store: Store, sources: list[str], splits: int | None, seed: int) ->
         "size_curves": {source: size_curve(store, source, [], seed) for source in kinds},
         "omitted": omitted,
         "feature_set": store.feature_set,
+        "condition": store.value(
+            "SELECT condition FROM feature_set_records WHERE name = ?", [store.feature_set]
+        ),
     }

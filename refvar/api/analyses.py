@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,8 @@ from refvar.api.sources import Sources
 from refvar.arguments import listed
 from refvar.errors import RefvarError, check_choice
 from refvar.resources import sql_text
+from refvar.store.connection import Store
+from refvar.store.left_out import warn_of_left_out
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,6 +24,12 @@ DEFAULT_REPORT_FOLDER = "refvar-report"
 
 
 class Analyses(Sources):
+    @contextmanager
+    def _analysing(self, features: str | None, *sources: str) -> Iterator[Store]:
+        with self._store().using(features) as store:
+            warn_of_left_out(store, sources)
+            yield store
+
     def reproduce(
         self,
         data: str | Path | None = None,
@@ -74,7 +83,7 @@ class Analyses(Sources):
         """
         from refvar.analysis.comparison import Side, compare
 
-        with self._store().using(features) as store:
+        with self._analysing(features, a, b) as store:
             found = compare(store, Side(a, where_a), Side(b, where_b), min_count, seed)
         found.categories.attrs["summary"] = found.summary.to_dict("records")
         return found.summary if summary else found.categories
@@ -98,7 +107,7 @@ class Analyses(Sources):
         from refvar.analysis.papers.runs import store_training
         from refvar.analysis.papers.training import Settings
 
-        with self._store().using(features) as store:
+        with self._analysing(features, source) as store:
             run = store_training(store, source, against, Settings(splits, seed, training, split_by))
         return self._store().frame(sql_text("analysis/training_scores"), {"run": run})
 
@@ -125,7 +134,7 @@ class Analyses(Sources):
         given = [
             one for group in predictors for one in (group if isinstance(group, list | tuple) else [group])
         ]
-        with self._store().using(features) as store:
+        with self._analysing(features, against) as store:
             scoring = Scoring(
                 store,
                 given,
@@ -155,7 +164,7 @@ class Analyses(Sources):
         """
         from refvar.analysis.prediction.predicting import predict
 
-        with self._store().using(features) as store:
+        with self._analysing(features, source, learn_from) as store:
             return predict(store, source, learn_from, using=using, blind=blind, model=model, seed=seed)
 
     def intervals(self, source: str, *, features: str | None = None) -> pd.DataFrame:
@@ -165,7 +174,7 @@ class Analyses(Sources):
         """
         from refvar.analysis.precision import intervals
 
-        with self._store().using(features) as store:
+        with self._analysing(features, source) as store:
             return intervals(store, source)
 
     def curve(
@@ -177,7 +186,7 @@ class Analyses(Sources):
         """
         from refvar.analysis.precision import size_curve
 
-        with self._store().using(features) as store:
+        with self._analysing(features, source) as store:
             return size_curve(store, source, list(sizes), seed)
 
     def report(
@@ -197,12 +206,13 @@ class Analyses(Sources):
         splits, or with 0 not at all. `features` names a feature set, and `seed` fixes every random choice.
         """
         from refvar.analysis.overview import overview
+        from refvar.analysis.precision import size_curve
         from refvar.report.page import Page
         from refvar.report.scripted import write_scripted_report
         from refvar.store.sources import source_names
 
-        with self._store().using(features) as store:
-            names = [name for given in sources for name in listed(given)] or source_names(store)
+        names = [name for given in sources for name in listed(given)] or source_names(self._store())
+        with self._analysing(features, *names) as store:
             path = Path(output) if output else None
             if template is not None and splits is None:
                 return write_scripted_report(
@@ -212,7 +222,7 @@ class Analyses(Sources):
                     parameters or {},
                     Path(out),
                     path,
-                    lambda name: self.curve(name, seed=seed),
+                    lambda name: size_curve(store, name, [], seed),
                 )
             if template is not None or parameters or (path and path.suffix != ".html"):
                 raise RefvarError(

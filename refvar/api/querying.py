@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import logging
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,15 +15,22 @@ import duckdb
 from refvar import opening
 from refvar.errors import RefvarError
 from refvar.resources import sql_text
-from refvar.store.connection import Parameters, Store, plain_errors
+from refvar.store.connection import Parameters, Store, literal, plain_errors
+from refvar.store.left_out import left_out_notices
+from refvar.store.sources import source_names
 
 if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
 
+log = logging.getLogger("refvar")
+
 Target: TypeAlias = str | Path | duckdb.DuckDBPyConnection | None
 
 DEFAULT_DATABASE = "refvar.duckdb"
+VIEWS_OF_SHARES = re.compile(
+    r"form_totals|category_counts|\w_distribution|\w_entropy|diffusion_matrix", re.IGNORECASE
+)
 
 
 class Querying:
@@ -29,6 +38,8 @@ class Querying:
         self._target = target or os.environ.get("REFVAR_DB") or DEFAULT_DATABASE
         self._read_only, self._schema = read_only, schema
         self._opened: Store | None = None
+        # By feature set and source, the notices of left-out forms that no query has prompted yet.
+        self._unsaid: dict[str | None, dict[str, str]] = {}
         if isinstance(target, duckdb.DuckDBPyConnection) and read_only:
             raise RefvarError("read_only is for a path. Open your connection read-only instead.")
         if schema and not isinstance(target, duckdb.DuckDBPyConnection):
@@ -57,11 +68,27 @@ class Querying:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _say_what_is_left_out(self, query: str, features: str | None) -> None:
+        """Once for each source: those that the query names, or all if it names none."""
+        if not VIEWS_OF_SHARES.search(query):
+            return
+        store = self._store()
+        if features is None and (written := re.search(r"features_(\w+)\"?\.", query)):
+            features = written[1] if written[1] in store.feature_sets() else None
+        if features not in self._unsaid:
+            with store.using(features):
+                self._unsaid[features] = left_out_notices(store)
+        if unsaid := self._unsaid[features]:
+            named = [source for source in source_names(store) if literal(source) in query]
+            for source in sorted(unsaid.keys() & (named or unsaid)):
+                log.warning("%s", unsaid.pop(source))
+
     @contextmanager
     def _querying(self, query: str, features: str | None) -> Iterator[tuple[Store, str]]:
         """The user's side of the connection, where their tables and DataFrames are, and the query to run there."""
         from refvar.store.qualifying import qualified
 
+        self._say_what_is_left_out(query, features)
         store = self._store()
         theirs = Store(self._target) if isinstance(self._target, duckdb.DuckDBPyConnection) else store
         with theirs.seeing_callers_variables():

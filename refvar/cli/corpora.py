@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 from refvar.api import Database, connect
-from refvar.cli.options import DATABASE, Db, Frame, Replace, pairs, reads, writes
+from refvar.cli.options import DATABASE, HISTORY_HELP, Db, Frame, Replace, pairs, reads, writes
 from refvar.readers import READERS
+from refvar.vocabulary import STANDARD_INVENTORY
 
 features_app = typer.Typer(
     no_args_is_help=True, help="Define categories by other features, or count other forms."
@@ -41,6 +42,10 @@ def load(
         bool, typer.Option("--skip-broken", help="Leave out and list broken documents.")
     ] = False,
     credit: Annotated[str | None, typer.Option(help="Who made the data, for reports.")] = None,
+    forms: Annotated[
+        str | None, typer.Option(help="Labels to accept as forms, such as 'zero, clitic, overt'.")
+    ] = None,
+    history: Annotated[str, typer.Option(help=HISTORY_HELP)] = "all",
 ) -> Frame:
     """Load a corpus, a table of counts or an experiment."""
     return database.load(
@@ -56,6 +61,8 @@ def load(
         keep=[reason for given in keep or [] for reason in given.split(",")],
         skip_broken=skip_broken,
         credit=credit,
+        forms=forms,
+        history=history,
     )
 
 
@@ -71,11 +78,15 @@ def add_features(
     database: Database,
     name: str,
     by: Annotated[str | None, typer.Option(help="SQL such as 'genre, word_distance > 20 AS far'.")] = None,
-    forms: Annotated[str, typer.Option(help="three, two (pronoun or not) or five (VaREG's).")] = "three",
+    forms: Annotated[
+        str,
+        typer.Option(help="three, two, five, or your own: 'zero, pronoun, lexical = name + description'."),
+    ] = STANDARD_INVENTORY,
+    where: Annotated[str | None, typer.Option(help="SQL condition on the mentions that count.")] = None,
     replace: Replace = False,
 ) -> Frame:
     """Create the schema features_NAME, with the same views over these features."""
-    return database.add_features(name, by, forms=forms, replace=replace)
+    return database.add_features(name, by, forms=forms, where=where, replace=replace)
 
 
 @features_app.command("list")

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from refvar.api import Database, connect
-from refvar.cli.options import DATABASE, Db, Features, Frame, pairs, reads
+from refvar.cli.options import DATABASE, HISTORY_HELP, Db, Features, Frame, pairs, reads
 from refvar.errors import RefvarError
 
 
@@ -29,6 +29,8 @@ def export_sql(
     name: Annotated[
         str | None, typer.Option(help="Its name as a source. The default is the table's.")
     ] = None,
+    forms: Annotated[str | None, typer.Option(help="Its forms, such as 'zero, clitic, overt'.")] = None,
+    history: Annotated[str | None, typer.Option(help=HISTORY_HELP)] = None,
     db: Db = DATABASE,
 ) -> None:
     """Print a view as one self-contained query."""
@@ -45,6 +47,8 @@ def export_sql(
             columns=columns,
             labels=pairs("--label", label),
             name=name,
+            forms=forms,
+            history=history,
         )
     sys.stdout.write(sql)
 

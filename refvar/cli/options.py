@@ -53,6 +53,7 @@ Replace = Annotated[bool, typer.Option("--replace", help="Replace what already h
 # A DataFrame. Typer evaluates annotations, and importing pandas would slow every command.
 Frame: TypeAlias = Any
 
+HISTORY_HELP = "Which mentions are antecedents: all, or kept (the papers' rule)."
 DATABASE = Path("refvar.duckdb")
 REPORT_FOLDER = Path("refvar-report")
 

@@ -50,7 +50,7 @@ def init(data: Data = None, db: Db = DATABASE, format: Format = None, output: Ou
 
 
 def fetch(
-    name: Annotated[str, typer.Argument(help="papers (wsj and vareg), wsj, vareg or gum.")],
+    name: Annotated[str, typer.Argument(help="papers (wsj and vareg), wsj, vareg, gum or multicast.")],
     out: Annotated[Path, typer.Option(help="Folder to download into.")] = Path("refvar-data"),
     mirror: Annotated[
         str | None, typer.Option(envvar="REFVAR_MIRROR", help="A server with OWNER/REPOSITORY/COMMIT/PATH.")

@@ -26,9 +26,11 @@ def sql(
     if (query is None) == (file is None):
         raise RefvarError("Give either a query or -f FILE.")
     text = "".join(lines_of(file)) if file else sys.stdin.read() if query == "-" else str(query)
-    with connect(db, read_only=not write) as database, database._store().using(features) as store:
-        # Plain rows, since importing pandas would take longer than most queries.
-        show(Table(*store.columns_and_rows(text)), format, output)
+    with connect(db, read_only=not write) as database:
+        database._say_what_is_left_out(text, features)
+        with database._store().using(features) as store:
+            # Plain rows, since importing pandas would take longer than most queries.
+            show(Table(*store.columns_and_rows(text)), format, output)
 
 
 @reads

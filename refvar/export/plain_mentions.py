@@ -1,20 +1,22 @@
 """The steps that make a user's plain table of mentions stand in for refvar's tables, as a load would."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import sqlglot
 from sqlglot import exp
 
 from refvar.columns import DERIVED, FEATURES, MENTION_COLUMNS, NUMBER_TYPES
-from refvar.errors import RefvarError
+from refvar.errors import RefvarError, check_choice
 from refvar.export.portable import ASCII_ONLY, name_parts
 from refvar.export.tables import laid_out_like
 from refvar.featuresets.definition import FeatureSet
 from refvar.resources import sql_text
 from refvar.store import table_rules as rules
-from refvar.store.connection import Store, identifier, literal
-from refvar.store.labels import UNKNOWN_LABEL, Labels
+from refvar.store.connection import Store, identifier, literal, with_values
+from refvar.store.inventories import declared_labels
+from refvar.store.labels import CLOSED_FEATURES, UNKNOWN_LABEL, Labels
+from refvar.vocabulary import HISTORIES
 
 # The name by which the steps read the user's table.
 USERS_TABLE = "users_mentions"
@@ -29,6 +31,24 @@ class PlainMentions:
     columns: Mapping[str, str] | None = None
     labels: Mapping[str, str] = field(default_factory=dict)
     source: str | None = None
+    forms: str | None = None
+    history: str = "all"
+    # False where the counts are by fine form, so that `forms` need be no inventory.
+    counts_its_forms: bool = True
+
+
+def column_mapping(columns: str | Sequence[str] | Mapping[str, str] | None) -> dict[str, str] | None:
+    if columns is None:
+        return None
+    if isinstance(columns, Mapping):
+        pairs = list(columns.items())
+    else:
+        entries = columns.split(",") if isinstance(columns, str) else columns
+        pairs = [(entry.partition("=")[0], entry.split("=", 1)[-1].strip()) for entry in entries]
+    mapping = {ours.strip().lower(): theirs for ours, theirs in pairs}
+    if len(mapping) < len(pairs) or not all(mapping) or not all(mapping.values()):
+        raise RefvarError("--columns takes NAME or OURS=YOURS, once for each name, separated by commas.")
+    return mapping
 
 
 def stop_if(problem: str) -> str:
@@ -43,7 +63,10 @@ def _listed(values: Mapping[str, str]) -> str:
 class _Steps:
     def __init__(self, store: Store, mentions: PlainMentions, features: FeatureSet) -> None:
         self.store, self.mentions = store, mentions
-        self.labels = Labels(store, mentions.labels)
+        check_choice("history", mentions.history, HISTORIES)
+        # An inventory lists the forms that it counts, and those of a user's own with them.
+        counted = declared_labels(store, features.inventory)
+        self.labels = Labels(store, mentions.labels, [*declared_labels(store, mentions.forms), *counted])
         self.source = literal(mentions.source or name_parts(mentions.table, 3)[-1].name)
         usual = ("form", *FEATURES, "n", "excluded", *([] if mentions.source else ["source"]))
         self.columns = dict(zip(usual, usual, strict=True) if mentions.columns is None else mentions.columns)
@@ -68,7 +91,7 @@ class _Steps:
     def _columns_of(self, features: FeatureSet) -> list[str]:
         """What the feature set reads beyond the five features. The engine objects if the table lacks one."""
         named = []
-        for value in features.features.values():
+        for value in (*features.features.values(), features.filter_reason()):
             named += [bracket.expressions[0].name for bracket in value.find_all(exp.Bracket)]
             for column in value.find_all(exp.Column):
                 name = "text" if column.name == "original_text" else column.name
@@ -100,7 +123,7 @@ class _Steps:
     def _problem(self) -> str:
         """What is wrong with a row, or NULL."""
         problems = []
-        for name in ("label", *(name for name in FEATURES if name in self.columns)):
+        for name in ("label", *(name for name in CLOSED_FEATURES if name in self.columns)):
             accepted = self.labels.accepted(name)
             if name == "label":
                 unknown = f"{self.labels.exclusion()} = '{UNKNOWN_LABEL}'"
@@ -182,13 +205,14 @@ def mention_steps(store: Store, mentions: PlainMentions, features: FeatureSet) -
         "placed_rows": "SELECT *, row_order AS ordinal FROM table_rows",
         "position_problems": rules.position_problems(steps.columns),
         "staged_mentions": sql_text("export/staged_mentions"),
-        "chain_features": sql_text("store/chain_features"),
+        "chain_features": with_values(sql_text("store/chain_features"), {"history": mentions.history}),
         "sentences_restart": sql_text("store/sentences_restart"),
         "mention_records": steps.records(),
         "source_records": steps.sources(),
     }
     queries = {name: sqlglot.parse_one(text, read="duckdb", into=exp.Select) for name, text in texts.items()}
-    if all(label.isascii() for label in mentions.labels):
-        for lower in queries["table_rows"].find_all(exp.Lower):
-            lower.meta[ASCII_ONLY] = True
+    if all(label.isascii() for label in (*mentions.labels, *steps.labels.fine_forms)):
+        for step in ("table_rows", "chain_features"):
+            for lower in queries[step].find_all(exp.Lower):
+                lower.meta[ASCII_ONLY] = True
     return dict(queries)

@@ -168,21 +168,29 @@ def _strict_number(text: exp.Expr) -> exp.Expr:
     )
 
 
+def _portable(what: str, original: exp.Expr, dialect: str, *accepted: Kind) -> exp.Expr:
+    value = original.copy()
+    try:
+        _expect(value, [value], *accepted)
+    except _Unportable as error:
+        raise RefvarError(
+            f"The {what} cannot be exported to {dialect}: {error}. Rewrite it, or compute it "
+            "as a column of your table."
+        ) from None
+    for node in reversed(list(value.dfs())):
+        if dialect == "postgres" and node.meta.get("orders_text"):
+            node.set("this", bytewise(node.this))
+        elif dialect == "spark" and node.meta.get("reads_number"):
+            node.replace(_strict_number(node.this))
+    return value
+
+
 def portable_features(features: FeatureSet, dialect: str) -> FeatureSet:
     if dialect == "duckdb":
         return features
-    values = {name: value.copy() for name, value in features.features.items()}
-    for name, value in values.items():
-        try:
-            _kind(value)
-        except _Unportable as error:
-            raise RefvarError(
-                f"The feature {name} cannot be exported to {dialect}: {error}. Rewrite it, or compute it "
-                "as a column of your table."
-            ) from None
-        for node in reversed(list(value.dfs())):
-            if dialect == "postgres" and node.meta.get("orders_text"):
-                node.set("this", bytewise(node.this))
-            elif dialect == "spark" and node.meta.get("reads_number"):
-                node.replace(_strict_number(node.this))
-    return FeatureSet(values, features.inventory)
+    values = {
+        name: _portable(f"feature {name}", value, dialect, Kind.TEXT)
+        for name, value in features.features.items()
+    }
+    where = None if features.where is None else _portable("condition", features.where, dialect, Kind.BOOLEAN)
+    return FeatureSet(values, features.inventory, where)

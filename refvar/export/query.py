@@ -1,7 +1,8 @@
 """One view as a self-contained query, for refvar's tables, tables like them, or a plain table of mentions."""
 
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 import sqlglot
 from sqlglot import exp
@@ -10,18 +11,13 @@ from refvar.errors import RefvarError, check_choice
 from refvar.export.plain_mentions import USERS_TABLE, PlainMentions, mention_steps, stop_if
 from refvar.export.portable import name_parts, table_named, translated
 from refvar.export.portable_features import portable_features
-from refvar.export.tables import MAPPING_TABLES, columns_of, laid_out_like, table_names, values_sql
-from refvar.featuresets.definition import stored_feature_set
+from refvar.export.tables import CHAIN_RULES, MAPPING_TABLES, columns_of, laid_out_like, rows_of, table_names
+from refvar.featuresets.definition import FeatureSet, stored_feature_set
 from refvar.featuresets.instantiate import standard_views, views_for
 from refvar.featuresets.views import View, inlined, references
-from refvar.store.connection import Store, identifier, literal
+from refvar.store.connection import Store, identifier, literal, values_sql
+from refvar.store.inventories import declared_labels, own_labels, read_inventory
 
-# The others would be empty: they need an experiment, a corpus's text or stored results.
-VIEWS_OF_MENTIONS = (
-    *("category_counts", "category_entropy", "category_features", "category_ranks", "category_totals"),
-    *("exclusions", "feature_entropy", "form_totals", "forms", "impossible_categories"),
-    *("longitudinal_distribution", "mentions", "shrinkage_strength", "shrunk_distribution", "sources"),
-)
 # The prefix by which a step reads the table that it stands in for.
 UNCHECKED = "unchecked_"
 LIVE_TALLIES = View(
@@ -33,18 +29,22 @@ def comment_lines(text: str) -> str:
     return "".join(f"-- {line}\n" for line in textwrap.wrap(text, 110))
 
 
-def feature_set_views(store: Store, name: str, dialect: str) -> dict[str, View]:
-    store.check_feature_set(name)
-    return views_for(portable_features(stored_feature_set(store, name), dialect))
+def exported_features(store: Store, name: str | None, dialect: str) -> FeatureSet:
+    if name is not None:
+        store.check_feature_set(name)
+    return portable_features(stored_feature_set(store, name), dialect)
 
 
 def _step(name: str, sql: str) -> View:
     return View(name, "", sqlglot.parse_one(sql, read="duckdb", into=exp.Select))
 
 
-def _mapping(store: Store, table: str) -> View:
+def _mapping(store: Store, table: str, added: Iterable[tuple] = ()) -> View:
     names = ", ".join(identifier(column.name) for column in columns_of(store, table))
-    return _step(table, f"SELECT * FROM ({values_sql(store, table)}) AS listed ({names})")
+    return _step(
+        table,
+        f"SELECT * FROM ({values_sql(dict.fromkeys([*rows_of(store, table), *added]))}) AS listed ({names})",
+    )
 
 
 def _empty(store: Store, table: str) -> View:
@@ -53,7 +53,7 @@ def _empty(store: Store, table: str) -> View:
 
 def _checked(store: Store, table: str) -> View:
     """A table that refvar did not load may hold forms that the views would leave out unnoticed."""
-    known = store.column("SELECT DISTINCT fine_form FROM form_inventories ORDER BY 1")
+    known = [*store.column("SELECT DISTINCT fine_form FROM form_inventories ORDER BY 1"), *own_labels(store)]
     problem = (
         f"CASE WHEN excluded IS NULL AND coalesce(fine_form, '') NOT IN ({', '.join(map(literal, known))})"
         f" THEN concat('unknown fine_form ', coalesce(fine_form, 'NULL'), ' in {table}') END"
@@ -104,14 +104,23 @@ def standalone(
     for name in tables:
         check_choice("table", name, readable)
     views = standard_views() | {LIVE_TALLIES.name: LIVE_TALLIES}
-    if features is not None:
-        views |= feature_set_views(store, features, dialect)
-    views |= {name: _mapping(store, name) for name in MAPPING_TABLES if name not in tables}
+    chosen = exported_features(store, features, dialect)
+    views |= {name: _mapping(store, name) for name in (*MAPPING_TABLES, *CHAIN_RULES) if name not in tables}
+    if features is None and mentions and mentions.forms and mentions.counts_its_forms:
+        inventory = read_inventory(store, mentions.forms, declared_labels(store, mentions.forms))
+        chosen = replace(chosen, inventory=inventory.name)
+        views["form_inventories"] = _mapping(store, "form_inventories", inventory.rows())
+    views |= views_for(chosen)
+    if chosen.where is None:
+        # Otherwise a query of answers alone would need a table of mentions too.
+        views["filtered_slots"] = _step("filtered_slots", "SELECT '' AS source, '' AS slot WHERE FALSE")
     if not mentions and "form_inventories" not in tables:
         views |= {name: _checked(store, name) for name in ("mention_records", "response_records")}
     views |= {name: _empty(store, name) for name in tables if not tables[name]}
     if mentions:
-        steps = mention_steps(store, mentions, stored_feature_set(store, features))
+        steps = mention_steps(
+            store, mentions, replace(stored_feature_set(store, features), inventory=chosen.inventory)
+        )
         views |= {name: _empty(store, name) for name in readable if name not in views}
         views |= {name: View(name, "", step) for name, step in steps.items()}
         tables = {USERS_TABLE: mentions.table}
@@ -121,33 +130,3 @@ def standalone(
     _name_inner_steps(whole)
     _point(whole, tables, schema)
     return translated(whole, dialect)
-
-
-def view_query(
-    store: Store,
-    view: str,
-    dialect: str,
-    *,
-    features: str | None,
-    schema: str | None,
-    tables: Mapping[str, str] | None,
-    mentions: PlainMentions | None,
-) -> str:
-    if view not in standard_views():
-        raise RefvarError(f"There is no view named {view!r}. Views: {', '.join(sorted(standard_views()))}.")
-    if features is not None and view == "impossible_categories":
-        raise RefvarError(f"{view} is about the five standard features, so it takes no feature set.")
-    if mentions and tables:
-        raise RefvarError("Give either --mentions or --table, not both.")
-    if mentions and view not in VIEWS_OF_MENTIONS:
-        raise RefvarError(
-            f"{view} needs more than a table of mentions. With --mentions: {', '.join(VIEWS_OF_MENTIONS)}."
-        )
-    found = standard_views()[view]
-    query = exp.select("*").from_(view)
-    if order := found.query.args.get("order"):
-        query.set("order", order.copy())
-    sql = standalone(
-        store, query, dialect, features=features, schema=schema, tables=tables, mentions=mentions
-    )
-    return f"{comment_lines(f'{view}: {found.comment}')}{sql}\n"

@@ -7,11 +7,11 @@ from sqlglot import exp
 
 from refvar import resources
 from refvar.export.portable import name_parts, translated
-from refvar.export.query import LIVE_TALLIES, comment_lines, feature_set_views
-from refvar.export.tables import MAPPING_TABLES, columns_of, table_names, values_sql
-from refvar.featuresets.instantiate import standard_views
+from refvar.export.query import LIVE_TALLIES, comment_lines, exported_features
+from refvar.export.tables import MAPPING_TABLES, columns_of, rows_of, table_names
+from refvar.featuresets.instantiate import standard_views, views_for
 from refvar.featuresets.views import View, in_dependency_order, references
-from refvar.store.connection import Store
+from refvar.store.connection import Store, values_sql
 
 Schema = list[exp.Identifier]
 
@@ -41,7 +41,7 @@ def _tables(store: Store, dialect: str, schema: Schema) -> Iterator[str]:
         target, body = translated(_within(schema, table), dialect), ",\n  ".join(lines)
         yield f"CREATE TABLE {target} (\n  {body}\n){' USING parquet' if dialect == 'spark' else ''}"
         if table in MAPPING_TABLES:
-            rows = sqlglot.parse_one(values_sql(store, table), read="duckdb")
+            rows = sqlglot.parse_one(values_sql(rows_of(store, table)), read="duckdb")
             yield f"INSERT INTO {target} {translated(rows, dialect)}"
 
 
@@ -64,7 +64,7 @@ def schema_script(store: Store, dialect: str, features: str | None, schema: str 
         statements += [text.strip() for text in resources.macros().values()]
     statements += _views(standard_views(), dialect, main, main)
     if features is not None:
-        views = feature_set_views(store, features, dialect)
+        views = views_for(exported_features(store, features, dialect))
         name = f"{main[-1].name}_features_{features}" if main else f"features_{features}"
         own = [*main[:-1], exp.to_identifier(name, quoted=True)]
         statements += [_create_schema(own, dialect), *_views(views, dialect, own, main)]

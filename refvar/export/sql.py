@@ -1,25 +1,24 @@
 """`refvar export-sql`: checks that the options fit together, and chooses what to write."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+
+from sqlglot import exp
 
 from refvar.errors import RefvarError, check_choice
 from refvar.export.plain_mentions import PlainMentions
 from refvar.export.portable import DIALECTS
-from refvar.export.query import view_query
+from refvar.export.query import comment_lines, standalone
 from refvar.export.script import schema_script
+from refvar.featuresets.instantiate import standard_views
 from refvar.store.connection import Store
 
-
-def _column_mapping(columns: str | Sequence[str] | Mapping[str, str]) -> dict[str, str]:
-    if isinstance(columns, Mapping):
-        pairs = list(columns.items())
-    else:
-        entries = columns.split(",") if isinstance(columns, str) else columns
-        pairs = [(entry.partition("=")[0], entry.split("=", 1)[-1].strip()) for entry in entries]
-    mapping = {ours.strip().lower(): theirs for ours, theirs in pairs}
-    if len(mapping) < len(pairs) or not all(mapping) or not all(mapping.values()):
-        raise RefvarError("--columns takes NAME or OURS=YOURS, once for each name, separated by commas.")
-    return mapping
+# The others would be empty: they need an experiment, a corpus's text or stored results.
+VIEWS_OF_MENTIONS = (
+    *("category_counts", "category_entropy", "category_features", "category_ranks", "category_totals"),
+    *("exclusions", "feature_entropy", "form_totals", "forms", "impossible_categories"),
+    *("left_out_forms", "longitudinal_distribution", "mentions", "shrinkage_strength", "shrunk_distribution"),
+    "sources",
+)
 
 
 def export_sql(
@@ -28,26 +27,29 @@ def export_sql(
     dialect: str,
     features: str | None,
     schema: str | None,
-    tables: Mapping[str, str] | None,
-    mentions: str | None,
-    columns: str | Sequence[str] | Mapping[str, str] | None,
-    labels: Mapping[str, str] | None,
-    name: str | None,
+    tables: Mapping[str, str],
+    mentions: PlainMentions | None,
 ) -> str:
     check_choice("dialect", dialect, DIALECTS)
-    plain = None
-    if mentions is not None:
-        plain = PlainMentions(
-            mentions, None if columns is None else _column_mapping(columns), labels or {}, name
-        )
-    elif columns is not None or labels or name is not None:
+    if view is None:
+        if mentions or tables:
+            raise RefvarError("--all creates its own tables, so it takes neither --mentions nor --table.")
+        return schema_script(store, dialect, features, schema)
+    if view not in standard_views():
+        raise RefvarError(f"There is no view named {view!r}. Views: {', '.join(sorted(standard_views()))}.")
+    if features is not None and view == "impossible_categories":
+        raise RefvarError(f"{view} is about the five standard features, so it takes no feature set.")
+    if mentions and tables:
+        raise RefvarError("Give either --mentions or --table, not both.")
+    if mentions and view not in VIEWS_OF_MENTIONS:
         raise RefvarError(
-            "--columns, --label and --name describe a table of mentions. Name it with --mentions."
+            f"{view} needs more than a table of mentions. With --mentions: {', '.join(VIEWS_OF_MENTIONS)}."
         )
-    if view is not None:
-        return view_query(
-            store, view, dialect, features=features, schema=schema, tables=tables, mentions=plain
-        )
-    if plain or tables:
-        raise RefvarError("--all creates its own tables, so it takes neither --mentions nor --table.")
-    return schema_script(store, dialect, features, schema)
+    found = standard_views()[view]
+    query = exp.select("*").from_(view)
+    if order := found.query.args.get("order"):
+        query.set("order", order.copy())
+    sql = standalone(
+        store, query, dialect, features=features, schema=schema, tables=tables, mentions=mentions
+    )
+    return f"{comment_lines(f'{view}: {found.comment}')}{sql}\n"

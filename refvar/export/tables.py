@@ -3,10 +3,13 @@
 import re
 from typing import NamedTuple
 
-from refvar.store.connection import Store, identifier, literal
+from refvar.store.connection import Store, identifier
 from refvar.store.migrations import migrations
 
 MAPPING_TABLES = ("form_labels", "form_inventories", "feature_labels")
+# No view reads the rules of a load. A query that derives chain features inlines the first two.
+CHAIN_RULES = ("fine_forms", "exclusion_reasons")
+LOAD_RULES = (*CHAIN_RULES, "entity_types", "pronoun_lemmas")
 # These describe one DuckDB file, and would make a copy pass for a database that refvar manages.
 BOOKKEEPING = ("refvar_meta", "refvar_objects")
 
@@ -21,7 +24,7 @@ class Column(NamedTuple):
 
 def table_names() -> list[str]:
     created = re.findall(r"^CREATE TABLE (\w+)", "\n".join(migrations().values()), re.MULTILINE)
-    return [name for name in created if name not in BOOKKEEPING]
+    return [name for name in created if name not in (*BOOKKEEPING, *LOAD_RULES)]
 
 
 def columns_of(store: Store, table: str) -> list[Column]:
@@ -31,11 +34,8 @@ def columns_of(store: Store, table: str) -> list[Column]:
     ]
 
 
-def values_sql(store: Store, table: str) -> str:
-    """The rows of a mapping table."""
-    rows = store.rows(f"SELECT * FROM {table} ORDER BY ALL")
-    listed = (", ".join("NULL" if value is None else literal(value) for value in row) for row in rows)
-    return "VALUES " + ", ".join(f"({row})" for row in listed)
+def rows_of(store: Store, table: str) -> list[tuple]:
+    return store.rows(f"SELECT * FROM {table} ORDER BY ALL")
 
 
 def laid_out_like(store: Store, table: str, values: dict[str, str]) -> str:

@@ -1,19 +1,22 @@
-"""A feature set: what defines a category, and which forms are counted."""
+"""A feature set: what defines a category, and which forms and mentions are counted."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import sqlglot
 from sqlglot import exp
 
-from refvar.columns import ATTRIBUTES, FEATURES, GIVENNESS
+from refvar.columns import ANNOTATIONS, ATTRIBUTES, FEATURES, GIVENNESS
 from refvar.errors import RefvarError, check_choice
 from refvar.featuresets.views import column_comments
 from refvar.store.connection import Store
 from refvar.vocabulary import STANDARD_INVENTORY
 
-# What compare, intervals and evaluate put beside the features.
-COMPUTED_COLUMNS = ("coverage", "n_a", "n_b", "jsd", "sampling_alone", "low", "high", "shrunk_p")
+# What the entropy views, compare, intervals and evaluate put beside the features.
+COMPUTED_COLUMNS = {
+    *("nats", "form_count", "forms_seen", "coverage", "n_a", "n_b"),
+    *("jsd", "sampling_alone", "low", "high", "shrunk_p"),
+}
 NAME = re.compile(r"[a-z][a-z0-9_]{0,39}")
 ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.IntDiv, exp.Mod, exp.Neg, exp.Pow)
 NUMERIC_FUNCTIONS = (exp.Floor, exp.Ceil, exp.Round, exp.Abs, exp.Ln, exp.Log, exp.Sqrt)
@@ -32,9 +35,13 @@ def _is_used_as_number(column: exp.Expr) -> bool:
     return compares and any(other.is_number for other in others)
 
 
+def further_column(name: str, holder: str = "extra") -> exp.Expr:
+    return exp.column(holder)[exp.Literal.string(name)]
+
+
 def _users_column(column: exp.Column, holder: str) -> exp.Expr:
     """Users' columns are stored as text, where '9' > '20', so one used as a number is cast."""
-    value = f"{holder}[{exp.Literal.string(column.name.lower()).sql('duckdb')}]"
+    value = further_column(column.name.lower(), holder).sql("duckdb")
     cast = f"cast(nullif(nullif(trim({value}), ''), 'NA') AS DOUBLE)"
     return sqlglot.parse_one(cast if _is_used_as_number(column) else value, read="duckdb")
 
@@ -83,21 +90,34 @@ def _users_columns(store: Store, table: str) -> set[str]:
 
 def _check_columns(store: Store, expressions: list[exp.Expr], known: list[str], *tables: str) -> None:
     named = {column.name.lower() for expression in expressions for column in expression.find_all(exp.Column)}
+    known = [*known, *(column.name for column in ANNOTATIONS)]
     if named - set(known):
-        available = known + sorted(set().union(*(_users_columns(store, table) for table in tables)))
+        available = known + sorted(
+            set().union(*(_users_columns(store, table) for table in tables)) - set(known)
+        )
         for name in sorted(named):
             check_choice("column", name, available)
 
 
+def _parse_condition(text: str) -> exp.Expr:
+    expressions = parse_expressions(text)
+    if len(expressions) != 1 or isinstance(expressions[0], exp.Alias):
+        raise RefvarError(f"{text!r} must be one condition. Join several with AND.")
+    return expressions[0]
+
+
 @dataclass(frozen=True)
 class FeatureSet:
-    """`features` maps each name to its value, as text, in terms of the contexts view."""
+    """`features` maps each name to its value, as text. Those and `where` are in terms of the contexts view."""
 
     features: dict[str, exp.Expr]
     inventory: str = STANDARD_INVENTORY
+    where: exp.Expr | None = None
 
     @classmethod
-    def parse(cls, definition: str, inventory: str = STANDARD_INVENTORY) -> "FeatureSet":
+    def parse(
+        cls, definition: str, inventory: str = STANDARD_INVENTORY, where: str | None = None
+    ) -> "FeatureSet":
         attributes: dict[str, exp.Expr] = {name: exp.column(name) for name in ATTRIBUTES}
         features: dict[str, exp.Expr] = {}
         for expression in parse_expressions(definition):
@@ -114,36 +134,43 @@ class FeatureSet:
             else:
                 text = exp.cast(_resolved(value, attributes, set()), "TEXT")
                 features[name] = exp.Coalesce(this=text, expressions=[exp.Literal.string("unknown")])
-        return cls(features, inventory)
+        condition = (
+            None if where is None else _resolved(_parse_condition(where), features | attributes, set())
+        )
+        return cls(features, inventory, condition)
 
     @classmethod
     def standard(cls) -> "FeatureSet":
         return cls({name: exp.column(name) for name in FEATURES})
 
     def only(self, names: list[str]) -> "FeatureSet":
-        return FeatureSet({name: self.features[name] for name in names}, self.inventory)
+        return replace(self, features={name: self.features[name] for name in names})
+
+    def filter_reason(self) -> exp.Expr:
+        """Why a row of contexts is left out by `where`, or NULL. A row for which it is unknown is left out."""
+        counted = exp.cast(exp.null(), "TEXT")
+        return counted if self.where is None else exp.case().when(self.where, counted).else_("'filtered'")
 
     def condition(self, store: Store, text: str) -> exp.Expr:
         """A user's filter on the observations view. It may name this set's features."""
-        expressions = parse_expressions(text)
-        if len(expressions) > 1:
-            raise RefvarError(f"{text!r} must be one condition. Join several with AND.")
+        expressions = [_parse_condition(text)]
         known = self.features | {name: exp.column(name) for name in (*ATTRIBUTES, "participant")}
         _check_columns(store, expressions, list(known), "mention_records", "response_records")
         return _resolved(expressions[0], known, _users_columns(store, "response_records"))
 
 
-def check_new_definition(store: Store, definition: str) -> None:
+def check_new_definition(store: Store, definition: str, forms: list[str], where: str | None) -> None:
     """Refuse what would be unknown everywhere, or would hide a column that the views need."""
     expressions = parse_expressions(definition)
+    names = [expression.alias_or_name.lower() for expression in expressions]
     _check_columns(store, expressions, list(ATTRIBUTES), "mention_records", "slot_records")
-    structural = {"document", "sentence", "extra", "original_fine_form"}
-    structural |= {*COMPUTED_COLUMNS, *store.column("SELECT form FROM form_inventories")}
-    reserved = (
-        (set(column_comments()["any"]) - set(ATTRIBUTES)) | structural | {"nats", "form_count", "forms_seen"}
-    )
-    for expression in expressions:
-        name = expression.alias_or_name.lower()
+    if where is not None:
+        _check_columns(
+            store, [_parse_condition(where)], [*ATTRIBUTES, *names], "mention_records", "slot_records"
+        )
+    reserved = set(column_comments()["any"]) - set(ATTRIBUTES)
+    reserved |= {"document", "sentence", "extra", "original_fine_form", *COMPUTED_COLUMNS, *forms}
+    for name, expression in zip(names, expressions, strict=True):
         if name in reserved and not (name == "document" and isinstance(expression, exp.Column)):
             raise RefvarError(f"The views already have a column {name}. Write: ... AS my_{name}.")
 
@@ -151,7 +178,7 @@ def check_new_definition(store: Store, definition: str) -> None:
 def stored_feature_set(store: Store, name: str | None) -> FeatureSet:
     if name is None:
         return FeatureSet.standard()
-    [(definition, inventory)] = store.rows(
-        "SELECT definition, inventory FROM feature_set_records WHERE name = ?", [name]
+    [stored] = store.rows(
+        "SELECT definition, inventory, condition FROM feature_set_records WHERE name = ?", [name]
     )
-    return FeatureSet.parse(definition, inventory)
+    return FeatureSet.parse(*stored)

@@ -8,7 +8,7 @@ from refvar import resources
 from refvar.errors import RefvarError
 from refvar.featuresets.instantiate import standard_views
 from refvar.featuresets.views import View, column_comments, header_comment, references
-from refvar.store.connection import Store, identifier, literal
+from refvar.store.connection import Store, identifier, literal, values_sql
 
 
 def _qualified_sql(store: Store, view: View, own: Collection[str], feature_set: str | None) -> str:
@@ -16,7 +16,7 @@ def _qualified_sql(store: Store, view: View, own: Collection[str], feature_set: 
     for table in references(query):
         schema = store.schema_of(feature_set if table.name in own else None)
         table.set("db", exp.to_identifier(schema, quoted=True))
-    return query.sql("duckdb", pretty=True, comments=False)
+    return query.sql("duckdb", comments=False, copy=False)
 
 
 def _create(store: Store, feature_set: str | None, name: str, kind: str, sql: str, comment: str) -> str:
@@ -30,7 +30,7 @@ def _create(store: Store, feature_set: str | None, name: str, kind: str, sql: st
             ) from error
         raise
     store.execute(f"COMMENT ON {kind} {qualified} IS {literal(comment)}")
-    store.execute("INSERT INTO refvar_objects VALUES (?, ?, ?)", [feature_set, name, kind])
+    store.execute(f"INSERT INTO refvar_objects {values_sql([(feature_set, name, kind)])}")
     return qualified
 
 
@@ -55,10 +55,12 @@ def create_views(
         sql = f" AS {_qualified_sql(store, view, own, feature_set)}"
         qualified = _create(store, feature_set, view.name, "VIEW", sql, view.comment)
         comments = feature_comments | glossary["any"] | glossary.get(view.name, {})
-        for column in store.columns_of(qualified):
-            store.execute(
+        store.execute(
+            ";".join(
                 f"COMMENT ON COLUMN {qualified}.{identifier(column)} IS {literal(comments[column])}"
+                for column in store.columns_of(qualified)
             )
+        )
 
 
 def install_views(store: Store) -> None:

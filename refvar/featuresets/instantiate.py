@@ -7,9 +7,9 @@ from functools import cache, reduce
 import sqlglot
 from sqlglot import exp
 
-from refvar.columns import CHAIN_ATTRIBUTES, FEATURES
+from refvar.columns import ANNOTATIONS, CHAIN_ATTRIBUTES, FEATURES
 from refvar.errors import RefvarError
-from refvar.featuresets.definition import FeatureSet
+from refvar.featuresets.definition import FeatureSet, further_column
 from refvar.featuresets.views import View, dependencies, inlined, marked_views
 
 # The markers whose meaning depends on the feature set.
@@ -19,6 +19,7 @@ VARYING = {
     "this_feature_name",
     "this_feature_value",
     "chosen_inventory",
+    "filter_reason",
 }
 # These are about the five standard features whatever the set, so they may name them.
 STANDARD_FEATURES_ONLY = {"contexts", "impossible_categories"}
@@ -75,11 +76,18 @@ def instantiated(query: exp.Query, features: FeatureSet) -> exp.Query:
             for name, column in by_name.items()
         )
         query = reduce(lambda left, right: left.union(right, distinct=False), branches)
-    query = _with_values(query, {"chosen_inventory": exp.Literal.string(features.inventory)})
+    query = _with_values(
+        query,
+        {
+            "chosen_inventory": exp.Literal.string(features.inventory),
+            "filter_reason": features.filter_reason(),
+        },
+    )
     # The features come last, so that they can take the place of any other column.
     lists: dict[str, Mapping[str, exp.Expr]] = {
         "each_standard_feature": {name: exp.column(name) for name in FEATURES},
         "each_chain_column": {name: exp.column(name) for name in CHAIN_ATTRIBUTES},
+        "each_annotation": {column.name: further_column(column.name) for column in ANNOTATIONS},
         "each_feature": by_name,
         "each_computed_feature": features.features,
     }

@@ -1,10 +1,12 @@
 """Creates and drops the schema of a feature set."""
 
-from refvar.errors import RefvarError, check_choice
+from refvar.errors import RefvarError
 from refvar.featuresets.definition import NAME, check_new_definition, stored_feature_set
 from refvar.featuresets.installing import create_views, drop_objects, install_views
 from refvar.featuresets.instantiate import views_for
-from refvar.store.connection import Store, identifier
+from refvar.resources import sql_text
+from refvar.store.connection import Store, identifier, values_sql
+from refvar.store.inventories import own_labels, read_inventory
 from refvar.store.results import delete_runs
 
 
@@ -33,18 +35,17 @@ def reinstall_everything(store: Store) -> None:
 
 def _delete_definition(store: Store, name: str) -> None:
     store.execute("DELETE FROM feature_set_records WHERE name = ?", [name])
+    store.execute(sql_text("featuresets/delete_unused_inventories"))
     delete_runs(store, store.column("SELECT run FROM run_records WHERE feature_set = ?", [name]))
 
 
-def add_feature_set(store: Store, name: str, definition: str, inventory: str, replace: bool) -> None:
+def add_feature_set(
+    store: Store, name: str, definition: str, forms: str, where: str | None, replace: bool
+) -> None:
     if not NAME.fullmatch(name):
         raise RefvarError("A feature set's name is a lower-case letter, then up to 39 letters, digits or _.")
-    check_new_definition(store, definition)
-    check_choice(
-        "form inventory",
-        inventory,
-        store.column("SELECT DISTINCT inventory FROM form_inventories ORDER BY 1"),
-    )
+    inventory = read_inventory(store, forms, own_labels(store))
+    check_new_definition(store, definition, inventory.forms, where)
     with store.transaction():
         if name in store.feature_sets():
             if not replace:
@@ -57,7 +58,10 @@ def add_feature_set(store: Store, name: str, definition: str, inventory: str, re
             [store.schema_of(name)],
         ):
             raise RefvarError(f"You have a schema named {store.schema_of(name)}. Choose another name.")
-        store.execute("INSERT INTO feature_set_records VALUES (?, ?, ?)", [name, definition, inventory])
+        store.execute(
+            "INSERT INTO feature_set_records VALUES (?, ?, ?, ?)", [name, definition, inventory.name, where]
+        )
+        store.execute(f"INSERT OR IGNORE INTO form_inventories {values_sql(inventory.rows())}")
         install_feature_set(store, name)
 
 

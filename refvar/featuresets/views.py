@@ -11,7 +11,7 @@ import sqlglot
 from sqlglot import exp
 
 from refvar import resources
-from refvar.columns import CHAIN_COLUMNS
+from refvar.columns import ANNOTATIONS, CHAIN_COLUMNS
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def column_comments() -> dict[str, dict[str, str]]:
     """By view, then column. The view `any` holds the comments that all views share."""
     comments = tomllib.loads((resources.SQL / "views" / "columns.toml").read_text(encoding="utf-8"))
     comments["any"] |= {column.name: column.description for column in CHAIN_COLUMNS}
-    return comments
+    return comments | {"mentions": {column.name: column.description for column in ANNOTATIONS}}
 
 
 @cache

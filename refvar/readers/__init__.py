@@ -4,6 +4,7 @@
 READERS = {
     "conllu": "refvar.readers.coreference.conllu",
     "conll2012": "refvar.readers.coreference.conll2012",
+    "graid": "refvar.readers.coreference.graid",
     "xml": "refvar.readers.coreference.vareg",
     "table": "refvar.readers.tables.reader",
 }

@@ -56,10 +56,17 @@ def find_files(paths: Sequence[Path], reader: str | None) -> tuple[str, list[Pat
             found.setdefault(given.resolve(), (given, reader or str(_reader_of(given, in_folder=False))))
         for path in visible_files(given):
             kind = _reader_of(path, in_folder=True)
+            # A table that another reader recognises can still be read as a plain one.
+            if kind and reader == "table" and plain_suffix(path).endswith(all_readers()[reader].endings):
+                kind = reader
             if kind and reader in (None, kind):
                 found.setdefault(path.resolve(), (path, kind))
             else:
                 ignored.append(path.name)
+    readers = all_readers()
+    companions = {name for _, kind in found.values() for name in readers[kind].companions}
+    found = {key: file for key, file in found.items() if file[0].name not in companions}
+    ignored = [name for name in ignored if name not in companions]
     if ignored:
         log.warning("Not read, by their endings: %d files (%s).", len(ignored), ", ".join(ignored[:3]))
     examples = {kind: path for path, kind in found.values()}

@@ -23,6 +23,8 @@ class Request:
     sheet: str | None = None
     keep: Sequence[str] = ()
     skip_broken: bool = False
+    forms: Sequence[str] = ()
+    history: str = "all"
     file_count: int = 0
     # With `skip_broken`, the reader adds one located message here for each document that it leaves out.
     skipped: list[str] = field(default_factory=list)
@@ -34,7 +36,10 @@ class Request:
             "keep": sorted(self.keep),
         }
         settings |= {"columns": dict(self.columns), "labels": dict(self.labels)}
-        return Source(self.name, credit=self.credit, settings=settings)
+        settings |= {"forms": list(self.forms), "history": self.history}
+        return Source(
+            self.name, credit=self.credit, settings=settings, forms=self.forms, history=self.history
+        )
 
 
 @dataclass(frozen=True)
@@ -46,3 +51,5 @@ class Reader:
     options: tuple[str, ...]
     # A pattern for a line near the top that marks a file as this reader's.
     signature: str | None = None
+    # The names of files that it reads by itself when they lie beside its own.
+    companions: tuple[str, ...] = ()

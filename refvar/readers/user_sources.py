@@ -12,6 +12,7 @@ from refvar.readers.formats import all_readers, find_files
 from refvar.readers.request import Request
 from refvar.resources import sql_text
 from refvar.store.connection import Store
+from refvar.store.left_out import warn_of_left_out
 from refvar.store.loading import delete_source
 from refvar.store.sources import experiments_on, kind_of
 
@@ -47,8 +48,13 @@ def load_source(store: Store, inputs: Sequence[Path] | pd.DataFrame, request: Re
         log.warning("Skipped: %s", problem)
     if request.skipped:
         summary.loc[len(summary)] = [request.name, "skipped", "broken documents", len(request.skipped)]
+    for warning in store.column(sql_text("readers/load_warnings"), {"sources": names}):
+        log.warning("%s", warning)
+    warn_of_left_out(store, names)
     if not (summary["outcome"] == "kept").any():
-        log.warning("Everything in %s is excluded, so there is nothing to analyse.", request.name)
+        log.warning(
+            "Everything in %s is excluded, so the default views have nothing to analyse.", request.name
+        )
     if stale := [name for name in experiments_on(store, request.name) if name not in names]:
         log.warning("The slots of %s still describe the earlier %s.", ", ".join(stale), request.name)
     return summary

@@ -1,7 +1,7 @@
 """The standard figures. Each draws the rows of the query with its name in sql/figures/."""
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import matplotlib
 import numpy as np
@@ -27,6 +27,7 @@ STYLE = {
     "svg.hashsalt": "refvar",
     "pdf.fonttype": 42,
 }
+CHARACTERS_ACROSS = 65
 JSD_LABEL = "Jensen-Shannon divergence (bits)"
 
 
@@ -101,13 +102,18 @@ def divergence_spread(axes: Axes, rows: pd.DataFrame) -> None:
     axes.legend()
 
 
+def _name_forms(axes: Axes, places: np.ndarray, forms: Sequence[str]) -> None:
+    is_crowded = len(forms) * max(map(len, forms)) > CHARACTERS_ACROSS
+    axes.set_xticks(places, forms, rotation=35 if is_crowded else 0, ha="right" if is_crowded else "center")
+
+
 def form_shares(axes: Axes, rows: pd.DataFrame) -> None:
     series, forms = _series(rows, "series"), rows["form"].unique()
     width, groups = 0.8 / len(series), []
     for number, (_, shares) in enumerate(series):
         groups.append(axes.bar(np.arange(len(forms)) + (number + 0.5) * width - 0.4, shares["p"], width))
-        axes.bar_label(groups[-1], fmt="{:.0%}", fontsize=8)
-    axes.set_xticks(range(len(forms)), forms)
+        axes.bar_label(groups[-1], fmt="{:.0%}", fontsize=8, padding=1, rotation=90 if len(rows) > 18 else 0)
+    _name_forms(axes, np.arange(len(forms)), forms)
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.set_ylabel("Share of forms")
     axes.figure.legend(
@@ -125,12 +131,19 @@ def diffusion_matrix(axes: Axes, rows: pd.DataFrame) -> None:
     for (row, column), share in np.ndenumerate(p):
         label = f"{share:.0%}\n({n[row, column]:,})"
         axes.text(
-            column + 0.5, row + 0.5, label, ha="center", va="center", color="white" if share > 0.55 else INK
+            column + 0.5,
+            row + 0.5,
+            label,
+            ha="center",
+            va="center",
+            color="white" if share > 0.55 else INK,
+            fontsize=10 if len(forms) <= 5 else 7,
         )
-    axes.set_xticks(np.arange(len(forms)) + 0.5, forms)
+    _name_forms(axes, np.arange(len(forms)) + 0.5, forms)
     axes.set_yticks(np.arange(len(forms)) + 0.5, forms)
     axes.set(xlabel="Form in the corpus", ylabel="Form in the answer", frame_on=False)
     axes.invert_yaxis()
+    axes.figure.set_figheight(max(3.6, 0.55 * len(forms)))  # type: ignore[union-attr]
 
 
 def _bars(axes: Axes, rows: pd.DataFrame, y_label: str) -> None:

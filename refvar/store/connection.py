@@ -1,7 +1,7 @@
 """A DuckDB connection that speaks refvar's errors. It imports nothing heavy, so `refvar sql` starts fast."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
@@ -28,6 +28,10 @@ def _as_sql(value: Any) -> str:
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(_as_sql, value))}]"
     return "NULL" if value is None else literal(value) if isinstance(value, str) else str(value)
+
+
+def values_sql(rows: Iterable[Sequence[Any]]) -> str:
+    return "VALUES " + ", ".join(f"({', '.join(map(_as_sql, row))})" for row in rows)
 
 
 def with_values(sql: str, parameters: Mapping[str, Any]) -> str:

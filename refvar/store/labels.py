@@ -1,7 +1,7 @@
 """Turns the labels in a file into forms and feature values, by the mapping tables."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from refvar.columns import FEATURES
 from refvar.errors import RefvarError
@@ -9,6 +9,9 @@ from refvar.store.connection import Store, identifier, literal
 from refvar.vocabulary import STANDARD_INVENTORY
 
 UNKNOWN_LABEL = "unknown_label"
+# A source may bring its own values of this feature. The others refuse a label that they do not know.
+OPEN_FEATURE = "grammatical_role"
+CLOSED_FEATURES = tuple(name for name in FEATURES if name != OPEN_FEATURE)
 _SEPARATORS = "[ \t\u00a0_-]+"
 
 
@@ -31,34 +34,49 @@ def _listed(values: list[str]) -> str:
 
 
 class Labels:
-    """SQL expressions that map labels. A label that is already clean skips the string functions."""
+    """SQL expressions that map labels. A label that is already clean skips the string functions.
 
-    def __init__(self, store: Store, synonyms: Mapping[str, str] | None = None) -> None:
+    `synonyms` maps a user's labels to ours. Each of `own_forms` that is no form yet becomes one.
+    """
+
+    def __init__(
+        self, store: Store, synonyms: Mapping[str, str] | None = None, own_forms: Collection[str] = ()
+    ) -> None:
         self.synonyms = synonyms or {}
         forms = store.rows("SELECT label, fine_form, excluded FROM form_labels ORDER BY label")
         self._forms = {label: form for label, form, _ in forms}
-        self._reasons = {label: reason for label, _, reason in forms}
+        new = {label: label for label in own_forms if not self._forms.get(label)}
+        self._forms |= new
+        self._reasons = {label: reason for label, _, reason in forms} | dict.fromkeys(new)
         self.fine_forms = sorted({form for form in self._forms.values() if form})
-        self.standard_forms = store.column(
+        # What a table of counts must have a column for.
+        self.expected_forms = [self._forms[label] for label in own_forms] or store.column(
             "SELECT DISTINCT form FROM form_inventories WHERE inventory = ? ORDER BY 1", [STANDARD_INVENTORY]
         )
         missing = dict.fromkeys(("unknown", "na", ""), "unknown")
         self._features = {feature: dict(missing) for feature in FEATURES}
         for feature, label, value in store.rows("SELECT * FROM feature_labels ORDER BY ALL"):
             self._features[feature][label] = value
+        self._features["previous_form"] |= new
         mappings: list[dict] = [self._forms, self._reasons, *self._features.values()]
         originals = [dict(mapping) for mapping in mappings]
         for theirs, ours in self.synonyms.items():
             if not any(folded(ours) in original for original in originals):
-                raise RefvarError(f"Cannot map {theirs!r} to {ours!r}, which is no form or feature value.")
+                raise RefvarError(
+                    f"Cannot map {theirs!r} to {ours!r}, which is no form or feature value. Name a form of "
+                    " your own in --forms too; a role of your own needs no mapping."
+                )
             for mapping, original in zip(mappings, originals, strict=True):
                 if folded(ours) in original:
                     mapping[folded(theirs)] = original[folded(ours)]
         self._remapped = set(map(folded, self.synonyms))
 
+    def fine_form_of(self, label: str) -> str | None:
+        return self._forms.get(folded(label))
+
     def accepted(self, column: str) -> list[str]:
         if column == "label":
-            return [*self.fine_forms, "unacceptable"]
+            return [*self.fine_forms, "zero", "unacceptable"]
         return sorted(set(self._features[column].values()))
 
     def _unless_clean(self, column: str, clean: list[str], then: str, otherwise: str) -> str:
@@ -77,7 +95,9 @@ class Labels:
     def feature(self, name: str) -> str:
         """An unknown label stays as it is, for `is_unknown` to find."""
         column = identifier(name)
-        mapped = _case(_folded_sql(column), self._features[name], column)
+        mapped = _case(
+            _folded_sql(column), self._features[name], _folded_sql(column) if name == OPEN_FEATURE else column
+        )
         return self._unless_clean(column, self.accepted(name), column, mapped)
 
     def is_unknown(self, column: str) -> str:

@@ -1,7 +1,7 @@
 """The one path by which rows enter the database: map labels, derive, check, tally, commit."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
@@ -11,12 +11,13 @@ import pyarrow as pa
 from refvar.columns import DERIVED, FEATURES, INHERITED_BY_SLOTS
 from refvar.errors import InputError, RefvarError, check_choice
 from refvar.resources import sql_text
-from refvar.store.connection import Store, identifier, literal
-from refvar.store.labels import Labels
+from refvar.store.connection import Store, identifier, literal, with_values
+from refvar.store.inventories import own_labels
+from refvar.store.labels import CLOSED_FEATURES, Labels
 from refvar.store.memory import bounded_memory, on_loan
 from refvar.store.results import delete_runs_on
 from refvar.store.tallies import delete_tallies, store_tallies
-from refvar.vocabulary import KINDS
+from refvar.vocabulary import HISTORIES, KINDS
 
 RECORD_TABLES = (
     "document_records",
@@ -25,9 +26,11 @@ RECORD_TABLES = (
     "gapped_text_records",
     "slot_records",
     "response_records",
+    "source_forms",
     "source_records",
 )
 CHAIN_POSITIONS = ("paragraph", "sentence", "start_word", "end_word")
+UNSTORED = ("start_word", "end_word", "history_reason")
 MAX_NAME_LENGTH = 200
 
 # Row dictionaries, an Arrow table, or SQL that can follow FROM.
@@ -43,6 +46,10 @@ class Source:
     origin: str = "user"
     settings: Mapping[str, Any] = field(default_factory=dict)
     instructions: str | None = None
+    # The labels that it was told to accept as forms.
+    forms: Sequence[str] = ()
+    # Which earlier mentions are antecedents: the papers' rule, unless a user's load says otherwise.
+    history: str = "kept"
 
 
 def _as_arrow(rows: list[dict[str, Any]]) -> pa.Table:
@@ -78,7 +85,8 @@ class SourceLoad:
         self.store = store
         self.source = source
         self.locate: Callable[[int], str] = lambda ordinal: f"{source.name}, row {ordinal}"
-        self._labels = Labels(store, synonyms)
+        inherited = own_labels(store, source.corpus) if source.corpus else []
+        self.labels = Labels(store, synonyms, [*source.forms, *inherited])
         self._until_done = until_done
 
     def bound_memory(self) -> None:
@@ -97,12 +105,13 @@ class SourceLoad:
         """The SQL for each column that the relation gives the table."""
         given = self.store.columns_of(relation)
         columns = {name: identifier(name) for name in given} | {"source": literal(self.source.name)}
-        columns |= {name: self._labels.feature(name) for name in FEATURES if name in given}
+        columns |= {name: self.labels.feature(name) for name in FEATURES if name in given}
         if "label" in given:
-            columns["fine_form"] = self._labels.fine_form()
+            own = "cast(fine_form AS TEXT), " if "fine_form" in given else ""
+            columns["fine_form"] = f"coalesce({own}{self.labels.fine_form()})"
         if "label" in given and table != "slot_records":
             own = "cast(excluded AS TEXT), " if "excluded" in given else ""
-            columns["excluded"] = f"coalesce({own}{self._labels.exclusion()})"
+            columns["excluded"] = f"coalesce({own}{self.labels.exclusion()})"
         return columns
 
     def add(self, table: str, rows: Rows) -> None:
@@ -117,33 +126,35 @@ class SourceLoad:
         """Insert the mentions of whole documents, deriving the chain features that the rows lack.
 
         Rows need a unique `ordinal`, a `label`, a `document` and an `entity`. They may give `paragraph`,
-        `sentence`, `start_word` and `end_word`, all counted from the start of the document.
+        `sentence`, `start_word` and `end_word`, all counted from the start of the document, and a
+        `history_reason` where what a mention is to the next one does not follow from `excluded`.
         """
         if not len(rows):
             return
         with self._relation(rows) as relation:
             columns = self._mapped(relation, "mention_records")
-            values = {name: f"staged.{name}" for name in columns if name not in ("start_word", "end_word")}
+            values = {name: f"staged.{name}" for name in columns if name not in UNSTORED}
             for name in (name for name in DERIVED if name not in columns):
                 values[name] = (
                     f"coalesce(derived.{name}, 'unknown')" if name in FEATURES else f"derived.{name}"
                 )
             columns |= {name: f"cast({columns.get(name, 'NULL')} AS BIGINT)" for name in CHAIN_POSITIONS}
-            staged = _select({"grammatical_role": "'unknown'"} | columns, relation)
-            # Not a temporary table, which DuckDB would hold on to until the commit.
+            defaults = {"grammatical_role": "'unknown'", "history_reason": columns["excluded"]}
+            staged = _select(defaults | columns, relation)
+            derived = with_values(sql_text("store/chain_features"), {"history": self.source.history})
+            # Not a temporary table, which DuckDB would hold on to until the commit. Arrow is cheap to read twice.
+            kept = "MATERIALIZED" if isinstance(rows, str) else "NOT MATERIALIZED"
             self.store.execute(
-                f"INSERT INTO mention_records BY NAME WITH staged_mentions AS MATERIALIZED ({staged})"
+                f"INSERT INTO mention_records BY NAME WITH staged_mentions AS {kept} ({staged})"
                 f" {_select(values, 'staged_mentions AS staged')}"
-                f" LEFT JOIN ({sql_text('store/chain_features')}) AS derived USING (ordinal) ORDER BY staged.ordinal"
+                f" LEFT JOIN ({derived}) AS derived USING (ordinal) ORDER BY staged.ordinal"
             )
 
     def add_slots_of(self, corpus: str, rows: Rows) -> None:
         """Insert slots that take their features and original wording from the corpus's `mention`."""
         with self._relation(rows) as relation:
             given = self.store.columns_of(relation)
-            listed = ", ".join(
-                f"m.{column}" for column in (*INHERITED_BY_SLOTS, "fine_form") if column not in given
-            )
+            listed = ", ".join(f"m.{column}" for column in INHERITED_BY_SLOTS if column not in given)
             added = self.store.value(
                 f"INSERT INTO slot_records BY NAME SELECT $source AS source, gaps.*, {listed}"
                 f" FROM {relation} AS gaps JOIN mention_records AS m ON m.source = $corpus"
@@ -155,21 +166,26 @@ class SourceLoad:
 
     def _label_problems(self) -> Iterator[str]:
         for table, columns in (
-            ("mention_records", ("label", *FEATURES)),
-            ("slot_records", ("label", *FEATURES)),
+            ("mention_records", ("label", *CLOSED_FEATURES)),
+            ("slot_records", ("label", *CLOSED_FEATURES)),
             ("response_records", ("label",)),
         ):
             for column in columns:
                 for label, ordinal, rows in self.store.rows(
                     f"SELECT {column}, min(ordinal), count(*) FROM {table}"
-                    f" WHERE source = ? AND {self._labels.is_unknown(column)} GROUP BY 1 ORDER BY 2 LIMIT 20",
+                    f" WHERE source = ? AND {self.labels.is_unknown(column)} GROUP BY 1 ORDER BY 2 LIMIT 20",
                     [self.source.name],
                 ):
                     yield (
                         f"{self.source.name if ordinal is None else self.locate(ordinal)}: unknown "
                         f"{'form' if column == 'label' else column} {label[:60]!r}"
                         f"{f' (in {rows} rows)' if rows > 1 else ''}. "
-                        f"Accepted: {', '.join(self._labels.accepted(column))}."
+                        f"Accepted: {', '.join(self.labels.accepted(column))}."
+                        + (
+                            " Map it with --label, or name your own forms with --forms."
+                            if column == "label"
+                            else ""
+                        )
                     )
 
     def _finish(self) -> None:
@@ -183,6 +199,8 @@ class SourceLoad:
             raise InputError(problems)
         store_tallies(self.store, self.source.name)
         source = self.source
+        for label in source.forms:
+            self.store.execute("INSERT INTO source_forms VALUES (?, ?)", [source.name, label])
         self.store.execute(
             "INSERT INTO source_records VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             [
@@ -213,6 +231,7 @@ def loading(
 ) -> Iterator[SourceLoad]:
     """Load one source, whole or not at all."""
     check_choice("kind", source.kind, KINDS)
+    check_choice("history", source.history, HISTORIES)
     check_source_name(source.name)
     with ExitStack() as until_done, store.transaction():
         if store.value("SELECT count(*) FROM source_records WHERE source = ?", [source.name]):

@@ -1,5 +1,6 @@
 """Bounds DuckDB's memory and threads for the length of a load or a report."""
 
+import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 
@@ -59,8 +60,10 @@ def bounded_memory(store: Store) -> Iterator[None]:
     with ExitStack() as changes:
         if can_spill and _mebibytes(_setting(store, "memory_limit")) > LOAD_MEBIBYTES:
             changes.enter_context(_unless_locked(store, "memory_limit", f"{LOAD_MEBIBYTES}MiB"))
-            if int(_setting(store, "threads")) > LOAD_THREADS:
-                changes.enter_context(_unless_locked(store, "threads", str(LOAD_THREADS)))
+            # The reader parses meanwhile, and needs a core to itself.
+            threads = min(LOAD_THREADS, max(1, (os.cpu_count() or 1) - 1))
+            if int(_setting(store, "threads")) > threads:
+                changes.enter_context(_unless_locked(store, "threads", str(threads)))
         yield
 
 

@@ -114,3 +114,34 @@ def require_columns(place: object, names: Collection[str], required: Iterable[st
     missing = [name for name in required if name not in names]
     if missing:
         raise InputError(f"{place}: no column {', '.join(missing)}. It has {', '.join(filter(None, names))}.")
+
+
+def records(
+    path: Path, required: Collection[str], may_break: str | None = None
+) -> Iterator[tuple[int, dict[str, str]]]:
+    """Rows by column name, with their lines, from a published table. With tabs, these quote all or nothing.
+
+    The column `may_break` holds line breaks that are not quoted.
+    """
+    layout = find_layout(path, required)
+    require_columns(f"{path}:{layout.header_line}", layout.names, required)
+    quoted = layout.separator != "\t" or next(
+        islice(lines_of(path), layout.header_line - 1, None)
+    ).startswith('"')
+    breaking = layout.names.index(may_break) if may_break in layout.names else None
+    problems = []
+    start, pending = 0, list[str]()
+    for line, row in numbered_rows(path, layout, quoted=quoted):
+        if not "".join(row).strip():
+            continue
+        if pending:
+            line, row = start, [*pending[:-1], f"{pending[-1]} {row[0]}", *row[1:]]
+        start, pending = line, (row if len(row) - 1 == breaking else [])
+        if len(row) == len(layout.names):
+            yield line, {name: cell.strip() for name, cell in zip(layout.names, row, strict=True) if name}
+        elif not pending:
+            problems.append(wrong_width(path, line, row, layout))
+    if pending:
+        problems.append(wrong_width(path, start, pending, layout))
+    if problems or not start:
+        raise InputError(problems or f"{path}: there are no rows below the header.")

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from conllu_text import DECLARATION, INES, SHE, document, sentence
 from helpers import column, rows, value
 from refvar.errors import InputError
 from refvar.readers.coreference import annotated, conllu, corpus
@@ -13,30 +14,11 @@ from refvar.readers.coreference.span_table import span_table
 from refvar.readers.request import Request
 from refvar.store import loading
 
-DECLARATION = "# global.Entity = eid-etype-head-other\n"
 FEATURES = ("grammatical_role", "previous_form", "animacy", "sentence_recency", "paragraph_recency")
 MISCUT = """
 SELECT count(*) FROM mention_records AS m JOIN sentence_records AS s USING (source, document, sentence)
 WHERE substring(s.text, start_char + 1, end_char - start_char) <> m.text
 """
-
-
-def sentence(*tokens):
-    """Each token is `id form upos features head relation misc`."""
-    lines = []
-    for token in tokens:
-        number, form, upos, features, head, relation, misc = token.split()
-        basic, enhanced = ("_", relation) if "." in number else (relation, "_")
-        lines.append("\t".join((number, form, "_", upos, "_", features, head, basic, enhanced, misc)) + "\n")
-    return "".join(lines) + "\n"
-
-
-INES = sentence("1 Ines PROPN _ 2 nsubj Entity=(e1-person-1)", "2 left VERB _ 0 root _")
-SHE = sentence("1 She PRON PronType=Prs 2 nsubj Entity=(e1-person-1)", "2 sang VERB _ 0 root _")
-
-
-def document(name, body=INES + SHE):
-    return f"# newdoc id = {name}\n{DECLARATION}{body}"
 
 
 def read(database, *paths, name="corpus", **choices):
@@ -60,7 +42,7 @@ def write(tmp_path):
 
 def test_gum_agrees_with_the_separate_program(db, shared_data):
     paths = sorted((shared_data / "gum").glob("*.conllu"))
-    read(db, *paths)
+    read(db, *paths, history="kept")
     key = ("document", "entity", "sentence", "first_word", "last_word")
     with open(shared_data / "expected" / "gum_mentions.tsv", encoding="utf-8") as file:
         expected = {tuple(row[name] for name in key): row for row in csv.DictReader(file, delimiter="\t")}
@@ -97,7 +79,8 @@ def test_older_gum_layouts_give_the_same_chains(db, shared_data):
 def test_corpora_without_entity_types(db, shared_data, name):
     path = shared_data / "corefud" / f"{name}.conllu"
     read(db, path)
-    assert set(mentions(db, "animacy, referent_type")) == {("unknown", None)}
+    assert set(mentions(db, "referent_type")) == {(None,)}
+    assert ("unknown",) in mentions(db, "animacy")
     kept = {label for label, excluded in mentions(db, "label, excluded") if not excluded}
     assert kept >= {"description", "name", "pronoun"}
     assert value(db, MISCUT) == 0
@@ -113,7 +96,7 @@ def test_the_scorers_files_have_spans_and_no_syntax(db, shared_data, write):
     paths = sorted((shared_data / "corefud" / "scorer-tests").rglob("TC-*"))
     texts = [path.read_text().replace("newdoc id = ", f"newdoc id = {n}-") for n, path in enumerate(paths)]
     read(db, write("\n".join(texts)))
-    assert set(mentions(db, "excluded, label")) == {("no_syntax", None), ("zero", "pronoun")}
+    assert set(mentions(db, "excluded, label")) == {("no_syntax", None), ("no_syntax", "zero")}
     assert value(db, "SELECT count(*) FROM document_records") == sum("Entity=(" in text for text in texts)
 
 
@@ -156,7 +139,7 @@ def test_multiword_tokens_and_empty_nodes(db, write):
     read(db, write(document("d", body)))
     assert column(db, "SELECT text FROM sentence_records") == ["Habló del mar viéndolo."]
     assert mentions(db, "mention, text, label, grammatical_role, excluded, word_distance") == [
-        ("d:1:0.1-0.1:e1", "", "pronoun", "subject", "zero", None),
+        ("d:1:0.1-0.1:e1", "", "zero", "subject", "singleton", None),
         ("d:1:3-4:e2", "del mar", "description", "object", None, None),
         ("d:1:6-6:e2", "lo", "pronoun", "object", None, 1),
     ]
@@ -202,10 +185,12 @@ BROKEN = {
     "a.conllu:3: .* circle": INES.replace("0\troot", "1\tconj"),
     "a.conllu:3: .* never closes": INES.replace("-1)", "-1"),
     "a.conllu:3: cannot read Entity": INES.replace("(e1-person-1)", "e1"),
+    "a.conllu:3: cannot read Entity=.e1..e2": INES.replace("(e1-person-1)", "e1))e2"),
+    "a.conllu:3: cannot read Entity=.[(][(]": INES.replace("(e1", "((e1"),
     "a.conllu:3: .* no entity id": INES.replace("(e1-", "(-"),
     "a.conllu:3: .* lacks part 2 of 2": INES.replace("e1", "e1[1/2]"),
     "a.conllu:3: .* follows no part 1": INES.replace("e1", "e1[2/2]"),
-    "a.conllu:3: .* open at once": INES.replace("(e1", "(e2" * annotated.MAX_NESTING + "(e1"),
+    "a.conllu:3: .* open at once": INES.replace("(e1", "(e2" * (annotated.MAX_NESTING + 1) + "(e1"),
     "a.conllu:3: Entity= is on a multiword": sentence("1-2 ab _ _ _ _ Entity=(e1)")[:-1] + INES,
     "a.conllu:3: the sentence ends inside": sentence("1-3 ab _ _ _ _ _")[:-1] + INES,
     "a.conllu:3: the line is over": "x" * 1_000_001,

@@ -158,7 +158,8 @@ def test_features_are_derived_from_positions_in_any_row_order(empty_db, load):
     load(
         "mention,document,entity,paragraph,sentence,start_word,form,grammatical_role,excluded\n"
         "e,d,1,2,4,40,name,subject,\nb,d,2,1,1,3,name,object,\na,d,1,1,1,1,demonstrative,subject,\n"
-        "x,d,1,1,2,9,name,subject,quoted\nc,d,1,1,1,6,pronoun,possessive,\nz,other,1,1,1,1,pronoun,subject,\n"
+        "x,d,1,1,2,9,name,subject,quoted\nc,d,1,1,1,6,pronoun,possessive,\nz,other,1,1,1,1,pronoun,subject,\n",
+        history="kept",
     )
     derived = """SELECT mention, previous_form, sentence_recency, paragraph_recency, word_distance, sentence_distance,
         chain_position, antecedent_role, competing_referents FROM mentions WHERE excluded IS NULL ORDER BY 1"""

@@ -34,6 +34,7 @@ DISTRIBUTIONS = (
     "diffused_distribution",
 )
 STUDY = "grammatical_role, genre, text_givenness, word_distance > 20 AS far, chain_position // 4 AS stage"
+OWN_FORMS = ["zero", "pronoun", "name", *(f"kind{number}" for number in range(7))]
 AWKWARD = [
     *("Zebra", "apple", "_x", "a b", "ab", "a|b", "it's", "back\\slash", "50%", "${env:HOME}", "{x}", "a;b"),
     *(
@@ -250,13 +251,17 @@ def corpus():
                     "document": f"d{document}",
                     "entity": chance.choice("abcAB"),
                     "form": chance.choices(forms, [4, 8, 4, 1, 1, 1, 1, 1])[0],
-                    "grammatical_role": chance.choice(["subject", "NP-obj", "possessive", "NA", None]),
+                    "grammatical_role": chance.choice(
+                        ["subject", "NP-obj", "possessive", "By-phrase", "NA", None]
+                    ),
                     "animacy": chance.choice(["human", "inanimate"]),
                     "paragraph": place // 20 + 1,
                     "sentence": place // 4 + 1,
                     "start_word": start,
                     "end_word": start + (3 if place % 2 else 0),
-                    "excluded": chance.choices([None, "no", "singleton", "TRUE"], [20, 2, 1, 1])[0],
+                    "excluded": chance.choices(
+                        [None, "no", "singleton", "TRUE", "appositive", "clausal"], [20, 2, 1, 1, 1, 1]
+                    )[0],
                     "remark": chance.choice(AWKWARD),
                     "score": chance.choice(["3", "10", "2.5", "NA", None]),
                 }
@@ -278,6 +283,15 @@ def reference(request, tmp_path_factory):
         database.load(corpus(), "generated")
         answers = {"slot": "s", "form": "name", "participant": range(len(AWKWARD)), "text": AWKWARD}
         database.load(pd.DataFrame(answers), "awkward")
+        spoken = {
+            "form": OWN_FORMS * 2,
+            "grammatical_role": ["Oblique"] * 7 + ["subject"] * 13,
+            "n": range(20),
+        }
+        database.load(pd.DataFrame(spoken).assign(speaker=list("ABBA") * 5), "spoken", forms=OWN_FORMS)
+        database.add_features(
+            "own", "grammatical_role, speaker", forms=OWN_FORMS, where="genre IS DISTINCT FROM 'news'"
+        )
         database.add_features("study", STUDY, forms="five")
         database.add_features("notes", "remark, animacy")
         database.add_features("expressions", EXPRESSIONS)
@@ -320,6 +334,7 @@ def test_every_view(filled, reference, view):
     ("features", "view"),
     [
         *(("study", view) for view in DISTRIBUTIONS),
+        *(("own", view) for view in ("exclusions", "responses", "shrinkage_strength")),
         ("notes", "category_ranks"),
         ("notes", "feature_entropy"),
         ("expressions", "category_totals"),
@@ -373,9 +388,9 @@ def test_plain_mentions_with_ready_features(engine, table, reference, counted):
     )
 
 
-def assert_derives_as_a_load(engine, table, frame, database, view="mentions", features=None):
+def assert_derives_as_a_load(engine, table, frame, database, view="mentions", features=None, **options):
     sql = database.export_sql(
-        view, dialect=engine.dialect, mentions=table(frame), columns=list(frame), features=features
+        view, dialect=engine.dialect, mentions=table(frame), columns=list(frame), features=features, **options
     )
     assert_same_rows(engine.query(sql), result(database, f"FROM {view}", features))
 
@@ -396,10 +411,20 @@ def test_features_are_derived_as_a_load_derives_them(engine, table, empty_db, la
     assert_derives_as_a_load(engine, table, frame, empty_db)
 
 
+def test_the_papers_history_is_derived_as_a_load_derives_it(engine, table, empty_db):
+    empty_db.load(corpus(), "mentions", history="kept")
+    assert_derives_as_a_load(engine, table, corpus(), empty_db, history="kept")
+
+
 def test_a_feature_set_over_plain_mentions(engine, table, empty_db):
-    empty_db.load(corpus(), "mentions")
-    empty_db.add_features("mine", "remark, score > 9 AS highest, word_distance > 20 AS far", forms="two")
-    assert_derives_as_a_load(engine, table, corpus(), empty_db, "longitudinal_distribution", "mine")
+    frame, forms = (
+        corpus().replace({"form": {"Name": "Clitic"}}),
+        "zero, clitic, lexical = name + description",
+    )
+    empty_db.load(frame, "mentions", forms=forms)
+    by = "remark, previous_form, score > 9 AS highest, word_distance > 20 AS far"
+    empty_db.add_features("mine", by, forms=forms, where="sentence > 2")
+    assert_derives_as_a_load(engine, table, frame, empty_db, "longitudinal_distribution", "mine")
 
 
 @pytest.fixture(scope="module")
@@ -408,7 +433,7 @@ def gum_positions(shared_data):
     with refvar.connect(":memory:") as database:
         database.load(sorted(shared_data.glob("gum/*.conllu"))[::8], "gum")
         return database.sql(
-            "SELECT * REPLACE (fine_form AS label) FROM mention_records WHERE fine_form <> 'empty' ORDER BY ordinal"
+            "SELECT * REPLACE (fine_form AS label) FROM mention_records WHERE fine_form IS NOT NULL ORDER BY ordinal"
         )
 
 
@@ -500,16 +525,16 @@ def test_every_view_of_plain_mentions_on_duckdb(empty_db, view):
 
 @needs_engines
 def test_counts_from_spark_give_the_report_of_a_full_load(spark, empty_db, tmp_path):
-    frame = corpus()
+    frame, own = corpus().replace({"form": {"Name": "Clitic"}}), {"forms": "clitic"}
     frame.rename(columns={"form": "Ref Type"}).to_parquet(tmp_path / "corpus", partition_cols=["paragraph"])
     mentions = spark.read.parquet(str(tmp_path / "corpus")).cache()
-    counts = count_mentions(mentions, by=["remark", "sentence_distance"], columns={"form": "Ref Type"})
+    counts = count_mentions(mentions, by=["remark", "sentence_distance"], columns={"form": "Ref Type"}, **own)
     assert len(counts) < len(frame) == counts["n"].sum()
     assert mentions.storageLevel.useMemory
     assert not [one for one in spark.catalog.listTables() if one.name.startswith("refvar")]
 
-    empty_db.load(counts, "counted")
-    empty_db.load(frame, "whole")
+    empty_db.load(counts, "counted", **own)
+    empty_db.load(frame, "whole", **own)
     empty_db.add_features("mine", "remark, sentence_distance > 1 AS far", forms="five")
     for view, features in (
         ("longitudinal_distribution", None),

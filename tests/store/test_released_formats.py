@@ -1,27 +1,67 @@
-"""Files that releases wrote. Each holds data/example, a feature set, a training run and a table of the user's."""
+"""Files that releases wrote. Until it is migrated, such a file holds that release's own views."""
 
 import gzip
 from pathlib import Path
 
+import duckdb
+import pandas as pd
 import pytest
 
 import refvar
 from helpers import ROOT, rows, value
 
-RELEASED = sorted((Path(__file__).parent / "released").glob("format_*.duckdb.gz"))
+RELEASED = Path(__file__).parent / "released"
 LAYOUT = """SELECT table_name, column_name, data_type FROM duckdb_columns()
     WHERE schema_name = 'main' AND table_name IN (SELECT table_name FROM duckdb_tables()) AND table_name <> 'notes'
     ORDER BY table_name, column_index"""
+PUBLIC = """SELECT schema_name || '.' || view_name FROM duckdb_views()
+    WHERE NOT internal AND comment NOT LIKE 'Internal.%'
+    UNION ALL SELECT table_name FROM duckdb_tables() WHERE table_name LIKE '%_results' OR table_name LIKE 'study_%'"""
 
 
-@pytest.mark.parametrize("released", RELEASED, ids=lambda path: path.name)
-def test_a_released_file_opens_whole(released, empty_db, tmp_path):
-    (tmp_path / "old.duckdb").write_bytes(gzip.decompress(released.read_bytes()))
-    empty_db.load(ROOT / "data/example/mentions.csv", "example")
-    with refvar.connect(tmp_path / "old.duckdb") as old:
+@pytest.fixture
+def unpacked(tmp_path):
+    def unpack(name):
+        (tmp_path / "old.duckdb").write_bytes(gzip.decompress((RELEASED / name).read_bytes()))
+        return tmp_path / "old.duckdb"
+
+    return unpack
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in RELEASED.glob("format_*.duckdb.gz")))
+def test_every_public_row_is_unchanged(unpacked, empty_db, name):
+    path = unpacked(name)
+    with duckdb.connect(path, read_only=True) as bare:
+        before = {view: bare.sql(f"FROM {view} ORDER BY ALL").df() for (view,) in bare.sql(PUBLIC).fetchall()}
+    assert len(before) > 50
+    with refvar.connect(path) as migrated:
         # This fails if a released migration was edited rather than followed by a new one.
-        assert rows(old, LAYOUT) == rows(empty_db, LAYOUT)
+        assert rows(migrated, LAYOUT) == rows(empty_db, LAYOUT)
+        for view, expected in before.items():
+            found = migrated.sql(f"FROM {view} ORDER BY ALL").iloc[:, : expected.shape[1]]
+            pd.testing.assert_frame_equal(found, expected, rtol=0, atol=1e-12, obj=view)
+
+
+def test_a_migrated_file_equals_a_new_load(unpacked, empty_db):
+    empty_db.load(ROOT / "data/example/mentions.csv", "example")
+    with refvar.connect(unpacked("format_5.duckdb.gz")) as old:
         for view in ("mentions", "longitudinal_distribution"):
             assert rows(old, f"FROM {view} ORDER BY ALL") == rows(empty_db, f"FROM {view} ORDER BY ALL")
-        assert value(old, "SELECT sum(n) FROM features_far.category_counts") == 11
         assert rows(old, "SELECT run, is_current, note FROM runs, notes") == [("train:example", True, "mine")]
+
+
+def test_a_migrated_file_takes_the_new_features(unpacked, caplog):
+    with refvar.connect(unpacked("format_5_study.duckdb.gz")) as old:
+        old.add_features("zeros", "speaker", forms="zero, overt = pronoun + name + description")
+        assert value(old, "SELECT speaker FROM features_zeros.mentions WHERE form = 'zero'") == "A"
+        assert "story: 1 zeros were stored as excluded, so none is counted. Load it again." in caplog.text
+
+
+@pytest.mark.parametrize("view", ["mentions", "longitudinal_distribution", "responses"])
+def test_an_exported_query_takes_the_released_layout(unpacked, empty_db, view):
+    with duckdb.connect(unpacked("format_5_study.duckdb.gz")) as bare:
+        expected = bare.sql(f"FROM {view} ORDER BY ALL").df()
+        bare.execute("ALTER TABLE mention_records RENAME TO mine")
+        # Answers alone need no mentions.
+        sql = empty_db.export_sql(view, tables={} if view == "responses" else {"mention_records": "mine"})
+        pd.testing.assert_frame_equal(bare.sql(f"FROM ({sql}) ORDER BY ALL").df()[expected.columns], expected)

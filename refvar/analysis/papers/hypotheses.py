@@ -23,6 +23,7 @@ from refvar.store.results import Results
 SIGNIFICANCE = 0.05
 PERMUTATIONS = 999
 RESAMPLES = 2000
+FORM_NEEDED = {"H3": "pronoun", "H4": "description", "H7": "description"}
 CLAIMS = {
     "H1": "People vary alike in slots that share a category.",
     "H2": "A category's corpus distribution is closest to people's answers in that category.",
@@ -199,20 +200,20 @@ class _Tests:
 
 
 def run_hypotheses(data: Aligned, seed: int) -> Results:
-    """H3 to H5 need the slots' original forms, H6 and H7 an LLM, and H4 and H7 the form `description`."""
+    """H3 to H5 need the slots' original forms, H6 and H7 an LLM, and some the form in FORM_NEEDED."""
     tests = _Tests(data, seed)
     tests.slots_alike()
     tests.corpus_alike()
-    has_descriptions = "description" in data.forms
+    untestable = {name for name, form in FORM_NEEDED.items() if form not in data.forms}
     if (data.people.original >= 0).any():
-        tests.form_shift("H3", "pronoun", +1)
-        if has_descriptions:
-            tests.form_shift("H4", "description", -1)
+        for name, sign in (("H3", +1), ("H4", -1)):
+            if name not in untestable:
+                tests.form_shift(name, FORM_NEEDED[name], sign)
         tests.diffusion()
     if data.llm:
         for mean_over in ("categories", "responses"):
             tests.llm_closer(data.llm, mean_over)
-        if has_descriptions:
+        if "H7" not in untestable:
             tests.llm_descriptions(data.llm)
     for model, values in length_statistics(description_lengths(data)).items():
         tests.found.statistics("description_length", model, values)

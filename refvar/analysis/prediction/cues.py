@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from refvar.columns import FEATURES
 from refvar.errors import RefvarError
-from refvar.featuresets.definition import stored_feature_set
+from refvar.featuresets.definition import FeatureSet, stored_feature_set
 from refvar.resources import sql_text
 from refvar.store.connection import Store, identifier
 from refvar.store.sources import corpus_of, kind_of
@@ -30,14 +30,15 @@ class Items:
     cues: pd.DataFrame
 
 
-def _rows(store: Store, source: str, features: dict[str, exp.Expr]) -> pd.DataFrame:
+def _rows(store: Store, source: str, chosen: FeatureSet) -> pd.DataFrame:
     values = ", ".join(
-        f"{value.sql('duckdb')} AS {identifier(f'feature {name}')}" for name, value in features.items()
+        f"{value.sql('duckdb')} AS {identifier(f'feature {name}')}" for name, value in chosen.features.items()
     )
     return store.frame(
         f"WITH chains AS ({sql_text('analysis/prediction/chains')})"
         f" SELECT {', '.join(KEYS)}, COLUMNS('^(seen|hidden)_|_(status|band)$'), {values}"
         f" FROM ({sql_text('analysis/prediction/cues')})"
+        f" WHERE {chosen.filter_reason().sql('duckdb')} IS NULL"
         " ORDER BY document, place, id, genre, original_fine_form, mention_count",
         {"source": source},
     )
@@ -57,8 +58,8 @@ def _by_form(long: pd.DataFrame, key: str, value: str, keys: pd.Series, prefix: 
 
 def read_items(store: Store, source: str, using: str | None) -> Items:
     is_corpus = kind_of(store, source) == "corpus"
-    features = stored_feature_set(store, store.feature_set).features
-    rows = _rows(store, source, features)
+    chosen = stored_feature_set(store, store.feature_set)
+    features, rows = chosen.features, _rows(store, source, chosen)
     if rows.empty:
         raise RefvarError(f"{source} has nothing kept to analyse.")
     values = pd.DataFrame({name: rows.pop(f"feature {name}") for name in features})

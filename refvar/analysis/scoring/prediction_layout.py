@@ -18,7 +18,7 @@ LABEL_COLUMNS = ("form", "prediction", "predicted", "predicted_form", "pred", "l
 PROBABILITY_COLUMNS = ("p", "probability", "prob")
 PREDICTOR_COLUMNS = ("model", "predictor", "system", "source", "run_name")
 HEADINGS = ("slot", "mention", "category", *LABEL_COLUMNS, *PROBABILITY_COLUMNS, *FEATURES)
-PROBABILITY_PREFIX = re.compile(r"(p|prob|proba|probability|pred|predicted)_")
+PROBABILITY_PREFIX = re.compile(r"^(p|prob|proba|probability|pred|predicted)_")
 
 
 @dataclass(frozen=True)
@@ -69,9 +69,15 @@ def _long_layout(name: str, rows: pd.DataFrame, keys: list[str]) -> Layout:
 def find_layout(name: str, rows: pd.DataFrame, target: Target, form_of: Mapping[str, str | None]) -> Layout:
     columns = list(rows.columns)
     keys = _keys(name, columns, target)
-    plain = {column: PROBABILITY_PREFIX.sub("", column, 1) for column in columns if column not in keys}
+    plain = {
+        column: column if column in form_of else PROBABILITY_PREFIX.sub("", column)
+        for column in columns
+        if column not in keys
+    }
     by_form = {
-        column: form for column, word in plain.items() if len(word) > 1 and (form := form_of.get(word))
+        column: form
+        for column, word in plain.items()
+        if (len(word) > 1 or word in target.forms) and (form := form_of.get(word))
     }
     if by_form:
         if missing := [form for form in target.forms if form not in by_form.values()]:

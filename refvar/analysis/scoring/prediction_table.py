@@ -12,6 +12,7 @@ from refvar.analysis.scoring.target import Target, rows_or_nan
 from refvar.columns import FEATURES
 from refvar.errors import InputError
 from refvar.maths.divergence import Floats, Integers
+from refvar.store.inventories import own_labels
 from refvar.store.labels import folded
 from refvar.tabular.files import TableFile
 from refvar.tabular.formats import without_formula_guard
@@ -31,7 +32,13 @@ def _some(values: Iterable[object]) -> str:
 def form_labels(target: Target) -> dict[str, str | None]:
     """Each accepted label's form, or None if it has none in this inventory."""
     labels = target.store.rows("SELECT label, form FROM form_labels LEFT JOIN form_mapping USING (fine_form)")
-    return dict(labels) | {form: form for form in target.forms}
+    own = target.store.rows("SELECT fine_form, form FROM form_mapping")
+    return (
+        dict.fromkeys(own_labels(target.store))
+        | dict(labels)
+        | dict(own)
+        | {form: form for form in target.forms}
+    )
 
 
 class PredictionTable:
@@ -119,7 +126,9 @@ class PredictionTable:
             self._check_sums(p)
         if formless := int(((column < 0) & ~unknown).sum()):
             log.warning(
-                "%s: %d labels are unacceptable or empty, and are not counted.", self.table.name, formless
+                "%s: %d labels are unacceptable, or no form of this inventory, and are not counted.",
+                self.table.name,
+                formless,
             )
         return p
 

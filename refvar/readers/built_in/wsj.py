@@ -1,13 +1,12 @@
 """The WSJ variation data of Ellison and Same: three tables, the stimuli and the gapped texts."""
 
 import re
-from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
 from refvar.errors import InputError
 from refvar.store.loading import SourceLoad
-from refvar.tabular.delimited import find_layout, numbered_rows, require_columns, wrong_width
+from refvar.tabular.delimited import records
 from refvar.tabular.text import Places, lines_of
 from refvar.vocabulary import GAP
 
@@ -23,30 +22,6 @@ GAPPED_TEXT = re.compile(
     r"\s*subject:(?P<subject>.*?)helper sentence:(?P<helper>.*?)\btext:(?P<text>.*)", re.S
 )
 GAP_MARK = re.compile(r"REF[ _]\d+_(\d+)")
-
-
-def records(path: Path, required: Collection[str]) -> Iterator[tuple[int, dict[str, str]]]:
-    """Rows by column name. The published tables quote nothing, not even the line breaks in GPT-4's Title."""
-    layout = find_layout(path, required)
-    require_columns(f"{path}:{layout.header_line}", layout.names, required)
-    quoted = layout.separator != "\t" or list(lines_of(path))[layout.header_line - 1].startswith('"')
-    title = layout.names.index("title") if "title" in layout.names else None
-    problems = []
-    start, pending = 0, list[str]()
-    for line, row in numbered_rows(path, layout, quoted=quoted):
-        if not "".join(row).strip():
-            continue
-        if pending:
-            line, row = start, [*pending[:-1], f"{pending[-1]} {row[0]}", *row[1:]]
-        start, pending = line, (row if len(row) - 1 == title else [])
-        if len(row) == len(layout.names):
-            yield line, {name: cell.strip() for name, cell in zip(layout.names, row, strict=True) if name}
-        elif not pending:
-            problems.append(wrong_width(path, line, row, layout))
-    if pending:
-        problems.append(wrong_width(path, start, pending, layout))
-    if problems or not start:
-        raise InputError(problems or f"{path}: there are no rows below the header.")
 
 
 def _features(record: dict[str, str]) -> dict[str, str]:
@@ -169,7 +144,7 @@ def read_gpt_experiment(folder: Path, load: SourceLoad) -> None:
     path, load.locate = folder / "gpt_ref_feat.tsv", (places := Places())
     _read_slots(folder, load, places)
     answers = []
-    for line, record in records(path, ["uniqueid", "file_name", "gen_refex", "form", "correct_ref"]):
+    for line, record in records(path, ["uniqueid", "file_name", "gen_refex", "form", "correct_ref"], "title"):
         correct = record["correct_ref"].lower()
         if correct not in ("yes", "no"):
             raise InputError(f"{path}:{line}: unknown correct_ref {correct!r}. Accepted: yes, no.")

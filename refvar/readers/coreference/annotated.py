@@ -27,6 +27,7 @@ def quoted(text: str) -> str:
 
 @dataclass(slots=True)
 class Span:
+    # Empty in a text without chains.
     entity: str
     line: int
     # The first and last node of each part.
@@ -34,6 +35,9 @@ class Span:
     entity_type: str | None = None
     # Counts the span's own nodes from 1.
     declared_head: str = ""
+    # The text of its opening bracket, and the names of the fields in it.
+    fields: str | None = None
+    field_names: str | None = None
 
     def size(self) -> int:
         size = 0
@@ -120,10 +124,14 @@ class Document:
         self.title: str | None = None
         self.metadata: dict[str, str] = {}
         self.paragraphs: list[int | None] = [None] * len(placement.texts)
+        self.speakers: list[str | None] = [None] * len(placement.texts)
+        # What holds for all its mentions, and can serve as a feature.
+        self.annotation: dict[str, str] = {}
         self.spans: list[Span] = []
         # What to tell the user about, each with a line and an example.
         self.notices: list[tuple[str, int, str]] = []
         self.covered_words = 0
+        self.entity_types: set[str] = set()
 
     def settle_spans(self) -> None:
         """Put spans in reading order, outer first, once each, and note what is odd about them."""
@@ -149,4 +157,4 @@ class Document:
                     retyped.add(span.entity)
                     example = f"entity {span.entity} is {first}, then {span.entity_type}"
                     self.notices.append(("entities whose type changes; the first holds", span.line, example))
-        self.spans = list(distinct.values())
+        self.spans, self.entity_types = list(distinct.values()), set(types.values())

@@ -29,11 +29,11 @@ from refvar.tabular.text import lines_of
 TREE = pa.schema(
     {
         **dict.fromkeys(("node", "parent", "depth", "first_node", "last_node"), pa.int64()),
-        **dict.fromkeys(("tag", "form", "named_entity"), pa.string()),
+        **dict.fromkeys(("tag", "form", "named_entity", "lemma"), pa.string()),
     }
 )
 ONTONOTES_GENRES = ("bc", "bn", "mz", "nw", "pt", "tc", "wb")
-_NUMBER, _WORD, _TAG, _PARSE, _NAMED_ENTITY = 2, 3, 4, 5, 10
+_NUMBER, _WORD, _TAG, _PARSE, _LEMMA, _SPEAKER, _NAMED_ENTITY = 2, 3, 4, 5, 6, 9, 10
 _UNKNOWN_TAGS = (
     "documents with an unknown tag set (only English Penn tags are known), so that form, role and animacy "
     "are unknown and mentions are excluded as no_syntax"
@@ -103,6 +103,7 @@ class _DocumentParser:
         self.next_phrase = base + NODES_A_DOCUMENT // 2
         self.tags: list[str] = []
         self.texts: list[str] = []
+        self.speakers: list[str | None] = []
         self.tree: list[tuple[Any, ...]] = []
         # For each word: its sentence, its number, its start and its end.
         self.places: list[tuple[int, int, int, int]] = []
@@ -114,7 +115,10 @@ class _DocumentParser:
         nodes = range(self.base + first, self.base + first + len(rows))
         parents, depths = self._phrases(_column(rows, _PARSE), nodes, first_line)
         names = _named_entities(_column(rows, _NAMED_ENTITY), first_line)
-        self.tree += zip(nodes, parents, depths, nodes, nodes, tags, forms, names, strict=True)
+        lemmas = [None if lemma in _NOTHING else lemma for lemma in _column(rows, _LEMMA)]
+        self.tree += zip(nodes, parents, depths, nodes, nodes, tags, forms, names, lemmas, strict=True)
+        speaker = _column(rows[:1], _SPEAKER)[0]
+        self.speakers.append(None if speaker in _NOTHING else speaker)
         self.tags += tags
         text, starts, ends = spaced(forms, tags)
         self.places += zip(repeat(len(self.texts)), range(1, len(rows) + 1), starts, ends)
@@ -146,7 +150,7 @@ class _DocumentParser:
                     raise Broken(line, "a phrase closes, but none is open. Balance the parse's brackets")
                 phrase, label, first = opened.pop()
                 parent = opened[-1][0] if opened else None
-                self.tree.append((phrase, parent, len(opened), first, node, label, None, None))
+                self.tree.append((phrase, parent, len(opened), first, node, label, None, None, None))
         if opened:
             raise Broken(first_line, "a phrase in this sentence never closes. Balance the parse's brackets")
         return parents, depths
@@ -175,7 +179,7 @@ class _DocumentParser:
         if not is_known:
             tree["tag"] = tree["named_entity"] = [None] * len(self.tree)
         document = Document(path, line, name, self.base, placement, pa.table(tree, TREE))
-        document.spans = self.brackets.spans()
+        document.spans, document.speakers = self.brackets.spans(), self.speakers
         if not is_known:
             examples = ", ".join(quoted(tag) for tag in list(dict.fromkeys(self.tags))[:3])
             document.notices.append((_UNKNOWN_TAGS, line, f"tags {examples}"))

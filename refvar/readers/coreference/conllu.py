@@ -14,11 +14,12 @@ from refvar.readers.request import Reader
 from refvar.tabular.text import MAX_LINE_LENGTH, is_gzipped, open_text, reading
 
 BLOCK_CHARACTERS = 2**18
-_OF_INTEREST = r"^#\s*(newdoc|newpar|global\.Entity|meta::|genre|title)"
+_OF_INTEREST = r"^#\s*(newdoc|newpar|global\.Entity|meta::|genre|title|speaker)"
 _NEW_DOCUMENT = re.compile(r"#[ \t]*newdoc(?:[ _]id[ \t]*=(.*)|[ \t]([^=\n]*))?$", re.MULTILINE)
 _NEW_PARAGRAPH = re.compile(r"#\s*newpar(?:[ _]id\s*=|\s[^=]*$|$)")
 _DECLARATION = re.compile(r"#[ \t]*global\.Entity[ \t]*=(.*)")
 _METADATA = re.compile(r"#\s*(?:(?:meta::|newdoc[ _])([^=]+)|(genre|title)\s*)=(.*)")
+_SPEAKER = re.compile(r"#\s*speaker(?:[ _]id)?\s*=(.*)")
 _TOKEN_LINE = re.compile(r"^(?!#)[^\S\n]*\S", re.MULTILINE)
 
 # The text of a `# global.Entity` line, and its number.
@@ -35,12 +36,11 @@ def _spans(tokens: Tokens, declarations: list[Declaration]) -> list[Span]:
     for misc, node, line in tokens.annotated():
         while coming and coming[-1][1] < line:
             layout = Layout.declared(*coming.pop())
-        for item in misc.split("|"):
-            if item.startswith("Entity="):
-                if layout is None:
-                    fix = f"Add a line such as `{USUAL_DECLARATION}`"
-                    raise Broken(line, f"nothing declares the fields of Entity=. {fix}")
-                brackets.read(item.removeprefix("Entity=").rstrip(), layout, node, line)
+        for rest in f"|{misc}".split("|Entity=")[1:]:
+            if layout is None:
+                fix = f"Add a line such as `{USUAL_DECLARATION}`"
+                raise Broken(line, f"nothing declares the fields of Entity=. {fix}")
+            brackets.read(rest.partition("|")[0].rstrip(), layout, node, line)
     return brackets.spans()
 
 
@@ -53,6 +53,8 @@ def _parse(path: Path, passage: Passage, name: str, inherited: Declaration | Non
     for comment, line, sentence in tokens.comments(_OF_INTEREST):
         if _NEW_PARAGRAPH.match(comment):
             paragraph_starts.add(sentence)
+        elif (found := _SPEAKER.match(comment)) and sentence < len(document.speakers):
+            document.speakers[sentence] = found[1].strip() or None
         elif found := _NEW_DOCUMENT.match(comment):
             document.name, document.line = (found[1] or found[2] or "").strip() or name, line
         elif found := _DECLARATION.match(comment):
@@ -118,5 +120,6 @@ FORMAT = Format(
     syntax_table="staged_words",
     traits="readers/coreference/dependency_traits",
     where_coreference_goes="in the last column, as `Entity=(e1-person-1)`",
+    has_entity_types=True,
 )
 READER = Reader(partial(load_corpus, FORMAT), (".conllu", "conll"), OPTIONS, r"# (newdoc|global\.|sent_id)")

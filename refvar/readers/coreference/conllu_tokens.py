@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from refvar.readers.coreference.annotated import Broken, Placement, quoted
 
-ID, FORM, UPOS, FEATS, HEAD, DEPREL, DEPS, MISC, COLUMNS = 0, 1, 3, 5, 6, 7, 8, 9, 10
+ID, FORM, LEMMA, UPOS, FEATS, HEAD, DEPREL, DEPS, MISC, COLUMNS = 0, 1, 2, 3, 5, 6, 7, 8, 9, 10
 _EMPTY_NODE = re.compile(r"([0-9]{1,9})\.[0-9]+")
 _MULTIWORD = re.compile(r"([0-9]{1,9})-([0-9]{1,9})")
 _NO_SPACE = r"(^|\|)SpaceAfter=No(\||\s*$)"
@@ -165,6 +165,7 @@ class Tokens:
                 "node": np.arange(base, base + len(rows)),
                 "parent": pa.array(parents + base, mask=parents < 0),
                 "form": self._column(FORM, rows),
+                "lemma": self._column(LEMMA, rows),
                 "upos": self._column(UPOS, rows),
                 "features": self._column(FEATS, rows),
                 "relation": relations,

@@ -3,42 +3,30 @@
 import gc
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 
 from refvar.errors import InputError, check_choice
 from refvar.progress import tracked
 from refvar.readers.coreference.annotated import Broken, Document, Passage, quoted
+from refvar.readers.coreference.span_annotation import as_extra, span_annotation
 from refvar.readers.coreference.span_table import part_table, span_table
 from refvar.readers.request import Request
 from refvar.resources import sql_text
-from refvar.store.connection import Store, plain_errors
-from refvar.store.loading import Rows, SourceLoad, loading
+from refvar.store.connection import Store, plain_errors, with_values
+from refvar.store.loading import SourceLoad, loading
 from refvar.store.memory import on_loan
 
 log = logging.getLogger("refvar")
 
 OPTIONS = ("keep", "skip_broken")
-# In the order in which they are tried.
-EXCLUSIONS = (
-    "zero",
-    "no_syntax",
-    "clausal",
-    "non_nominal",
-    "appositive",
-    "predicative",
-    "first_second_person",
-    "relative_pronoun",
-    "expletive",
-    "modifier",
-    "singleton",
-)
 BATCH_NODES = 200_000
 BATCH_DOCUMENTS = 5_000
 BATCH_CHARACTERS = 20_000_000
@@ -46,6 +34,10 @@ BATCH_COVERED_WORDS = 500_000
 MAX_PROBLEMS = 100
 EXAMPLES_SHOWN = 3
 UNANNOTATED = "unannotated documents (no coreference), left out"
+# The columns that corpus_mentions.sql takes from a traits query. Any others are kept as annotation.
+TRAITS = ("ordinal", "entity_type", "label", "grammatical_role", "animacy", "grounds")
+# The columns of a span that only serve to derive others.
+ONLY_STAGED = ("ordinal", "entity_type", "extent", "declared_head", "speaker")
 # Node numbers of different documents never meet.
 NODES_A_DOCUMENT = 2**32
 
@@ -61,6 +53,8 @@ class Format:
     # The file in sql/ that derives each span's form, role and grounds for exclusion from that table.
     traits: str
     where_coreference_goes: str
+    # Whether animacy comes from entity types, so that their absence is worth a notice.
+    has_entity_types: bool = False
 
 
 @dataclass
@@ -87,7 +81,7 @@ class _Batch:
             or self.covered_words >= BATCH_COVERED_WORDS
         )
 
-    def tables(self, syntax_table: str) -> dict[str, Rows]:
+    def tables(self, syntax_table: str) -> dict[str, Any]:
         """Empties the batch, so that its many small objects are gone before the next is parsed."""
         documents, self.documents = self.documents, []
         sentences = {
@@ -102,25 +96,35 @@ class _Batch:
                 for d in documents
             ],
             "sentence_records": pa.table(sentences),
+            "annotation": span_annotation(documents),
             "staged_spans": span_table(documents, self.first_ordinal),
             "staged_parts": part_table(documents, self.first_ordinal),
             syntax_table: pa.concat_tables(d.syntax for d in documents).combine_chunks(),
         }
 
 
-def _store(tables: dict[str, Rows], load: SourceLoad, traits: str, keep: Sequence[str]) -> None:
+def _store(tables: dict[str, Any], load: SourceLoad, traits: str, keep: Sequence[str]) -> None:
     store = load.store
     for name in ("document_records", "sentence_records"):
         load.add(name, tables.pop(name))
+    spans = tables["staged_spans"]
+    annotation = tables.pop("annotation") | {"speaker": spans["speaker"].combine_chunks()}
     # Results pass through Arrow, since a temporary table would keep its space until the commit.
     with ExitStack() as loans, plain_errors():
         for name in list(tables):
             loans.enter_context(on_loan(store, name, tables.pop(name)))
-        derived = store.connection.sql(sql_text(traits)).to_arrow_table()
+        derived = store.connection.sql(traits).to_arrow_table().sort_by("ordinal")
         loans.enter_context(on_loan(store, "staged_traits", derived))
-        query = sql_text("readers/coreference/corpus_mentions")
-        mentions = store.connection.sql(query, params={"keep": sorted(keep)}).to_arrow_table()
-    load.add_chains(mentions)
+        query = with_values(sql_text("readers/coreference/corpus_mentions"), {"keep": list(keep)})
+        mentions = store.connection.sql(query).to_arrow_table().sort_by("ordinal")
+    # All three have one row per span, in order. Setting them side by side is faster than a join.
+    for name in spans.drop_columns(list(ONLY_STAGED)).column_names:
+        mentions = mentions.append_column(name, spans[name])
+    annotation |= {
+        name: derived[name].combine_chunks() for name in derived.column_names if name not in TRAITS
+    }
+    extra = as_extra(annotation)
+    load.add_chains(mentions if extra is None else mentions.append_column("extra", extra))
 
 
 class _Notices:
@@ -148,6 +152,7 @@ class _Reading:
         self.problems: list[str] = []
         self.notices = _Notices()
         self.places: dict[str, str] = {}
+        self.entity_types: set[str] = set()
         self.bases = count(0, NODES_A_DOCUMENT)
 
     def _has_given_up(self) -> bool:
@@ -166,6 +171,7 @@ class _Reading:
             )
         document.settle_spans()
         self.places[document.name] = place
+        self.entity_types |= document.entity_types
         for what, line, example in document.notices:
             self.notices.add(what, f"{document.path}:{line}: {example}")
         return True
@@ -232,19 +238,44 @@ def _collector_paused() -> Iterator[None]:
             gc.enable()
 
 
+def _placeholder(types: set[str], known: Mapping[str, str | None]) -> str | None:
+    """The one entity type that there is, unless its meaning is known."""
+    return next((name for name in types if len(types) == 1 and name.lower() not in known), None)
+
+
+def _explain_animacy(types: set[str], known: Mapping[str, str | None]) -> None:
+    by_pronouns = "so animacy comes from each chain's pronouns where they tell, and is otherwise unknown"
+    if not types:
+        log.warning("There are no entity types, %s.", by_pronouns)
+    elif placeholder := _placeholder(types, known):
+        log.warning("The one entity type, %s, says nothing, %s.", quoted(placeholder), by_pronouns)
+    elif len(types) > 1 and "human" not in (known.get(name.lower()) for name in types):
+        listed = ", ".join(map(quoted, sorted(types)[:EXAMPLES_SHOWN]))
+        log.warning("No entity type is person or PER (they include %s), so no typed chain is human.", listed)
+
+
 def load_corpus(corpus_format: Format, store: Store, paths: Sequence[Path], request: Request) -> list[str]:
     for reason in request.keep:
-        check_choice("exclusion", reason, EXCLUSIONS)
+        check_choice("exclusion", reason, store.column("SELECT reason FROM exclusion_reasons ORDER BY 1"))
+    reading, known_types = _Reading(corpus_format, request), dict(store.rows("SELECT * FROM entity_types"))
+    placeholders = set()
     with loading(store, request.source(), replace=request.replace) as load:
         load.bound_memory()
         # DuckDB takes one batch while the next is parsed. Only the worker uses the connection meanwhile.
         with _collector_paused(), ThreadPoolExecutor(max_workers=1) as worker:
             storing = None
-            for batch in _Reading(corpus_format, request).batches(paths):
+            for batch in reading.batches(paths):
                 tables = batch.tables(corpus_format.syntax_table)
+                placeholders.add(placeholder := _placeholder(reading.entity_types, known_types))
+                traits = with_values(sql_text(corpus_format.traits), {"placeholder": placeholder})
                 if storing:
                     storing.result()
-                storing = worker.submit(_store, tables, load, corpus_format.traits, request.keep)
+                storing = worker.submit(_store, tables, load, traits, request.keep)
             if storing:
                 storing.result()
+        for mistaken in placeholders - {None, _placeholder(reading.entity_types, known_types)}:
+            named = {"source": request.name, "placeholder": mistaken}
+            store.execute(sql_text("readers/coreference/settle_placeholder"), named)
+    if corpus_format.has_entity_types:
+        _explain_animacy(reading.entity_types, known_types)
     return [request.name]

@@ -8,8 +8,6 @@ from urllib.parse import unquote
 
 from refvar.readers.coreference.annotated import MAX_NESTING, Broken, Span, quoted
 
-_BRACKET = re.compile(r"(\(?)([^()]+)(\)?)")
-_BRACKETS = re.compile(r"(?:\([^()]++\)?|[^()]++\))++")
 _PART = re.compile(r"(.+)\[([0-9]{1,4})/([0-9]{1,4})\]")
 _STILL_OPEN = -1
 USUAL_DECLARATION = "# global.Entity = eid-etype-head-other"
@@ -24,6 +22,8 @@ class Layout:
     head: int
     # Trailing fields are optional, so empty ones are added. One that is not declared has place -1, among those.
     padding: list[str]
+    # The declaration, with those three fields left unnamed.
+    further_names: str
 
     @classmethod
     def declared(cls, declaration: str, line: int) -> "Layout":
@@ -36,12 +36,21 @@ class Layout:
         if entity < 0:
             raise Broken(line, f"global.Entity names no eid or GRP field. Usual is `{USUAL_DECLARATION}`")
         places = (entity, place("etype", "entity"), place("head"))
-        return cls(*places, padding=[""] * (max(places) + 1))
+        further = "-".join("" if number in places else name for number, name in enumerate(names))
+        return cls(*places, padding=[""] * (max(places) + 1), further_names=further)
 
 
 @lru_cache(maxsize=256)
 def _type(field: str) -> str | None:
     return None if field in ("", "_") else unquote(field)
+
+
+def _unreadable(value: str, line: int) -> Broken:
+    return Broken(line, f"cannot read Entity={quoted(value)}. Write brackets as `(e1`, `e1)` or `(e1)`")
+
+
+def _nameless(value: str, line: int) -> Broken:
+    return Broken(line, f"a bracket in Entity={quoted(value)} has no entity id. Add one")
 
 
 class Brackets:
@@ -55,25 +64,43 @@ class Brackets:
         self._waiting: dict[tuple[str, int, int], list[Span]] = defaultdict(list)
 
     def read(self, value: str, layout: Layout, node: int, line: int) -> None:
-        # The commonest value, one closing bracket, needs no pattern.
+        """This runs for every bracket of a corpus, and splitting is much faster than a pattern."""
+        # The commonest value is one closing bracket.
         if value[-1:] == ")" and value[:-1].isalnum():
             self.close(value[:-1], node, line)
             return
-        if not _BRACKETS.fullmatch(value):
-            raise Broken(
-                line, f"cannot read Entity={quoted(value)}. Write brackets as `(e1`, `e1)` or `(e1)`"
-            )
-        for opens, name, closes in _BRACKET.findall(value):
+        closings, *openings = value.split("(")
+        if closings or not openings:
+            self._close_all(closings, value, layout, node, line)
+        for opening in openings:
+            text, closes, closings = opening.partition(")")
+            fields = text.split("-") + layout.padding
+            name = fields[layout.entity]
+            if not name:
+                raise _nameless(value, line) if text else _unreadable(value, line)
+            entity_type, head = _type(fields[layout.entity_type]), fields[layout.head]
+            span = Span(name, line, [], entity_type, head, text, layout.further_names)
+            if closes and name.isalnum():
+                # A mention of one word need not wait for its end.
+                span.parts.append((node, node))
+                self._spans.append(span)
+            else:
+                self.open(span, node)
+                if closes:
+                    self.close(name, node, line)
+            if closings:
+                self._close_all(closings, value, layout, node, line)
+
+    def _close_all(self, closings: str, value: str, layout: Layout, node: int, line: int) -> None:
+        *texts, rest = closings.split(")")
+        if rest or not texts or "" in texts:
+            raise _unreadable(value, line)
+        for text in texts:
             # Older GUM repeats the fields in a closing bracket: `person-1)`.
-            if opens or "-" in name:
-                fields = name.split("-") + layout.padding
-                name = fields[layout.entity]
-                if not name:
-                    raise Broken(line, f"a bracket in Entity={quoted(value)} has no entity id. Add one")
-            if opens:
-                self.open(Span(name, line, [], _type(fields[layout.entity_type]), fields[layout.head]), node)
-            if closes:
-                self.close(name, node, line)
+            name = (text.split("-") + layout.padding)[layout.entity] if "-" in text else text
+            if not name:
+                raise _nameless(value, line)
+            self.close(name, node, line)
 
     def open(self, span: Span, node: int) -> None:
         name, line = span.entity, span.line

@@ -1,6 +1,7 @@
 """Finds each span of a batch of documents in its text: id, wording, word numbers and offsets."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -62,12 +63,13 @@ def _columns(document: Document) -> dict[str, np.ndarray]:
     return {
         "document": np.full(len(spans), document.name, object),
         "genre": np.full(len(spans), document.genre, object),
-        "entity": np.array([span.entity for span in spans], object),
+        "entity": np.array([span.entity or None for span in spans], object),
         "entity_type": np.array([span.entity_type for span in spans], object),
         "extent": np.array(extents, object),
         "text": np.array(texts, object),
         "declared_head": np.array([-1 if head is None else document.base + head for head in heads]),
         "paragraph": np.array([paragraph or -1 for paragraph in document.paragraphs])[sentences],
+        "speaker": np.array(document.speakers, object)[sentences],
         "sentence": sentences + 1,
         "first_word": first_words,
         "last_word": np.where(crosses, -1, last_words),
@@ -91,11 +93,12 @@ def span_table(documents: Sequence[Document], first_ordinal: int) -> pa.Table:
 
 
 def part_table(documents: Sequence[Document], first_ordinal: int) -> pa.Table:
-    spans = ((document.base, span) for document in documents for span in document.spans)
-    numbers = [
-        number
-        for ordinal, (base, span) in enumerate(spans, first_ordinal)
-        for first, last in span.parts
-        for number in (ordinal, base + first, base + last)
-    ]
-    return pa.table(list(np.array(numbers).reshape(-1, 3).T), ["ordinal", "first_node", "last_node"])
+    spans = [span for document in documents for span in document.spans]
+    part_counts = [len(span.parts) for span in spans]
+    bases = np.repeat(
+        [document.base for document in documents], [len(document.spans) for document in documents]
+    )
+    nodes = np.fromiter(chain.from_iterable(chain.from_iterable(span.parts for span in spans)), np.int64)
+    first_nodes, last_nodes = nodes.reshape(-1, 2).T + np.repeat(bases, part_counts)
+    ordinals = np.repeat(np.arange(len(spans)) + first_ordinal, part_counts)
+    return pa.table({"ordinal": ordinals, "first_node": first_nodes, "last_node": last_nodes})

@@ -128,7 +128,7 @@ class _TextParser:
         if len(originals) != 1:
             raise self._problem(reference, "<REFERENCE> needs exactly one <REFEX> in <ORIGINAL-REFEX>")
         label = self._attribute(originals[0], "TYPE")
-        wording = "" if label.lower() == "empty" else _tidy(originals[0])
+        wording = "" if label.lower() in ("empty", "zero") else _tidy(originals[0])
         self.gapped = _joined(self.gapped, GAP)
         self.found.slots.append(
             {
@@ -211,4 +211,4 @@ def _load(store: Store, paths: Sequence[Path], request: Request) -> list[str]:
     return [source.name, experiment.name]
 
 
-READER = Reader(_load, (".xml",), options=("labels", "skip_broken"))
+READER = Reader(_load, (".xml",), options=("labels", "forms", "skip_broken"))

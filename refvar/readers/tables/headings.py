@@ -22,7 +22,7 @@ def _trimmed(heading: str) -> str:
 
 
 def known_headings(renames: Mapping[str, str], labels: Labels) -> list[str]:
-    return [*COLUMNS, *labels.fine_forms, *map(column_name, renames.values())]
+    return [*COLUMNS, *labels.fine_forms, "zero", *map(column_name, renames.values())]
 
 
 class Columns:
@@ -43,9 +43,15 @@ class Columns:
 
     def _count_columns(self, free: list[str], labels: Labels) -> list[str]:
         name = self.table.name
-        form_of = {form: form for form in labels.fine_forms} | {"proper_name": "name"}
-        form_of |= {column_name(theirs): column_name(ours) for theirs, ours in labels.synonyms.items()}
-        found = [column for column in free if form_of.get(column) in labels.fine_forms]
+        # Not every label: n and p head other things, and beside a column form, zero may be a flag.
+        spellings = [
+            *labels.fine_forms,
+            "proper_name",
+            *([] if "form" in self else ["zero"]),
+            *labels.synonyms,
+        ]
+        form_of = {column_name(spelling): labels.fine_form_of(spelling) for spelling in spellings}
+        found = [column for column in free if form_of.get(column)]
         if "form" in self and len(found) > 1:
             raise InputError(
                 f"{name}: it has a column form, and also {', '.join(found)}. If those are counts, rename form; "
@@ -58,11 +64,11 @@ class Columns:
                 f"{name}: no column form. It has {', '.join(free)}. Name yours with --column form=NAME."
             )
         others = [column for column in free if column not in (*found, *self.meaning.values())]
-        for form in labels.standard_forms:
+        for form in labels.expected_forms:
             if others and form not in map(form_of.get, found):
                 raise InputError(
                     f"{name}: no column of counts for {form}. If it is one of {', '.join(others)}, "
-                    f"add --label NAME={form}; if not, add a column of zeros."
+                    f"add --label NAME={form}; if not, add a column of zeros, or list your forms with --forms."
                 )
         return found
 

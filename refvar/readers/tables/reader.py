@@ -18,6 +18,7 @@ from refvar.readers.tables.headings import Columns, known_headings
 from refvar.resources import sql_text
 from refvar.store import table_rules as rules
 from refvar.store.connection import Store, literal, with_values
+from refvar.store.inventories import own_labels
 from refvar.store.labels import Labels
 from refvar.store.loading import SourceLoad, loading
 from refvar.store.memory import in_row_groups, on_loan, without_text_compression
@@ -119,7 +120,8 @@ class _TableLoad:
             ):
                 raise self._located(problems)
         optional = ("paragraph", "sentence", "excluded", "n")
-        absent = "".join(f", cast(NULL AS INTEGER) AS {name}" for name in optional if name not in names)
+        for_checks = "".join(f", cast(NULL AS INTEGER) AS {name}" for name in optional if name not in names)
+        for_checks += f", {self.load.labels.fine_form()} AS fine_form"
         ranges = "SELECT pass, min(first_row), max(last_row) FROM passes GROUP BY 1 ORDER BY 1"
         for number, first, last in tracked(self.store.rows(ranges), "Deriving features"):
             rows = (
@@ -127,7 +129,7 @@ class _TableLoad:
                 f" AND document IN (SELECT document FROM passes WHERE pass = {number}))"
             )
             if problems := self.store.rows(
-                f"WITH placed_rows AS (SELECT *{absent} FROM {rows}) SELECT ordinal, problem"
+                f"WITH placed_rows AS (SELECT *{for_checks} FROM {rows}) SELECT ordinal, problem"
                 f" FROM ({rules.position_problems(names)}) ORDER BY ordinal LIMIT 10"
             ):
                 raise self._located(problems)
@@ -175,6 +177,8 @@ class _TableLoad:
         given = self.store.columns_of(own)
         values = {name: f"theirs.{name}" for name in ("mention", "gap_number", *INHERITED_BY_SLOTS)}
         values |= {name: f"own.{name}" for name in given}
+        if "label" in given:
+            del values["fine_form"]
         if "extra" in given:
             values["extra"] = "map_concat(coalesce(theirs.extra, MAP {}), own.extra)"
         listed = ", ".join(f"{sql} AS {name}" for name, sql in values.items())
@@ -212,7 +216,9 @@ def _read(tables: Sequence[Columns], load: SourceLoad) -> None:
 
 
 def _load(store: Store, inputs: Sequence[Path | pd.DataFrame], request: Request) -> list[str]:
-    labels, source = Labels(store, request.labels), request.source()
+    source = request.source()
+    inherited = own_labels(store, request.corpus) if request.corpus else []
+    labels = Labels(store, request.labels, request.forms or inherited)
     known = known_headings(request.columns, labels)
     tables = [Columns(open_table(table, known, request.sheet), request.columns, labels) for table in inputs]
     if "slot" in tables[0]:
@@ -233,4 +239,6 @@ def _load(store: Store, inputs: Sequence[Path | pd.DataFrame], request: Request)
 
 
 # The old kinds of workbook are claimed so that the user is told how to save them.
-READER = Reader(_load, (*SUFFIXES, ".xls", ".ods"), options=("columns", "labels", "sheet", "corpus", "kind"))
+READER = Reader(
+    _load, (*SUFFIXES, ".xls", ".ods"), options=("columns", "labels", "forms", "sheet", "corpus", "kind")
+)

@@ -120,9 +120,7 @@ def design_on_corpus(store: Store, name: str, corpus: str, plan: Plan, folder: P
             ]
         store.execute("DROP TABLE possible_gaps")
         columns = ["mention", "document", "referent_type", "gap_name", "gap_number", "start_char", "end_char"]
-        inherited = ", ".join(
-            f"m.{column}" for column in (*INHERITED_BY_SLOTS, "fine_form") if column not in columns
-        )
+        inherited = ", ".join(f"m.{column}" for column in INHERITED_BY_SLOTS if column not in columns)
         with store.registered("gaps", pd.DataFrame(gaps, columns=columns)):
             store.execute(
                 f"INSERT INTO study_slots BY NAME SELECT ? AS source, gaps.mention AS slot, gaps.*, {inherited}"

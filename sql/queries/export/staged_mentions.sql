@@ -3,6 +3,7 @@
 -- the document, since numbering a whole table would move it to one machine.
 SELECT
     *,
+    excluded AS history_reason,
     concat(
         document, ':', 1000000000 + row_number() OVER (PARTITION BY document ORDER BY row_order, signature)
     ) AS ordinal

@@ -1,24 +1,50 @@
--- Derives what depends on a mention's place in its chain, for every reader. One row per staged mention.
--- The antecedent is the chain's previous kept, overt mention, by start, outer span first.
--- start_word and end_word count from the start of the document.
+-- Derives what depends on a mention's place in its chain, for every reader. One row per kept mention with an entity.
+-- The antecedent is the chain's previous link, by start, outer span first. With $history 'kept', a link is a kept,
+-- overt mention. With 'all', it is any mention that exclusion_reasons does not rule out.
+-- start_word and end_word count from the start of the document. A zero ends just before it starts.
 WITH flagged AS (
     SELECT
-        ordinal,
-        document,
-        entity,
-        fine_form,
-        grammatical_role,
-        excluded,
-        paragraph,
-        sentence,
-        start_word,
-        end_word,
-        CASE WHEN excluded IS NULL AND fine_form <> 'empty' THEN 1 ELSE 0 END AS is_link,
+        staged.ordinal,
+        staged.document,
+        staged.entity,
+        staged.grammatical_role,
+        staged.excluded,
+        staged.paragraph,
+        staged.sentence,
+        staged.start_word,
+        staged.end_word,
+        CASE
+            WHEN $history = 'all' THEN CASE WHEN NOT reasons.is_antecedent THEN 0 ELSE 1 END
+            WHEN staged.excluded IS NOT NULL OR (fine_forms.is_zero AND fine_forms.broader_form IS NULL) THEN 0
+            ELSE 1
+        END AS is_link,
+        CASE
+            WHEN $history = 'all' THEN staged.excluded IS NULL OR coalesce(reasons.is_antecedent, TRUE)
+            ELSE coalesce(staged.excluded, 'singleton') = 'singleton' AND coalesce(staged.fine_form, '') <> 'zero'
+        END AS competes,
+        coalesce(
+            CASE WHEN $history = 'all' THEN CASE WHEN fine_forms.is_zero THEN 'zero' ELSE reasons.previous_form END END,
+            fine_forms.broader_form,
+            staged.fine_form,
+            CASE WHEN staged.excluded = 'unacceptable' THEN 'other' ELSE 'unknown' END
+        ) AS form,
         row_number() OVER (
-            PARTITION BY document
-            ORDER BY paragraph ASC, sentence ASC, start_word ASC, end_word DESC, ordinal ASC
+            PARTITION BY staged.document
+            ORDER BY
+                staged.paragraph ASC,
+                staged.sentence ASC,
+                staged.start_word ASC,
+                -- A zero stands before the word that it shares a start with.
+                CASE
+                    WHEN $history = 'all' AND staged.end_word < staged.start_word THEN 1000000000000000000
+                    ELSE staged.end_word
+                END DESC,
+                staged.ordinal ASC
         ) AS place
-    FROM staged_mentions
+    FROM staged_mentions AS staged
+    LEFT JOIN fine_forms ON staged.fine_form = fine_forms.fine_form
+    LEFT JOIN exclusion_reasons AS reasons ON lower(staged.history_reason) = reasons.reason
+    WHERE staged.entity IS NOT NULL
 ),
 
 chained AS (
@@ -39,7 +65,7 @@ candidates AS (
         place,
         coalesce(sentence - lag(sentence) OVER (PARTITION BY document, entity ORDER BY place), 2) AS absence
     FROM chained
-    WHERE excluded IS NULL OR excluded = 'singleton'
+    WHERE competes
 ),
 
 sentence_referents AS (
@@ -70,7 +96,7 @@ links AS (
         document,
         entity,
         links_before + 1 AS link_number,
-        CASE fine_form WHEN 'demonstrative' THEN 'description' ELSE fine_form END AS form,
+        form,
         grammatical_role,
         paragraph,
         sentence,

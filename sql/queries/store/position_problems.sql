@@ -21,7 +21,8 @@ judged AS (
             WHEN ($has_start_word OR $has_first_word) AND start_word IS NULL
                 THEN 'the word position is empty, so the mention has no place in a chain'
             WHEN n <> 1 THEN 'a row with a position is one mention, but its n is not 1'
-            WHEN end_word < start_word THEN 'the mention ends before it starts'
+            WHEN end_word < start_word - CASE WHEN fine_form = 'empty' THEN 1 ELSE 0 END
+                THEN 'the mention ends before it starts'
         END AS problem
     FROM placed_rows
     UNION ALL

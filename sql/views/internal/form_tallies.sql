@@ -6,9 +6,11 @@ SELECT
     original.form AS original_form,
     chosen.form,
     CASE
+        WHEN chosen.form IS NULL AND tallies.fine_form = 'zero' THEN 'zero'
         WHEN tallies.excluded IS NOT NULL THEN tallies.excluded
         WHEN chosen.form IS NULL THEN tallies.fine_form
-        WHEN original.form IS NULL AND tallies.original_fine_form IS NOT NULL THEN 'empty_original'
+        WHEN original.form IS NULL AND tallies.original_fine_form IN ('empty', 'zero') THEN 'empty_original'
+        WHEN original.form IS NULL AND tallies.original_fine_form IS NOT NULL THEN 'uncounted_original'
     END AS excluded,
     tallies.n
 FROM stored_tallies AS tallies

@@ -4,7 +4,7 @@ SELECT
     each_computed_feature,
     original_fine_form,
     fine_form,
-    excluded,
+    coalesce(excluded, filter_reason) AS excluded,
     cast(sum(n) AS BIGINT) AS n
 FROM observations
-GROUP BY source, each_computed_feature, original_fine_form, fine_form, excluded
+GROUP BY source, each_computed_feature, original_fine_form, fine_form, coalesce(excluded, filter_reason)

@@ -1,4 +1,5 @@
 -- How often each source uses each form. One row per source and form.
+-- Shares are among the counted forms alone: left_out_forms lists any others that the source has.
 SELECT
     source,
     form,

@@ -12,7 +12,9 @@ SELECT
     category_of(contexts.each_computed_feature) AS category,
     contexts.each_computed_feature,
     coalesce(
+        CASE WHEN form_mapping.form IS NULL AND contexts.original_fine_form = 'zero' THEN 'zero' END,
         contexts.mention_excluded,
+        contexts.filter_reason,
         CASE WHEN form_mapping.form IS NULL THEN contexts.original_fine_form END
     ) AS excluded,
     contexts.mention_count AS n,
@@ -26,7 +28,8 @@ SELECT
     contexts.last_word,
     contexts.start_char,
     contexts.end_char,
-    contexts.extra
+    contexts.extra,
+    contexts.each_annotation
 FROM contexts
 LEFT JOIN form_mapping ON contexts.original_fine_form = form_mapping.fine_form
 WHERE contexts.unit = 'mention'

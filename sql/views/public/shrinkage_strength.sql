@@ -12,25 +12,42 @@ numbers AS (
     CROSS JOIN digits AS low
 ),
 
+-- Each form's side is one bit of the trial's number. Past five forms it is the parity of four bits, so that 32
+-- trials still put any two forms on the same side half of the time.
 form_bits AS (
     SELECT
         form,
-        power(2, row_number() OVER (ORDER BY form) - 1) AS place_value,
-        power(2, count(*) OVER ()) AS patterns
+        power(2, (row_number() OVER (ORDER BY form) - 1) % 5) AS place_value,
+        row_number() OVER (ORDER BY form) > 5 AS takes_other_bits,
+        least(power(2, count(*) OVER ()), 32) AS patterns
     FROM forms
+),
+
+sides AS (
+    SELECT
+        form_bits.form,
+        numbers.number,
+        power(-1, floor(numbers.number / form_bits.place_value) + CASE
+            WHEN form_bits.takes_other_bits
+                THEN
+                    numbers.number + floor(numbers.number / 2) + floor(numbers.number / 4)
+                    + floor(numbers.number / 8) + floor(numbers.number / 16)
+            ELSE 0
+        END) AS side
+    FROM form_bits
+    INNER JOIN numbers ON form_bits.patterns > numbers.number
 ),
 
 held_out AS (
     SELECT
         counts.source,
         counts.category,
-        cast(numbers.number AS TEXT) AS trial,
+        cast(sides.number AS TEXT) AS trial,
         counts.form,
-        (counts.n + sqrt(counts.n) * power(-1, floor(numbers.number / form_bits.place_value))) / 2 AS n
+        (counts.n + sqrt(counts.n) * sides.side) / 2 AS n
     FROM category_counts AS counts
     INNER JOIN source_records ON counts.source = source_records.source
-    INNER JOIN form_bits ON counts.form = form_bits.form
-    INNER JOIN numbers ON form_bits.patterns > numbers.number
+    INNER JOIN sides ON counts.form = sides.form
     WHERE source_records.kind = 'corpus'
     UNION ALL
     SELECT

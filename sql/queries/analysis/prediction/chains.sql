@@ -31,7 +31,9 @@ WITH placed AS (
             contexts.source = sentences.source
             AND contexts.document = sentences.document
             AND contexts.sentence = sentences.sentence
-    WHERE contexts.source = $source AND contexts.mention_excluded IS NULL
+    WHERE
+        contexts.source = $source AND contexts.mention_excluded IS NULL
+        AND (contexts.unit = 'slot' OR contexts.original_fine_form <> 'zero' OR form_mapping.form IS NOT NULL)
 ),
 
 keyed AS (

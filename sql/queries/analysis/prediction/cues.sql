@@ -5,8 +5,9 @@ WITH described AS (
     SELECT
         *,
         nullif(grammatical_role, 'unknown') AS known_role,
-        -- Stored recency skips an empty original, and so would give it away. These count from the gap before.
-        coalesce(chain_key IS NOT NULL AND earlier_form = 'empty', FALSE) AS follows_empty,
+        -- The papers' history skips an empty original, and so gives it away. These count from the gap before.
+        coalesce(chain_key IS NOT NULL AND earlier_form IN ('empty', 'zero') AND previous_form <> 'zero', FALSE)
+            AS follows_empty,
         CASE
             WHEN follows_empty THEN coalesce(sentences_since, sentence_distance - earlier_sentence_distance)
             ELSE sentence_distance

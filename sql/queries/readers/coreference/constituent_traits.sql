@@ -8,6 +8,7 @@ WITH RECURSIVE tree AS MATERIALIZED (
         first_node,
         last_node,
         named_entity,
+        lemma,
         lower(form) AS form,
         CASE WHEN form IS NULL THEN regexp_extract(tag, '^[A-Z]*') ELSE nullif(tag, 'XX') END AS tag
     FROM staged_tree
@@ -186,6 +187,7 @@ headed AS MATERIALIZED (
         words.tag,
         words.form,
         words.named_entity,
+        words.lemma,
         words.parent IS NOT NULL AS is_parsed,
         own_phrase.has_demonstrative AND NOT heads.is_one_word AS has_demonstrative,
         roles.is_subject,
@@ -241,23 +243,33 @@ SELECT
         WHEN headed.is_subject THEN 'subject'
         WHEN headed.is_parsed AND headed.tag IS NOT NULL THEN 'object'
     END AS grammatical_role,
-    humans.is_human,
-    FALSE AS is_zero,
-    headed.tag IS NULL OR NOT headed.is_parsed AS lacks_syntax,
-    regexp_matches(headed.tag, '^(VB|MD)') AS is_clausal,
-    NOT regexp_matches(headed.tag, '^(NN|PRP|WP|WDT|EX|CD|DT|PDT|JJ|SYM|FW|ADD|VB|MD|\$)') AS is_non_nominal,
-    headed.attachment = 'apposition' AND EXISTS (
-        SELECT 1 FROM headed AS anchors
-        WHERE anchors.node = headed.anchor AND anchors.entity = headed.entity
-    ) AS is_appositive,
-    headed.follows_copula AS is_predicative,
-    starts_with(headed.tag, 'PRP')
-    AND regexp_full_match(
-        headed.form, 'i|me|my|mine|myself|we|us|''s|ours?|ourselves|you|ya|yours?|yourself|yourselves|thou|thee|thy'
-    ) AS is_first_second_person,
-    headed.tag IN ('WDT', 'WP', 'WP$') AS is_relative_pronoun,
-    headed.tag = 'EX' AS is_expletive,
-    headed.attachment = 'modifier' AND NOT headed.is_possessive AS is_modifier
+    CASE WHEN humans.is_human THEN 'human' WHEN NOT humans.is_human THEN 'other' END AS animacy,
+    [
+        CASE WHEN headed.tag IS NULL OR NOT headed.is_parsed THEN 'no_syntax' END,
+        CASE WHEN regexp_matches(headed.tag, '^(VB|MD)') THEN 'clausal' END,
+        CASE
+            WHEN NOT regexp_matches(headed.tag, '^(NN|PRP|WP|WDT|EX|CD|DT|PDT|JJ|SYM|FW|ADD|VB|MD|\$)')
+                THEN 'non_nominal'
+        END,
+        CASE
+            WHEN headed.attachment = 'apposition' AND EXISTS (
+                SELECT 1 FROM headed AS anchors
+                WHERE anchors.node = headed.anchor AND anchors.entity = headed.entity
+            ) THEN 'appositive'
+        END,
+        CASE WHEN headed.follows_copula THEN 'predicative' END,
+        CASE WHEN known.person IN ('1', '2') THEN 'first_second_person' END,
+        CASE WHEN headed.tag IN ('WDT', 'WP', 'WP$') THEN 'relative_pronoun' END,
+        CASE WHEN headed.tag = 'EX' THEN 'expletive' END,
+        CASE WHEN headed.attachment = 'modifier' AND NOT headed.is_possessive THEN 'modifier' END
+    ] AS grounds,
+    headed.lemma,
+    CASE
+        WHEN headed.tag IN ('NN', 'NNP') THEN 'Sing' WHEN headed.tag IN ('NNS', 'NNPS') THEN 'Plur' ELSE known.number
+    END AS number,
+    known.gender,
+    known.person
 FROM headed
 INNER JOIN staged_spans AS spans ON headed.ordinal = spans.ordinal
 INNER JOIN humans ON spans.document = humans.document AND spans.entity = humans.entity
+LEFT JOIN pronoun_lemmas AS known ON starts_with(headed.tag, 'PRP') AND headed.form = known.lemma

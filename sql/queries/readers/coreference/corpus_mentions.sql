@@ -1,7 +1,14 @@
 -- Turns spans and their traits into mentions: what holds for a whole chain, and the first exclusion that applies.
--- One row per staged span, for either kind of syntax. $keep lists the exclusions that are switched off.
-WITH switches AS (
-    SELECT cast($keep AS TEXT[]) AS kept
+-- One row per staged span, for any kind of annotation. $keep lists the exclusions that are switched off.
+-- `grounds` has each exclusion that applies, in order of precedence, and NULL for each that does not.
+
+-- The linter takes a lambda's parameter for a column.
+-- noqa: disable=RF02
+WITH rules AS (
+    SELECT
+        cast($keep AS TEXT[]) AS kept,
+        list(reason) FILTER (WHERE NOT is_antecedent OR previous_form = 'other') AS of_history
+    FROM exclusion_reasons
 ),
 
 judged AS (
@@ -9,28 +16,22 @@ judged AS (
         spans.ordinal,
         spans.document,
         spans.entity,
+        spans.sentence,
+        spans.extent,
         traits.entity_type,
-        traits.is_human,
+        traits.animacy,
         traits.label,
         traits.grammatical_role,
-        NOT list_contains(switches.kept, 'singleton') AS drops_singletons,
-        CASE
-            WHEN traits.is_zero AND NOT list_contains(switches.kept, 'zero') THEN 'zero'
-            WHEN traits.lacks_syntax AND NOT list_contains(switches.kept, 'no_syntax') THEN 'no_syntax'
-            WHEN traits.is_clausal AND NOT list_contains(switches.kept, 'clausal') THEN 'clausal'
-            WHEN traits.is_non_nominal AND NOT list_contains(switches.kept, 'non_nominal') THEN 'non_nominal'
-            WHEN traits.is_appositive AND NOT list_contains(switches.kept, 'appositive') THEN 'appositive'
-            WHEN traits.is_predicative AND NOT list_contains(switches.kept, 'predicative') THEN 'predicative'
-            WHEN traits.is_first_second_person AND NOT list_contains(switches.kept, 'first_second_person')
-                THEN 'first_second_person'
-            WHEN traits.is_relative_pronoun AND NOT list_contains(switches.kept, 'relative_pronoun')
-                THEN 'relative_pronoun'
-            WHEN traits.is_expletive AND NOT list_contains(switches.kept, 'expletive') THEN 'expletive'
-            WHEN traits.is_modifier AND NOT list_contains(switches.kept, 'modifier') THEN 'modifier'
-        END AS reason
+        list_contains(traits.grounds, 'zero') AS is_zero,
+        list_contains(rules.kept, 'zero') AS keeps_zeros,
+        NOT list_contains(rules.kept, 'singleton') AS drops_singletons,
+        list_filter(traits.grounds, LAMBDA ground: ground IS NOT NULL AND NOT list_contains(rules.kept, ground))
+            AS reasons,
+        -- What a mention is to the next one does not depend on whether it is counted.
+        list_filter(traits.grounds, LAMBDA ground: list_contains(rules.of_history, ground))[1] AS history_reason
     FROM staged_spans AS spans
     INNER JOIN staged_traits AS traits ON spans.ordinal = traits.ordinal
-    CROSS JOIN switches
+    CROSS JOIN rules
 ),
 
 -- Ordinals follow reading order, so the lowest with a type has the chain's first.
@@ -39,36 +40,35 @@ chains AS (
         document,
         entity,
         arg_min(entity_type, ordinal) AS entity_type,
-        arg_min(is_human, ordinal) AS is_human,
-        count(*) FILTER (WHERE coalesce(reason, '') NOT IN ('appositive', 'predicative')) AS mentions
+        count(*) FILTER (WHERE coalesce(reasons[1], '') NOT IN ('appositive', 'predicative')) AS mentions
     FROM judged
     GROUP BY document, entity
+),
+
+typed_chains AS (
+    SELECT
+        chains.*,
+        coalesce(entity_types.referent_type, chains.entity_type) AS referent_type
+    FROM chains
+    LEFT JOIN entity_types ON lower(chains.entity_type) = entity_types.label
 )
 
 SELECT
-    spans.ordinal,
-    concat_ws(':', spans.document, spans.sentence, spans.extent, spans.entity) AS mention,
-    spans.document,
-    spans.genre,
-    spans.entity,
-    spans.text,
-    spans.paragraph,
-    spans.sentence,
-    spans.first_word,
-    spans.last_word,
-    spans.start_word,
-    spans.end_word,
-    spans.start_char,
-    spans.end_char,
-    judged.label,
+    judged.ordinal,
+    concat_ws(':', judged.document, judged.sentence, judged.extent, judged.entity) AS mention,
     judged.grammatical_role,
-    CASE chains.entity_type
-        WHEN 'person' THEN 'human'
-        WHEN 'organization' THEN 'organisation'
-        ELSE chains.entity_type
-    END AS referent_type,
-    CASE WHEN chains.is_human THEN 'human' WHEN NOT chains.is_human THEN 'other' END AS animacy,
-    coalesce(judged.reason, CASE WHEN judged.drops_singletons AND chains.mentions < 2 THEN 'singleton' END) AS excluded
+    judged.animacy,
+    judged.history_reason,
+    chains.referent_type,
+    CASE WHEN judged.is_zero AND NOT judged.keeps_zeros THEN 'zero' ELSE judged.label END AS label,
+    -- Whether a zero counts is left to the inventory, so it is stored with the next reason, if it has one.
+    CASE
+        WHEN judged.reasons[1] = 'zero' THEN 'zero'
+        WHEN judged.is_zero AND judged.keeps_zeros THEN 'zero as ' || judged.label
+    END AS fine_form,
+    coalesce(
+        CASE WHEN judged.reasons[1] = 'zero' THEN judged.reasons[2] ELSE judged.reasons[1] END,
+        CASE WHEN judged.drops_singletons AND chains.mentions < 2 THEN 'singleton' END
+    ) AS excluded
 FROM judged
-INNER JOIN staged_spans AS spans ON judged.ordinal = spans.ordinal
-INNER JOIN chains ON judged.document = chains.document AND judged.entity = chains.entity
+LEFT JOIN typed_chains AS chains ON judged.document = chains.document AND judged.entity = chains.entity

@@ -1,5 +1,6 @@
 -- Derives a span's head, and from it the form, the role and the grounds for exclusion, by Universal Dependencies.
 -- One row per staged span. corpus_mentions.sql takes it from there.
+-- $placeholder is the one entity type that the corpus has so far, if that says nothing.
 WITH RECURSIVE words AS MATERIALIZED (
     SELECT
         *,
@@ -59,6 +60,7 @@ dependents AS (
     FROM heads
     INNER JOIN words ON heads.node = words.parent
     LEFT JOIN covered ON heads.ordinal = covered.ordinal AND words.node = covered.node
+    WHERE words.base_relation IN ('cop', 'nsubj', 'csubj', 'case', 'det')
     GROUP BY heads.ordinal
 ),
 
@@ -80,9 +82,10 @@ heirs AS MATERIALIZED (
         )
 ),
 
-inherited (node, relation) AS (
+inherited (node, bearer, relation) AS (
     SELECT
         heirs.node,
+        words.node AS bearer,
         words.relation
     FROM heirs
     INNER JOIN words ON heirs.parent = words.node
@@ -91,9 +94,29 @@ inherited (node, relation) AS (
     UNION ALL
     SELECT
         heirs.node,
+        inherited.bearer,
         inherited.relation
     FROM inherited
     INNER JOIN heirs ON inherited.node = heirs.parent
+),
+
+-- A genitive nmod possesses, unless an adposition governs it. A name may carry its case on a later word.
+possessors AS MATERIALIZED (
+    SELECT words.node
+    FROM words
+    WHERE
+        words.base_relation = 'nmod'
+        AND words.node IN (
+            SELECT CASE WHEN genitives.base_relation = 'flat' THEN genitives.parent ELSE genitives.node END
+            FROM words AS genitives
+            WHERE contains(genitives.features, 'Case=Gen')
+        )
+        AND NOT EXISTS (
+            SELECT 1 FROM words AS adpositions
+            WHERE adpositions.parent = words.node AND adpositions.base_relation = 'case' AND adpositions.upos = 'ADP'
+        )
+        -- An empty node's adposition is in its relation, as in nmod:od:gen.
+        AND words.relation NOT LIKE 'nmod:%:gen'
 ),
 
 headed AS MATERIALIZED (
@@ -102,29 +125,82 @@ headed AS MATERIALIZED (
         heads.ordinal,
         heads.has_noun_or_verb,
         heads.is_one_word,
+        spans.document,
         spans.entity,
         spans.entity_type,
         coalesce(inherited.relation, words.relation) AS role_relation,
         regexp_extract(words.features, 'PronType=([^|]*)', 1) AS pronoun_type,
         contains(words.features, 'Poss=Yes')
-        OR regexp_matches(coalesce(inherited.relation, words.relation), '^(nmod|det):poss') AS is_possessive
+        OR regexp_matches(coalesce(inherited.relation, words.relation), '^((nmod|det):poss|nmod:att$)')
+        OR possessors.node IS NOT NULL AS is_possessive
     FROM heads
     INNER JOIN words ON heads.node = words.node
     INNER JOIN staged_spans AS spans ON heads.ordinal = spans.ordinal
     LEFT JOIN inherited ON heads.node = inherited.node
+    LEFT JOIN possessors ON coalesce(inherited.bearer, heads.node) = possessors.node
 ),
 
-formed AS (
+-- From a word that may be demonstrative or relative, up to the head of its clause.
+climbs (ordinal, parent, relation) AS (
     SELECT
-        *,
-        CASE
-            WHEN upos IN ('PRON', 'DET') AND (contains(pronoun_type, 'Prs') OR NOT has_noun_or_verb) THEN 'pronoun'
-            WHEN upos = '_' AND is_empty THEN 'pronoun'
-            WHEN upos = 'PROPN' THEN 'name'
-            WHEN upos = 'NUM' AND is_one_word AND regexp_full_match(form, '[12][0-9]{3}') THEN 'name'
-            WHEN upos <> '_' THEN 'description'
-        END AS coarse_form
+        ordinal,
+        parent,
+        relation
     FROM headed
+    WHERE contains(pronoun_type, 'Dem') AND regexp_matches(pronoun_type, 'Rel|Int')
+    UNION ALL
+    SELECT
+        climbs.ordinal,
+        words.parent,
+        words.relation
+    FROM climbs
+    INNER JOIN words ON climbs.parent = words.node
+    WHERE NOT regexp_matches(climbs.relation, '^(acl|advcl|ccomp|csubj|parataxis)')
+),
+
+formed AS MATERIALIZED (
+    SELECT
+        headed.*,
+        CASE
+            WHEN
+                headed.upos IN ('PRON', 'DET') AND (contains(headed.pronoun_type, 'Prs') OR NOT headed.has_noun_or_verb)
+                THEN 'pronoun'
+            WHEN headed.upos = '_' AND headed.is_empty THEN 'pronoun'
+            WHEN headed.upos = 'PROPN' THEN 'name'
+            WHEN headed.upos = 'NUM' AND headed.is_one_word AND regexp_full_match(headed.form, '[12][0-9]{3}')
+                THEN 'name'
+            WHEN headed.upos <> '_' THEN 'description'
+        END AS coarse_form,
+        coalesce(nullif(regexp_extract(headed.features, '(?:^|\|)Person=([^|]*)', 1), ''), known.person) AS person,
+        CASE
+            WHEN coarse_form <> 'pronoun' OR headed.base_relation = 'expl' THEN NULL
+            WHEN regexp_matches(headed.features, 'Animacy=(Hum|Anim)(\||$)|(^|\|)Person=[12]') THEN 'human'
+            WHEN regexp_matches(headed.features, 'Animacy=(Inan|Nhum)(\||$)') THEN 'other'
+            ELSE known.animacy
+        END AS told_animacy
+    FROM headed
+    LEFT JOIN pronoun_lemmas AS known
+        ON
+            known.lemma = CASE
+                WHEN
+                    headed.upos IN ('PRON', 'DET') AND (
+                        contains(headed.pronoun_type, 'Prs') OR contains(headed.features, 'Poss=Yes')
+                        OR (headed.upos = 'PRON' AND headed.pronoun_type = '')
+                    )
+                    THEN lower(coalesce(nullif(headed.lemma, '_'), headed.form))
+            END
+            AND contains(headed.features, known.needs_feature)
+),
+
+-- A chain's first type says whether it is human. Without one its pronouns do, if they agree.
+chains AS (
+    SELECT
+        document,
+        entity,
+        arg_min(entity_type, ordinal) FILTER (WHERE entity_type IS DISTINCT FROM $placeholder) AS entity_type,
+        CASE WHEN min(told_animacy) = max(told_animacy) THEN min(told_animacy) END AS told_animacy
+    FROM formed
+    GROUP BY document, entity
 )
 
 SELECT
@@ -139,19 +215,50 @@ SELECT
         WHEN starts_with(formed.role_relation, 'nsubj') THEN 'subject'
         WHEN formed.role_relation <> '_' THEN 'object'
     END AS grammatical_role,
-    formed.entity_type = 'person' AS is_human,
-    formed.is_empty AS is_zero,
-    formed.upos = '_' OR formed.relation = '_' AS lacks_syntax,
-    formed.upos IN ('VERB', 'AUX') OR dependents.holds_clause AS is_clausal,
-    formed.upos NOT IN ('NOUN', 'PROPN', 'PRON', 'NUM', 'DET', 'ADJ', 'SYM', 'X', '_') AS is_non_nominal,
-    formed.base_relation = 'appos' AND EXISTS (
-        SELECT 1 FROM headed AS anchors
-        WHERE anchors.node = formed.parent AND anchors.entity = formed.entity
-    ) AS is_appositive,
-    dependents.has_outer_copula AND NOT dependents.has_case_marker AS is_predicative,
-    formed.coarse_form = 'pronoun' AND regexp_matches(formed.features, '(^|\|)Person=[12]') AS is_first_second_person,
-    formed.upos IN ('PRON', 'DET') AND regexp_matches(formed.pronoun_type, 'Rel|Int') AS is_relative_pronoun,
-    formed.base_relation = 'expl' AS is_expletive,
-    formed.base_relation IN ('compound', 'amod', 'flat', 'nummod') AND NOT formed.is_possessive AS is_modifier
+    CASE
+        WHEN entity_types.referent_type = 'human' THEN 'human'
+        WHEN chains.entity_type IS NOT NULL THEN 'other'
+        ELSE chains.told_animacy
+    END AS animacy,
+    [
+        CASE WHEN formed.is_empty THEN 'zero' END,
+        CASE WHEN formed.upos = '_' OR formed.relation = '_' THEN 'no_syntax' END,
+        CASE WHEN formed.upos IN ('VERB', 'AUX') OR dependents.holds_clause THEN 'clausal' END,
+        CASE
+            WHEN formed.upos NOT IN ('NOUN', 'PROPN', 'PRON', 'NUM', 'DET', 'ADJ', 'SYM', 'X', '_') THEN 'non_nominal'
+        END,
+        CASE
+            WHEN formed.base_relation = 'appos' AND EXISTS (
+                SELECT 1 FROM headed AS anchors
+                WHERE anchors.node = formed.parent AND anchors.entity = formed.entity
+            ) THEN 'appositive'
+        END,
+        CASE WHEN dependents.has_outer_copula AND NOT dependents.has_case_marker THEN 'predicative' END,
+        CASE
+            WHEN formed.coarse_form = 'pronoun' AND left(formed.person, 1) IN ('1', '2') THEN 'first_second_person'
+        END,
+        CASE
+            WHEN
+                formed.upos IN ('PRON', 'DET') AND regexp_matches(formed.pronoun_type, 'Rel|Int') AND (
+                    NOT contains(formed.pronoun_type, 'Dem') OR formed.ordinal IN (
+                        SELECT climbs.ordinal FROM climbs
+                        WHERE regexp_matches(climbs.relation, '^acl|:relcl')
+                    )
+                )
+                THEN 'relative_pronoun'
+        END,
+        CASE WHEN formed.base_relation = 'expl' THEN 'expletive' END,
+        CASE
+            WHEN formed.base_relation IN ('compound', 'amod', 'flat', 'nummod') AND NOT formed.is_possessive
+                THEN 'modifier'
+        END
+    ] AS grounds,
+    nullif(formed.relation, '_') AS relation,
+    nullif(formed.lemma, '_') AS lemma,
+    nullif(regexp_extract(formed.features, '(?:^|\|)Number=([^|]*)', 1), '') AS number,
+    nullif(regexp_extract(formed.features, '(?:^|\|)Gender=([^|]*)', 1), '') AS gender,
+    formed.person
 FROM formed
 LEFT JOIN dependents ON formed.ordinal = dependents.ordinal
+INNER JOIN chains ON formed.document = chains.document AND formed.entity = chains.entity
+LEFT JOIN entity_types ON lower(chains.entity_type) = entity_types.label

@@ -4,7 +4,8 @@ SELECT
     contexts.*,
     answered.slot,
     contexts.original_text AS text,
-    contexts.original_label AS label
+    contexts.original_label AS label,
+    contexts.original_fine_form AS fine_form
 FROM (SELECT DISTINCT slot FROM table_rows) AS answered
 INNER JOIN contexts ON answered.slot = contexts.id
 LEFT JOIN source_records ON contexts.source = source_records.source

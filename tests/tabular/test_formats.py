@@ -34,3 +34,8 @@ def test_json_has_no_nan_and_loses_no_column():
     assert json.loads(cell(float("nan")).json()) == [{"a": None}]
     with pytest.raises(RefvarError, match="Two columns"):
         Table(["a", "a"], [[1, 2]]).json()
+
+
+def test_text_columns_line_up_under_wide_characters_and_ids_stay_text():
+    lines = Table(["word", "id"], [["他们", "0020"], ["they", "1e5"]]).text().splitlines()
+    assert lines[2:] == ["他们    0020", "they    1e5"]

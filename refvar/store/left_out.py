@@ -1,0 +1,48 @@
+"""Says which forms of a source the counts leave out, since shares of the rest would otherwise mislead."""
+
+import logging
+import shlex
+from collections.abc import Iterable
+from itertools import count
+
+from refvar.resources import sql_text
+from refvar.store.connection import Store
+from refvar.store.sources import form_names
+from refvar.vocabulary import BUILT_IN_SOURCES
+
+log = logging.getLogger("refvar")
+
+
+def _how_to_count(store: Store, forms: list[str]) -> str:
+    inventory, taken = ", ".join(forms), store.feature_sets()
+    if name := store.value("SELECT min(name) FROM feature_set_records WHERE inventory = ?", [inventory]):
+        return f"The feature set {name} counts them: use --features {name}."
+    names = (f"all_forms{number if number > 1 else ''}" for number in count(1))
+    name = next(name for name in names if name not in taken)
+    command = f"refvar features add {name} --forms {shlex.quote(inventory)}"
+    return f"To count them, run `{command}` and use --features {name}."
+
+
+def left_out_notices(store: Store) -> dict[str, str]:
+    """A notice for each source that needs one, under the feature set in use."""
+    notices, counted = {}, ", ".join(form_names(store))
+    for source, listed, all_forms in store.rows(sql_text("store/uncounted_forms")):
+        # VaREG's few zeros are left out as in the papers, which the manual and the reports say.
+        if source in BUILT_IN_SOURCES and listed.partition(" ")[2] == "zero":
+            continue
+        notices[source] = (
+            f"{source}: the counts and shares are of {counted} alone, and leave out {listed}. "
+            + _how_to_count(store, all_forms if len(all_forms) > 1 else [*all_forms, *form_names(store)])
+        )
+    for source, zeros in store.rows(sql_text("store/uncountable_zeros")):
+        notices[source] = (
+            f"{source}: {zeros:,} zeros were stored as excluded, so none is counted. Load it again."
+        )
+    return notices
+
+
+def warn_of_left_out(store: Store, sources: Iterable[str]) -> None:
+    notices = left_out_notices(store)
+    for source in dict.fromkeys(sources):
+        if source in notices:
+            log.warning("%s", notices[source])

@@ -1,0 +1,54 @@
+-- What looks wrong in the sources just loaded. One row per warning.
+WITH by_role AS (
+    SELECT
+        source,
+        grammatical_role,
+        sum(n) AS n,
+        count(DISTINCT fine_form) AS forms,
+        min(CASE fine_form WHEN 'empty' THEN 'zero' ELSE fine_form END) AS form
+    FROM stored_tallies
+    WHERE list_contains($sources, source) AND excluded IS NULL AND n > 0 AND grammatical_role <> 'unknown'
+    GROUP BY source, grammatical_role
+),
+
+redacted AS (
+    SELECT
+        source,
+        document,
+        count(*) AS n
+    FROM mention_records
+    WHERE list_contains($sources, source) AND starts_with(text, '_') AND trim(text, '_ ') = ''
+    GROUP BY source, document
+    HAVING count(*) > 1
+)
+
+SELECT
+    format(
+        '{}: all {:,} mentions with the role {} are {}. Check how roles and forms are annotated.',
+        source, cast(n AS BIGINT), grammatical_role, form
+    ) AS warning
+FROM by_role
+WHERE forms = 1 AND n >= 20
+UNION ALL
+SELECT
+    format(
+        '{} has roles of its own: {}. If one means subject, object or possessive, say so with --label.',
+        source, array_to_string(list(left(grammatical_role, 40) ORDER BY n DESC, grammatical_role ASC)[:20], ', ')
+    ) AS warning
+FROM by_role
+WHERE
+    grammatical_role NOT IN (
+        SELECT labels.value FROM feature_labels AS labels
+        WHERE labels.feature = 'grammatical_role'
+    )
+GROUP BY source
+UNION ALL
+SELECT
+    format(
+        '{}: the text looks redacted. {:,} mentions are only underscores (first in {}), so their wording and '
+        || 'lemmas are missing. Restore the text, as the corpus explains, before you quote it or design a study.',
+        source, cast(sum(n) AS BIGINT), coalesce(min(document), 'no document')
+    ) AS warning
+FROM redacted
+GROUP BY source
+ORDER BY warning
