@@ -72,16 +72,25 @@ class Querying:
         """Once for each source: those that the query names, or all if it names none."""
         if not VIEWS_OF_SHARES.search(query):
             return
-        store = self._store()
-        if features is None and (written := re.search(r"features_(\w+)\"?\.", query)):
-            features = written[1] if written[1] in store.feature_sets() else None
-        if features not in self._unsaid:
-            with store.using(features):
-                self._unsaid[features] = left_out_notices(store)
-        if unsaid := self._unsaid[features]:
-            named = [source for source in source_names(store) if literal(source) in query]
-            for source in sorted(unsaid.keys() & (named or unsaid)):
-                log.warning("%s", unsaid.pop(source))
+        with self._own_store() as store:
+            if features is None and (written := re.search(r"features_(\w+)\"?\.", query)):
+                features = written[1] if written[1] in store.feature_sets() else None
+            if features not in self._unsaid:
+                with store.using(features):
+                    self._unsaid[features] = left_out_notices(store)
+            if unsaid := self._unsaid[features]:
+                named = [source for source in source_names(store) if literal(source) in query]
+                for source in sorted(unsaid.keys() & (named or unsaid)):
+                    log.warning("%s", unsaid.pop(source))
+
+    @contextmanager
+    def _own_store(self) -> Iterator[Store]:
+        """A connection whose database and search path the user's SQL cannot have changed."""
+        if isinstance(self._target, duckdb.DuckDBPyConnection):
+            yield self._store()
+        else:
+            with self._store().connection.cursor() as cursor:
+                yield Store(cursor)
 
     @contextmanager
     def _querying(self, query: str, features: str | None) -> Iterator[tuple[Store, str]]:

@@ -42,8 +42,13 @@ def further_column(name: str, holder: str = "extra") -> exp.Expr:
 def _users_column(column: exp.Column, holder: str) -> exp.Expr:
     """Users' columns are stored as text, where '9' > '20', so one used as a number is cast."""
     value = further_column(column.name.lower(), holder).sql("duckdb")
-    cast = f"cast(nullif(nullif(trim({value}), ''), 'NA') AS DOUBLE)"
-    return sqlglot.parse_one(cast if _is_used_as_number(column) else value, read="duckdb")
+    number = f"nullif(nullif(trim({value}), ''), 'NA')"
+    if column.name.lower() in (annotation.name for annotation in ANNOTATIONS):
+        # A table may code its gender as 1 and 2. That must not stop a corpus that says Fem from loading.
+        number = f"CASE WHEN {number} < 'A' THEN {number} END"
+    return sqlglot.parse_one(
+        f"cast({number} AS DOUBLE)" if _is_used_as_number(column) else value, read="duckdb"
+    )
 
 
 def parse_expressions(text: str) -> list[exp.Expr]:
@@ -134,10 +139,17 @@ class FeatureSet:
             else:
                 text = exp.cast(_resolved(value, attributes, set()), "TEXT")
                 features[name] = exp.Coalesce(this=text, expressions=[exp.Literal.string("unknown")])
-        condition = (
-            None if where is None else _resolved(_parse_condition(where), features | attributes, set())
-        )
-        return cls(features, inventory, condition)
+        if where is None:
+            return cls(features, inventory)
+        # Where a feature has a column's name, the condition means the column, which may be NULL.
+        columns = {
+            column.name.lower()
+            for one in parse_expressions(definition)
+            for column in one.find_all(exp.Column)
+        }
+        columns |= {column.name for column in ANNOTATIONS}
+        own = {name: value for name, value in features.items() if name not in columns}
+        return cls(features, inventory, _resolved(_parse_condition(where), own | attributes, set()))
 
     @classmethod
     def standard(cls) -> "FeatureSet":

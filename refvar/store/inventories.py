@@ -45,6 +45,10 @@ def _members(text: str) -> dict[str, list[str]]:
                 f"Cannot read the form {entry.strip()!r}. Write names in letters, digits and _, separated by commas, "
                 "as in 'zero, pronoun, lexical = name + description'. --label maps any other label to one of them."
             )
+        if taken := {"first_mention", "unknown"}.intersection(words):
+            raise RefvarError(
+                f"{min(taken)} is a value of previous_form, so it cannot be a form. Map it with --label."
+            )
         if words[0] in members:
             raise RefvarError(f"Two forms are named {words[0]}.")
         members[words[0]] = words[1:]

@@ -48,7 +48,7 @@ class Labels:
         new = {label: label for label in own_forms if not self._forms.get(label)}
         self._forms |= new
         self._reasons = {label: reason for label, _, reason in forms} | dict.fromkeys(new)
-        self.fine_forms = sorted({form for form in self._forms.values() if form})
+        self.fine_forms = list(dict.fromkeys(filter(None, self._forms.values())))
         # What a table of counts must have a column for.
         self.expected_forms = [self._forms[label] for label in own_forms] or store.column(
             "SELECT DISTINCT form FROM form_inventories WHERE inventory = ? ORDER BY 1", [STANDARD_INVENTORY]
@@ -63,8 +63,8 @@ class Labels:
         for theirs, ours in self.synonyms.items():
             if not any(folded(ours) in original for original in originals):
                 raise RefvarError(
-                    f"Cannot map {theirs!r} to {ours!r}, which is no form or feature value. Name a form of "
-                    " your own in --forms too; a role of your own needs no mapping."
+                    f"Cannot map {theirs!r} to {ours!r}, which is no form or feature value. Name a form "
+                    "of your own in --forms too. Roles of your own load as they are."
                 )
             for mapping, original in zip(mappings, originals, strict=True):
                 if folded(ours) in original:

@@ -26,17 +26,17 @@ def _how_to_count(store: Store, forms: list[str]) -> str:
 def left_out_notices(store: Store) -> dict[str, str]:
     """A notice for each source that needs one, under the feature set in use."""
     notices, counted = {}, ", ".join(form_names(store))
-    for source, listed, all_forms in store.rows(sql_text("store/uncounted_forms")):
+    for source, listed, only_zeros, all_forms in store.rows(sql_text("store/uncounted_forms")):
         # VaREG's few zeros are left out as in the papers, which the manual and the reports say.
-        if source in BUILT_IN_SOURCES and listed.partition(" ")[2] == "zero":
+        if source in BUILT_IN_SOURCES and only_zeros:
             continue
         notices[source] = (
             f"{source}: the counts and shares are of {counted} alone, and leave out {listed}. "
             + _how_to_count(store, all_forms if len(all_forms) > 1 else [*all_forms, *form_names(store)])
         )
-    for source, zeros in store.rows(sql_text("store/uncountable_zeros")):
+    for source in store.column(sql_text("store/uncountable_zeros")):
         notices[source] = (
-            f"{source}: {zeros:,} zeros were stored as excluded, so none is counted. Load it again."
+            f"{source} was stored by an earlier release, so its zeros cannot count as zeros. Load it again."
         )
     return notices
 

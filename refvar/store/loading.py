@@ -165,9 +165,11 @@ class SourceLoad:
                 raise RefvarError(f"Some slots of {self.source.name} are not mentions of {corpus}.")
 
     def _label_problems(self) -> Iterator[str]:
+        # In the papers' data, a role that we do not know is damage.
+        features = FEATURES if self.source.origin == "full" else CLOSED_FEATURES
         for table, columns in (
-            ("mention_records", ("label", *CLOSED_FEATURES)),
-            ("slot_records", ("label", *CLOSED_FEATURES)),
+            ("mention_records", ("label", *features)),
+            ("slot_records", ("label", *features)),
             ("response_records", ("label",)),
         ):
             for column in columns:

@@ -66,6 +66,7 @@ def test_inventories(empty_db, forms, expected):
         ({"forms": ", ".join("abcdefghijk")}, "2 to 10 forms, not 11"),
         ({"forms": "zero, it's"}, "Cannot read the form"),
         ({"forms": "zero, lexical ="}, "Cannot read the form"),
+        ({"forms": "zero, unknown"}, "cannot be a form"),
         ({"forms": "zero, n"}, "already have a column n"),
         ({"forms": "zero, name", "by": "animacy AS zero"}, "already have a column zero"),
         ({"where": "speeker = 'A'"}, "Unknown column 'speeker'"),
@@ -228,3 +229,24 @@ def test_an_exported_query_takes_forms_without_a_database(cli):
         "zero, overt = clitic + name",
     )[1]
     assert sorted(connection.sql(sql).select("form, n").fetchall()) == [("overt", 6), ("zero", 1)]
+
+
+def test_the_notice_leaves_a_users_search_path_alone(db):
+    db.add_features("two", forms="two")
+    db.sql("ATTACH ':memory:' AS other; USE other")
+    assert len(db.sql("FROM tallies.features_two.form_totals")) == 10
+    assert value(db, "SELECT current_database()") == "other"
+
+
+@pytest.mark.parametrize("by", ["animacy", "mood", "upper(mood) AS mood"])
+def test_a_condition_means_the_column_whatever_the_features(empty_db, by):
+    empty_db.load(pd.DataFrame({"form": "name", "mood": ["calm", "wild", None]}), "mine")
+    assert empty_db.add_features("mine", by, where="mood <> 'calm'")["kept"].tolist() == [1]
+
+
+def test_answers_lost_with_their_originals_are_told_of(empty_db, caplog):
+    answers = {"slot": ["a", "b"], "form": ["name", "pronoun"], "original_form": ["zero", "description"]}
+    empty_db.load(pd.DataFrame(answers), "mine")
+    assert (
+        "leave out 1 answers to slots" in caplog.text and "'zero, description, name, pronoun'" in caplog.text
+    )

@@ -96,7 +96,11 @@ def test_the_scorers_files_have_spans_and_no_syntax(db, shared_data, write):
     paths = sorted((shared_data / "corefud" / "scorer-tests").rglob("TC-*"))
     texts = [path.read_text().replace("newdoc id = ", f"newdoc id = {n}-") for n, path in enumerate(paths)]
     read(db, write("\n".join(texts)))
-    assert set(mentions(db, "excluded, label")) == {("no_syntax", None), ("no_syntax", "zero")}
+    assert set(mentions(db, "excluded, label")) == {
+        ("no_syntax", None),
+        ("no_syntax", "zero"),
+        (None, "zero"),
+    }
     assert value(db, "SELECT count(*) FROM document_records") == sum("Entity=(" in text for text in texts)
 
 

@@ -108,13 +108,13 @@ def test_gum_has_no_false_first_mentions_and_keeps_its_annotation(empty_db, shar
         where="grammatical_role = 'object'",
     )
     direct = "SELECT sum(n) FILTER (direct = 'true') / sum(n) FROM features_objects.category_totals"
-    assert 0.25 < value(empty_db, direct) < 1 / 3
+    assert value(empty_db, direct) == pytest.approx(0.205, abs=0.002)
     assert {"new", "giv:act"} <= set(column(empty_db, "SELECT infstat FROM features_objects.category_totals"))
 
 
 def test_annotation_is_kept_under_its_declared_names(empty_db, load):
     first = "# speaker = Ann\n" + sentence(
-        "1 Ines PROPN Gender=Fem|Number=Sing|Number[psor]=Plur 2 obl Entity=(e1-person-1-infstat:new,note:a%2Db)",
+        "1 Ines PROPN Gender=Fem|Number=Sing|Number[psor]=Plur 2 obl Entity=(e1---infstat:new,note:a%2Db,relation:x)",
         "2 left VERB _ 0 root _",
     ).replace("Ines\t_", "Ines\tInês")
     second = "# global.Entity = eid-etype-head-Centering\n" + SHE.replace("-1)", "-1-cf1)")
@@ -125,6 +125,7 @@ def test_annotation_is_kept_under_its_declared_names(empty_db, load):
         (None, "nsubj", None, None, None, "3"),
     ]
     fields = f"SELECT extra['infstat'], extra['note'], extra['centering'] FROM mentions {IN_ORDER}"
+    assert value(empty_db, "SELECT max(extra['entity_relation']) FROM mentions") == "x"
     assert rows(empty_db, fields) == [("new", "a-b", None), (None, None, "cf1")]
 
 
@@ -152,6 +153,7 @@ def test_conll2012_has_speakers(empty_db, shared_data):
             ],
             "object",
         ),
+        (["2 fetei NOUN Case=Dat,Gen 1 nmod Entity=(e1)"], "possessive"),
         (["2 vody NOUN Case=Gen 1 obj Entity=(e1)"], "object"),
     ],
 )
@@ -246,10 +248,42 @@ def test_zeros_in_a_table(empty_db, shared_data):
 def test_a_tables_exclusions_are_history_by_their_reason(empty_db):
     table = {
         "form": ["name", "description", "pronoun", "description", "empty", "other", "name"],
-        "excluded": [None, "Appositive", None, "quoted", None, None, None],
+        "excluded": [None, "Relative pronoun", None, "quoted", None, None, None],
     }
     empty_db.load(pd.DataFrame(table).assign(document="d", entity="e", sentence=range(7)), "mine")
     found = column(
         empty_db, "SELECT previous_form FROM mentions WHERE sentence IN (2, 4, 6) ORDER BY sentence"
     )
     assert found == ["name", "description", "other"]
+
+
+def test_a_complement_clause_is_no_relative_clause(empty_db, load):
+    words = [
+        "1 Idee NOUN _ 0 root _",
+        "2 dass SCONJ _ 4 mark _",
+        "3 der PRON PronType=Dem,Rel 4 nsubj Entity=(e1)",
+    ]
+    load(INES + sentence(*words, "4 lacht VERB _ 1 acl _"))
+    assert column(empty_db, "SELECT excluded FROM mentions") == [None, None]
+
+
+def test_a_possessive_has_its_possessors_person(empty_db, load):
+    load(
+        sentence("1 mon DET Person[psor]=1|Poss=Yes|PronType=Prs 2 det Entity=(e1)", "2 chat NOUN _ 0 root _")
+    )
+    assert rows(empty_db, "SELECT person, excluded FROM mentions") == [("1", "first_second_person")]
+
+
+def test_a_zero_needs_no_tag_and_one_without_person_is_pointed_out(empty_db, load, caplog):
+    speaker = SHE.replace("PronType", "Person=1|PronType")
+    load(speaker + ZERO.replace("PRON", "_"))
+    assert rows(empty_db, "SELECT form, n FROM left_out_forms") == [("zero", 1)]
+    assert "1 zeros have no Person" in caplog.text
+
+
+def test_a_tables_numeric_gender_does_not_block_a_corpus(empty_db, load):
+    empty_db.load(pd.DataFrame({"form": "name", "gender": [1, 2]}), "coded")
+    empty_db.add_features("women", "gender = 2 AS woman")
+    load((INES + SHE).replace("PronType", "Gender=Fem|PronType"))
+    found = column(empty_db, "SELECT woman FROM features_women.category_totals ORDER BY source, woman")
+    assert found == ["false", "true", "unknown"]

@@ -134,3 +134,9 @@ def test_spoken_mandarin_from_files_to_report(cli, shared_data, tmp_path):
     assert "catboost" in cli("train", "mandarin", "--features", "z", "--splits", 1, "--training", "counts")[1]
     assert cli("report", "mandarin", "--features", "z")[0] == 0
     assert "% zero" in (tmp_path / "refvar-report" / "report.html").read_text()
+
+
+def test_a_damaged_referent_is_pointed_out(empty_db, tmp_path, caplog):
+    (tmp_path / "a.tsv").write_text(table(FIRST).replace("02", "#REF!"))
+    empty_db.load(tmp_path / "a.tsv", "mine")
+    assert "no plain number" in caplog.text and "a.tsv:5: '#REF!'" in caplog.text

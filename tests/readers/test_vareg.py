@@ -33,7 +33,7 @@ def test_with_and_without_participants(empty_db, tmp_path, answers):
     )
     query = """SELECT previous_form, sentence_recency, left_context, text, right_context
         FROM examples WHERE mention = '007_3'"""
-    assert rows(empty_db, query) == [("name", "different", "Then ", "she", " slept.")]
+    assert rows(empty_db, query) == [("zero", "different", "Then ", "she", " slept.")]
     assert column(empty_db, "SELECT context FROM slots") == [
         "___ left and ___ waved. Then [GAP] slept."
     ] * bool(answers)

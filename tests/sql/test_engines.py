@@ -19,7 +19,7 @@ from helpers import ROOT
 from refvar.analysis.papers.reproduction import run_papers
 from refvar.analysis.papers.training import Settings
 from refvar.columns import FEATURES
-from refvar.export.query import VIEWS_OF_MENTIONS
+from refvar.export.sql import VIEWS_OF_MENTIONS
 from refvar.export.tables import MAPPING_TABLES, table_names
 from refvar.featuresets.instantiate import standard_views
 from refvar.spark import count_mentions
@@ -290,7 +290,10 @@ def reference(request, tmp_path_factory):
         }
         database.load(pd.DataFrame(spoken).assign(speaker=list("ABBA") * 5), "spoken", forms=OWN_FORMS)
         database.add_features(
-            "own", "grammatical_role, speaker", forms=OWN_FORMS, where="genre IS DISTINCT FROM 'news'"
+            "own",
+            "grammatical_role, speaker",
+            forms=OWN_FORMS,
+            where="genre IS DISTINCT FROM 'news' OR speaker > 1",
         )
         database.add_features("study", STUDY, forms="five")
         database.add_features("notes", "remark, animacy")

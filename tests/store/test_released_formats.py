@@ -54,7 +54,8 @@ def test_a_migrated_file_takes_the_new_features(unpacked, caplog):
     with refvar.connect(unpacked("format_5_study.duckdb.gz")) as old:
         old.add_features("zeros", "speaker", forms="zero, overt = pronoun + name + description")
         assert value(old, "SELECT speaker FROM features_zeros.mentions WHERE form = 'zero'") == "A"
-        assert "story: 1 zeros were stored as excluded, so none is counted. Load it again." in caplog.text
+        told = [message.split()[0] for message in caplog.messages if message.endswith("Load it again.")]
+        assert told == ["story", "story_with_zeros"]
 
 
 @pytest.mark.parametrize("view", ["mentions", "longitudinal_distribution", "responses"])

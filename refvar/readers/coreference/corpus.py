@@ -267,7 +267,8 @@ def load_corpus(corpus_format: Format, store: Store, paths: Sequence[Path], requ
             for batch in reading.batches(paths):
                 tables = batch.tables(corpus_format.syntax_table)
                 placeholders.add(placeholder := _placeholder(reading.entity_types, known_types))
-                traits = with_values(sql_text(corpus_format.traits), {"placeholder": placeholder})
+                settings = {"placeholder": placeholder, "keeps_zeros": "zero" in request.keep}
+                traits = with_values(sql_text(corpus_format.traits), settings)
                 if storing:
                     storing.result()
                 storing = worker.submit(_store, tables, load, traits, request.keep)

@@ -115,6 +115,10 @@ def _parse(parts: list[Part], passage: Passage, about: Row, has_chains: bool, ba
         referent = rows[number].get("refind", "")
         if referent if has_chains else _form_parts(rows[number]["gform"])[-1] in NOMINALS:
             document.spans.append(Span(referent, lines[number], [(node, node)]))
+    for span in document.spans:
+        if not re.fullmatch("[0-9]*", span.entity):
+            what = "values of refind that are no plain number, each taken as a referent of its own"
+            document.notices.append((what, span.line, quoted(span.entity)))
     if not has_chains:
         what = "texts with no refind and so no chains, whose previous form, recency and distances are unknown"
         document.notices.append((what, lines[0], document.name))

@@ -7,10 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from refvar.columns import ANNOTATIONS, ATTRIBUTES
 from refvar.readers.coreference.annotated import Document
 from refvar.tabular.delimited import column_name
 
 MAX_FIELDS = 100
+# A field with one of these names would be hidden by the column of that name.
+RESERVED = {*ATTRIBUTES, *(column.name for column in ANNOTATIONS)}
 _NOTHING = pa.scalar(None, pa.string())
 
 
@@ -52,6 +55,7 @@ def _entity_fields(documents: Sequence[Document]) -> dict[str, pa.Array]:
         fields = pc.split_pattern(pc.binary_join_element_wise(own, "-" * len(names), ""), "-")
         for place, name in enumerate(map(column_name, names)):
             for key, values in (_field_columns(name, pc.list_element(fields, place)) if name else {}).items():
+                key = f"entity_{key}" if key in RESERVED else key
                 columns[key] = pc.coalesce(columns[key], values) if key in columns else values
     return columns
 

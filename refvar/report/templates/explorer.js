@@ -43,7 +43,7 @@
     const examples = chosen.flatMap((category) => category.examples);
     const shown = data.forms.flatMap((form) => examples.filter((example) => example[0] === form).slice(0, 2));
     const items = shown.map(([form, left, text, right, place]) =>
-      element("li", { dir: "auto" }, left, element("mark", {}, text || "∅"), right, element("small", {}, ` ${form}, ${place}`)));
+      element("li", { dir: "auto" }, left, element("mark", {}, text || " ∅ "), right, element("small", {}, ` ${form}, ${place}`)));
     const rows = data.forms.map((form, index) => formRow(form, counts[index], total));
     return element("section", {}, heading, element("table", {}, element("tbody", {}, ...rows)), element("ul", {}, ...items));
   }

@@ -20,8 +20,32 @@ redacted AS (
     WHERE list_contains($sources, source) AND starts_with(text, '_') AND trim(text, '_ ') = ''
     GROUP BY source, document
     HAVING count(*) > 1
+),
+
+personless_zeros AS (
+    SELECT
+        zeros.source,
+        count(*) AS n
+    FROM mention_records AS zeros
+    WHERE
+        list_contains($sources, zeros.source) AND starts_with(zeros.fine_form, 'zero') AND zeros.excluded IS NULL
+        AND zeros.extra['person'] IS NULL
+        AND EXISTS (
+            SELECT 1 FROM mention_records AS speakers
+            WHERE
+                speakers.source = zeros.source AND speakers.document = zeros.document
+                AND speakers.entity = zeros.entity AND speakers.excluded = 'first_second_person'
+        )
+    GROUP BY zeros.source
 )
 
+SELECT
+    format(
+        '{}: {:,} zeros have no Person, and so are not excluded, although their chains have first or second person.',
+        source, n
+    ) AS warning
+FROM personless_zeros
+UNION ALL
 SELECT
     format(
         '{}: all {:,} mentions with the role {} are {}. Check how roles and forms are annotated.',

@@ -43,7 +43,8 @@ WITH flagged AS (
         ) AS place
     FROM staged_mentions AS staged
     LEFT JOIN fine_forms ON staged.fine_form = fine_forms.fine_form
-    LEFT JOIN exclusion_reasons AS reasons ON lower(staged.history_reason) = reasons.reason
+    LEFT JOIN exclusion_reasons AS reasons
+        ON replace(replace(lower(staged.history_reason), ' ', '_'), '-', '_') = reasons.reason
     WHERE staged.entity IS NOT NULL
 ),
 

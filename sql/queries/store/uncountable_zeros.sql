@@ -1,7 +1,14 @@
--- Zeros that stay excluded although the inventory has the form. Format 5 did not record their other exclusions.
-SELECT
-    source,
-    sum(n) AS n
-FROM stored_tallies
-WHERE excluded = 'zero' AND 'zero' IN (SELECT form_mapping.fine_form FROM form_mapping)
-GROUP BY source
+-- Corpora whose zeros an inventory cannot count. Format 5, which recorded no history, stored a zero without its
+-- other exclusions, or with --keep zero as a pronoun.
+SELECT source
+FROM source_records
+WHERE
+    NOT contains(settings, '"history": ')
+    AND 'zero' IN (SELECT form_mapping.fine_form FROM form_mapping)
+    AND (
+        regexp_matches(settings, '"keep": \[[^\]]*"zero"')
+        OR source IN (
+            SELECT tallies.source FROM stored_tallies AS tallies
+            WHERE tallies.excluded = 'zero'
+        )
+    )

@@ -1,6 +1,7 @@
 -- Derives a span's head, and from it the form, the role and the grounds for exclusion, by Universal Dependencies.
 -- One row per staged span. corpus_mentions.sql takes it from there.
 -- $placeholder is the one entity type that the corpus has so far, if that says nothing.
+-- $keeps_zeros is whether the load has --keep zero.
 WITH RECURSIVE words AS MATERIALIZED (
     SELECT
         *,
@@ -109,7 +110,7 @@ possessors AS MATERIALIZED (
         AND words.node IN (
             SELECT CASE WHEN genitives.base_relation = 'flat' THEN genitives.parent ELSE genitives.node END
             FROM words AS genitives
-            WHERE contains(genitives.features, 'Case=Gen')
+            WHERE regexp_matches(genitives.features, '(^|\|)Case=[^|]*Gen')
         )
         AND NOT EXISTS (
             SELECT 1 FROM words AS adpositions
@@ -141,9 +142,10 @@ headed AS MATERIALIZED (
 ),
 
 -- From a word that may be demonstrative or relative, up to the head of its clause.
-climbs (ordinal, parent, relation) AS (
+climbs (ordinal, node, parent, relation) AS (
     SELECT
         ordinal,
+        node,
         parent,
         relation
     FROM headed
@@ -151,11 +153,24 @@ climbs (ordinal, parent, relation) AS (
     UNION ALL
     SELECT
         climbs.ordinal,
+        words.node,
         words.parent,
         words.relation
     FROM climbs
     INNER JOIN words ON climbs.parent = words.node
     WHERE NOT regexp_matches(climbs.relation, '^(acl|advcl|ccomp|csubj|parataxis)')
+),
+
+-- A plain acl with a subordinator, as in "die Idee, dass der lacht", is no relative clause.
+relatives AS (
+    SELECT climbs.ordinal
+    FROM climbs
+    WHERE
+        contains(climbs.relation, ':relcl')
+        OR (starts_with(climbs.relation, 'acl') AND climbs.node NOT IN (
+            SELECT marks.parent FROM words AS marks
+            WHERE marks.relation = 'mark' AND marks.parent IS NOT NULL
+        ))
 ),
 
 formed AS MATERIALIZED (
@@ -171,10 +186,18 @@ formed AS MATERIALIZED (
                 THEN 'name'
             WHEN headed.upos <> '_' THEN 'description'
         END AS coarse_form,
-        coalesce(nullif(regexp_extract(headed.features, '(?:^|\|)Person=([^|]*)', 1), ''), known.person) AS person,
+        coalesce(
+            -- French mon refers to its possessor.
+            CASE
+                WHEN contains(headed.features, 'Poss=Yes') AND headed.upos IN ('PRON', 'DET')
+                    THEN nullif(regexp_extract(headed.features, 'Person\[psor\]=([^|]*)', 1), '')
+            END,
+            nullif(regexp_extract(headed.features, '(?:^|\|)Person=([^|]*)', 1), ''),
+            known.person
+        ) AS head_person,
         CASE
             WHEN coarse_form <> 'pronoun' OR headed.base_relation = 'expl' THEN NULL
-            WHEN regexp_matches(headed.features, 'Animacy=(Hum|Anim)(\||$)|(^|\|)Person=[12]') THEN 'human'
+            WHEN head_person IN ('1', '2') OR regexp_matches(headed.features, 'Animacy=(Hum|Anim)(\||$)') THEN 'human'
             WHEN regexp_matches(headed.features, 'Animacy=(Inan|Nhum)(\||$)') THEN 'other'
             ELSE known.animacy
         END AS told_animacy
@@ -222,7 +245,10 @@ SELECT
     END AS animacy,
     [
         CASE WHEN formed.is_empty THEN 'zero' END,
-        CASE WHEN formed.upos = '_' OR formed.relation = '_' THEN 'no_syntax' END,
+        -- A zero needs no tag, unless it is to count as its node's form.
+        CASE
+            WHEN formed.relation = '_' OR (formed.upos = '_' AND ($keeps_zeros OR NOT formed.is_empty)) THEN 'no_syntax'
+        END,
         CASE WHEN formed.upos IN ('VERB', 'AUX') OR dependents.holds_clause THEN 'clausal' END,
         CASE
             WHEN formed.upos NOT IN ('NOUN', 'PROPN', 'PRON', 'NUM', 'DET', 'ADJ', 'SYM', 'X', '_') THEN 'non_nominal'
@@ -235,15 +261,13 @@ SELECT
         END,
         CASE WHEN dependents.has_outer_copula AND NOT dependents.has_case_marker THEN 'predicative' END,
         CASE
-            WHEN formed.coarse_form = 'pronoun' AND left(formed.person, 1) IN ('1', '2') THEN 'first_second_person'
+            WHEN formed.coarse_form = 'pronoun' AND left(formed.head_person, 1) IN ('1', '2') THEN 'first_second_person'
         END,
         CASE
             WHEN
                 formed.upos IN ('PRON', 'DET') AND regexp_matches(formed.pronoun_type, 'Rel|Int') AND (
-                    NOT contains(formed.pronoun_type, 'Dem') OR formed.ordinal IN (
-                        SELECT climbs.ordinal FROM climbs
-                        WHERE regexp_matches(climbs.relation, '^acl|:relcl')
-                    )
+                    NOT contains(formed.pronoun_type, 'Dem')
+                    OR formed.ordinal IN (SELECT relatives.ordinal FROM relatives)
                 )
                 THEN 'relative_pronoun'
         END,
@@ -257,7 +281,7 @@ SELECT
     nullif(formed.lemma, '_') AS lemma,
     nullif(regexp_extract(formed.features, '(?:^|\|)Number=([^|]*)', 1), '') AS number,
     nullif(regexp_extract(formed.features, '(?:^|\|)Gender=([^|]*)', 1), '') AS gender,
-    formed.person
+    formed.head_person AS person
 FROM formed
 LEFT JOIN dependents ON formed.ordinal = dependents.ordinal
 INNER JOIN chains ON formed.document = chains.document AND formed.entity = chains.entity

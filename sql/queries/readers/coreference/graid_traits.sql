@@ -28,12 +28,12 @@ SELECT
         CASE WHEN list_contains(form_parts, 'nc') THEN 'unclassified' END,
         CASE WHEN kind = 'f0' THEN 'forced_zero' END,
         CASE WHEN kind IN ('0', 'f0') THEN 'zero' END,
+        CASE main_function WHEN 'appos' THEN 'appositive' WHEN 'pred' THEN 'predicative' END,
         CASE
             WHEN starts_with(gform, '#') THEN 'clausal'
             WHEN kind = 'refl' THEN 'reflexive'
             WHEN kind NOT IN ('0', 'f0', 'pro', 'np', 'nc') THEN 'non_nominal'
         END,
-        CASE main_function WHEN 'appos' THEN 'appositive' WHEN 'pred' THEN 'predicative' END,
         CASE WHEN ganim IN ('1', '2') THEN 'first_second_person' END
     ] AS grounds,
     nullif(gfunc, '') AS relation,
