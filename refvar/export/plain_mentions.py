@@ -112,7 +112,9 @@ class _Steps:
 
     def as_text(self) -> str:
         texts = {ours: f"cast({identifier(theirs)} AS TEXT)" for ours, theirs in self.columns.items()}
-        values = {"source": self.source} | {name: text for name, text in texts.items() if name in COLUMNS}
+        values = {"source": self.source} | {
+            name: rules.tidied(name, text) for name, text in texts.items() if name in COLUMNS
+        }
         values["label"] = values.pop("form")
         further = {name: text for name, text in texts.items() if name not in COLUMNS}
         values["extra"] = rules.further_values(further) if further else "cast(NULL AS MAP(TEXT, TEXT))"
@@ -133,11 +135,9 @@ class _Steps:
             what = "form" if name == "label" else name
             problems.append(f"CASE WHEN {unknown} THEN concat('unknown {what} ', {name}, {fix}) END")
         problems += [rules.number_problem(name, name, name) for name in self.columns if name in NUMBER_TYPES]
-        for name in ("source", "ordinal") if self.derives else ("source",):
-            if name in self.columns:
-                problems.append(
-                    f"CASE WHEN {rules.cell_value(name, name)} IS NULL THEN '{name} is empty' END"
-                )
+        problems.append("CASE WHEN source IS NULL THEN 'source is empty' END")
+        if self.derives and "ordinal" in self.columns:
+            problems.append("CASE WHEN coalesce(ordinal, 'NA') = 'NA' THEN 'ordinal is empty' END")
         return f"coalesce({', '.join(problems)})"
 
     def typed(self) -> str:
@@ -187,7 +187,8 @@ class _Steps:
         return (
             f"SELECT {laid_out_like(self.store, 'mention_records', values | self._derived())}"
             " FROM staged_mentions AS staged LEFT JOIN chain_features AS derived ON staged.ordinal = derived.ordinal"
-            " CROSS JOIN (SELECT min(concat(problem, ' (', document, ')')) AS problem FROM position_problems) AS worst"
+            " CROSS JOIN (SELECT min(problem || ' (' || coalesce(document, '') || ')') AS problem"
+            " FROM position_problems) AS worst"
             f" WHERE {stop_if('worst.problem')}"
         )
 

@@ -54,38 +54,45 @@ def trimmed(text: str) -> str:
 
 
 def whole_number(text: str, type: str = "BIGINT") -> str:
-    """NULL where the text is no whole number."""
-    number = f"cast(replace({trimmed(text)}, ',', '.') AS DOUBLE)"
-    fits = f" WHEN {number} > {LARGEST_POSITION} THEN NULL" if type == "INTEGER" else ""
-    is_whole = f"regexp_matches({trimmed(text)}, {WHOLE_NUMBER})"
-    return f"CASE WHEN NOT {is_whole} THEN NULL{fits} ELSE cast({number} AS {type}) END"
+    """The value of trimmed text, or NULL where it is no whole number."""
+    number = f"cast(replace({text}, ',', '.') AS DOUBLE)"
+    return f"CASE WHEN regexp_matches({text}, {WHOLE_NUMBER}) THEN cast({number} AS {type}) END"
 
 
 def number_problem(name: str, heading: str, text: str) -> str:
-    """What is wrong with a cell of the numeric column `name`, or NULL. Only a count cannot be missing."""
-    is_empty = f"coalesce({trimmed(text)}, 'NA') = 'NA'"
-    is_, which = literal(f"{heading} is '"), literal("', which is ")
-    said = f"{is_}, left({text}, 40), {which}"
-    return (
-        f"CASE WHEN {is_empty} THEN {literal(f'{heading} is empty') if name == 'n' else 'NULL'}"
-        f" WHEN {whole_number(text)} IS NULL"
-        f" THEN concat({said}, 'no whole number, 0 or more, without a thousands separator')"
-        f" WHEN {whole_number(text, NUMBER_TYPES.get(name, 'BIGINT'))} IS NULL"
-        f" THEN concat({said}, 'too large. Count within the document') END"
+    """What is wrong with trimmed text in the numeric column `name`, or NULL. Only a count cannot be missing."""
+    causes = {
+        f"NOT regexp_matches({text}, {WHOLE_NUMBER})": "no whole number, 0 or more, without a thousands separator"
+    }
+    if NUMBER_TYPES.get(name) == "INTEGER":
+        causes[f"cast(replace({text}, ',', '.') AS DOUBLE) > {LARGEST_POSITION}"] = (
+            "too large. Count within the document"
+        )
+    start, middle = literal(f"{heading} is '"), literal("', which is ")
+    branches = (
+        f"WHEN {wrong} THEN concat({start}, left({text}, 40), {middle}, '{cause}')"
+        for wrong, cause in causes.items()
     )
+    empty = literal(f"{heading} is empty") if name == "n" else "NULL"
+    return f"CASE WHEN coalesce({text}, 'NA') = 'NA' THEN {empty} {' '.join(branches)} END"
+
+
+def tidied(name: str, text: str) -> str:
+    """A cell of our column `name`, trimmed. Wordings and labels stay as they were written."""
+    return text if name in ("form", "original_form", "text", *FEATURES) else trimmed(text)
 
 
 def cell_value(name: str, text: str) -> str:
-    """The value of our column `name`, from a cell's text. Wordings and labels stay as they were written."""
+    """The value of our column `name`, from its tidied text."""
     if name in NUMBER_TYPES:
         return whole_number(text, NUMBER_TYPES[name])
     if name == "excluded":
         # It holds a reason, or just says yes or no.
         return (
-            f"CASE WHEN lower({trimmed(text)}) IN ('yes', 'y', 'true', 't', '1', '1.0') THEN 'excluded'"
-            f" WHEN lower({trimmed(text)}) NOT IN ('na', 'no', 'n', 'false', 'f', '0', '0.0') THEN {trimmed(text)} END"
+            f"CASE WHEN lower({text}) IN ('yes', 'y', 'true', 't', '1', '1.0') THEN 'excluded'"
+            f" WHEN lower({text}) NOT IN ('na', 'no', 'n', 'false', 'f', '0', '0.0') THEN {text} END"
         )
-    return text if name in ("form", "original_form", "text", *FEATURES) else trimmed(text)
+    return text
 
 
 def further_values(texts: Mapping[str, str]) -> str:

@@ -327,7 +327,7 @@ def table(engine, tmp_path):
     return create
 
 
-@pytest.mark.parametrize("view", standard_views())
+@pytest.mark.parametrize("view", [view for view in standard_views() if view != "filtered_slots"])
 def test_every_view(filled, reference, view):
     sql = reference.export_sql(view, dialect=filled.dialect, schema="copied")
     assert_same_rows(filled.query(sql), result(reference, f"FROM {view}"))
@@ -337,7 +337,7 @@ def test_every_view(filled, reference, view):
     ("features", "view"),
     [
         *(("study", view) for view in DISTRIBUTIONS),
-        *(("own", view) for view in ("exclusions", "responses", "shrinkage_strength")),
+        *(("own", view) for view in ("exclusions", "filtered_slots", "responses", "shrinkage_strength")),
         ("notes", "category_ranks"),
         ("notes", "feature_entropy"),
         ("expressions", "category_totals"),

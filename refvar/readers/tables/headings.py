@@ -99,12 +99,14 @@ class Columns:
         """The batch's rows under our names, with `label` for the form and the other columns in `extra`."""
         values = {
             "label" if ours == "form" else ours: (
-                identifier(theirs) if theirs in numeric else rules.cell_value(ours, identifier(theirs))
+                identifier(theirs)
+                if theirs in numeric
+                else rules.cell_value(ours, rules.tidied(ours, identifier(theirs)))
             )
             for ours, theirs in self.meaning.items()
         }
         if self.wide:
-            counts = (f"coalesce({rules.whole_number(identifier(name))}, 0)" for name in self.wide)
+            counts = (f"coalesce({rules.whole_number(_trimmed(name))}, 0)" for name in self.wide)
             values["label"] = f"unnest([{', '.join(map(literal, self.wide))}])"
             values["n"] = f"unnest([{', '.join(counts)}])"
         if self.extra:
@@ -140,7 +142,7 @@ class Columns:
         checks = [self._total_rows(batch)] if is_count_table else []
         for ours, theirs in ({name: name for name in self.wide} | self.meaning).items():
             if (ours in NUMBER_TYPES or ours in self.wide) and theirs not in numeric:
-                cause = rules.number_problem(ours, theirs, identifier(theirs))
+                cause = rules.number_problem(ours, theirs, _trimmed(theirs))
                 checks.append(
                     f'SELECT "#", {cause} FROM {batch} WHERE {cause} IS NOT NULL AND {self._filled()}'
                 )

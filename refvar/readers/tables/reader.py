@@ -130,7 +130,7 @@ class _TableLoad:
             )
             if problems := self.store.rows(
                 f"WITH placed_rows AS (SELECT *{for_checks} FROM {rows}) SELECT ordinal, problem"
-                f" FROM ({rules.position_problems(names)}) ORDER BY ordinal LIMIT 10"
+                f" FROM ({rules.position_problems(names)}) WHERE problem IS NOT NULL ORDER BY ordinal LIMIT 10"
             ):
                 raise self._located(problems)
             self.load.add_chains(rows)
