@@ -1,8 +1,9 @@
 -- Zeros, users' own forms and conditions, and the tables behind the rules for annotated corpora.
 -- No table of mentions changes: the annotation of a mention is kept in its `extra`.
+-- These small tables have no keys, since each index would add a block to every file.
 
 CREATE TABLE fine_forms (
-    fine_form TEXT PRIMARY KEY,
+    fine_form TEXT NOT NULL,
     is_zero BOOLEAN NOT NULL,
     broader_form TEXT
 );
@@ -47,7 +48,7 @@ COMMENT ON TABLE source_forms IS 'The form labels that each source was loaded wi
 ALTER TABLE feature_set_records ADD COLUMN condition TEXT;
 
 CREATE TABLE exclusion_reasons (
-    reason TEXT PRIMARY KEY,
+    reason TEXT NOT NULL,
     is_antecedent BOOLEAN NOT NULL,
     previous_form TEXT
 );
@@ -70,7 +71,7 @@ INSERT INTO exclusion_reasons (reason, is_antecedent, previous_form) VALUES
 ('singleton', TRUE, NULL);
 
 CREATE TABLE entity_types (
-    label TEXT PRIMARY KEY,
+    label TEXT NOT NULL,
     referent_type TEXT
 );
 COMMENT ON TABLE entity_types IS 'Entity types with a known meaning, in lower case, and our name where it differs.';
@@ -82,7 +83,7 @@ INSERT INTO entity_types (label, referent_type) VALUES
 ('abstract', NULL), ('event', NULL), ('time', NULL);
 
 CREATE TABLE pronoun_lemmas (
-    lemma TEXT PRIMARY KEY,
+    lemma TEXT NOT NULL,
     needs_feature TEXT NOT NULL,
     person TEXT NOT NULL,
     number TEXT,

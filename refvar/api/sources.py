@@ -93,6 +93,7 @@ class Sources(Querying):
         from refvar.readers.user_sources import drop_sources
 
         drop_sources(self._store(), names)
+        self._unsaid.clear()
 
     def features(self) -> pd.DataFrame:
         """The feature sets, each with its forms and its condition."""
@@ -135,6 +136,7 @@ class Sources(Querying):
         from refvar.featuresets.stored import drop_feature_set
 
         drop_feature_set(self._store(), name)
+        self._unsaid.clear()
 
     def export_sql(
         self,

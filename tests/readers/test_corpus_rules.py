@@ -287,3 +287,9 @@ def test_a_tables_numeric_gender_does_not_block_a_corpus(empty_db, load):
     load((INES + SHE).replace("PronType", "Gender=Fem|PronType"))
     found = column(empty_db, "SELECT woman FROM features_women.category_totals ORDER BY source, woman")
     assert found == ["false", "true", "unknown"]
+
+
+@pytest.mark.parametrize("table", ["fine_forms", "exclusion_reasons", "entity_types", "pronoun_lemmas"])
+def test_a_table_of_rules_names_each_thing_once(empty_db, table):
+    keys = column(empty_db, f"FROM {table}")
+    assert len(set(keys)) == len(keys) > 0
