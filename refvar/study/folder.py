@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from refvar.errors import InputError, RefvarError
+from refvar.outputs import write_files
 from refvar.store.connection import Store
 from refvar.study.location import project_folder, stored_path, studies_in
 from refvar.study.model import Study, stored_study
@@ -18,14 +19,16 @@ log = logging.getLogger("refvar")
 TEMPLATES = Path(__file__).parent / "templates"
 TOPICS = "topics.csv"
 TOPIC_COLUMNS = ("document", "subject", "pronouns", "helper")
+INFORMATIVE_COLUMNS = ("tag", "list", "gaps", "opening")
 WORDING = {"instructions": "instructions.txt", "llm_instructions": "prompt.txt", "consent": "consent.txt"}
 # In prompt.txt, this stands for the instructions that people get.
 INSTRUCTIONS_MARK = "{instructions}"
+# The cells that a researcher added to topics.csv, by heading and then by document.
+OwnColumns = dict[str, dict[str, str]]
 
 
-def write_folder(study: Study) -> None:
-    folder = Path(study.folder)
-    folder.mkdir(parents=True, exist_ok=True)
+def write_folder(study: Study, own: OwnColumns | None = None) -> None:
+    own = own or {}
     rows = [
         (
             text.document,
@@ -36,16 +39,15 @@ def write_folder(study: Study) -> None:
             list_name,
             len(text.gaps),
             text.text[:200],
+            *(cells.get(text.document, "") for cells in own.values()),
         )
         for list_name, texts in study.lists.items()
         for text in texts
     ]
     # The byte-order mark is what makes Excel read the file as UTF-8.
-    (folder / TOPICS).write_text(
-        Table([*TOPIC_COLUMNS, "tag", "list", "gaps", "opening"], rows).csv(), encoding="utf-8-sig"
-    )
-    for column, name in WORDING.items():
-        (folder / name).write_text(getattr(study, column) + "\n", encoding="utf-8")
+    topics = Table([*TOPIC_COLUMNS, *INFORMATIVE_COLUMNS, *own], rows).csv().encode("utf-8-sig")
+    wordings = {name: f"{getattr(study, column)}\n".encode() for column, name in WORDING.items()}
+    write_files(Path(study.folder), {TOPICS: topics, **wordings})
 
 
 def _read_topics(store: Store, study: Study, path: Path, encoding: str | None) -> None:

@@ -228,10 +228,31 @@ def test_the_preview_shows_wordings_warnings_and_edits_as_text(empty_db, tmp_pat
     assert "&lt;b&gt;Ines (she/her)" in page and "A pilot." in page and "no pronouns" not in page
 
 
+def test_writing_the_pages_brings_the_preview_up_to_date(empty_db, tmp_path):
+    load(empty_db, tmp_path, PLAIN)
+    design(empty_db, tmp_path)
+    for verb in (empty_db.study.page, empty_db.study.qualtrics):
+        (tmp_path / "topics.csv").write_text(
+            f"document,subject,pronouns,helper\nd0,Ines,she,For {verb.__name__}.\n"
+        )
+        verb("s", tmp_path / "site")
+        assert f"For {verb.__name__}." in (tmp_path / "preview.html").read_text(encoding="utf-8")
+
+
+def test_a_passage_with_a_pull_quote_comes_last_and_has_a_warning(empty_db, tmp_path):
+    quote = "the old runway was shorter than anybody in the whole village had remembered ."
+    repeating = ["Ines/S flew .", f"¶{quote}", f"¶Somebody said that {quote}", "She/S flew ."]
+    load(empty_db, tmp_path, repeating, repeating, ["Ines/S flew .", f"¶{quote}", "She/S flew ."])
+    design(empty_db, tmp_path / "one", name="one")
+    assert [row["document"] for row in topics_in(tmp_path / "one")] == ["d2"]
+    design(empty_db, tmp_path / "all", name="every", texts=3)
+    assert (tmp_path / "all" / "preview.html").read_text(encoding="utf-8").count("a sentence twice") == 2
+
+
 def test_redrawing_a_text_keeps_edits_and_other_tags(study, tmp_path):
     folder = tmp_path / "s"
     first, second = topics_in(folder)
-    edits = {"subject": "=Zoë", "helper": "She flies, often.", "notes": "- checked"}
+    edits = {"subject": "=Zoë", "helper": "She flies, often.", "Zoë's notes": "- checked"}
     with open(folder / "topics.csv", "w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([second | edits, [*first.values(), ""], (second | edits).values()])
     (folder / "prompt.txt").write_text("Mine. {instructions}\n")
@@ -240,7 +261,7 @@ def test_redrawing_a_text_keeps_edits_and_other_tags(study, tmp_path):
     ((dropped, drawn, document),) = study.study.redraw("s", ["t1", "t1_2"]).to_numpy()
     assert (dropped, drawn) == ("t1", "t3") and document not in (first["document"], second["document"])
     new, kept = topics_in(folder)
-    assert (new["tag"], new["document"], new["list"], new["notes"]) == ("t3", document, "list1", "")
+    assert (new["tag"], new["document"], new["list"], new["Zoë's notes"]) == ("t3", document, "list1", "")
     assert {name: cell.removeprefix("'") for name, cell in kept.items()} == second | edits
     assert (folder / "prompt.txt").read_text() == "Mine. {instructions}\n"
     assert [path.name for path in folder.glob("*.html")] == ["preview.html"]

@@ -14,6 +14,7 @@ from refvar.study.collect.importing import import_answers
 from refvar.study.collect.page import write_pages
 from refvar.study.collect.qualtrics_survey import write_survey
 from refvar.study.collect.route import Completion, route_of
+from refvar.study.design.overwriting import refresh_preview
 from refvar.study.folder import read_study
 from refvar.study.verbs import StudyVerbs
 
@@ -40,6 +41,7 @@ class Collecting(StudyVerbs):
         """
         route = route_of(name, datapipe, post_to, counter, Completion(completion_code, redirect))
         study = read_study(self._store(), name, encoding)
+        refresh_preview(self._store(), name)
         return write_pages(study, Path(out or study.folder), route)
 
     def qualtrics(
@@ -58,6 +60,7 @@ class Collecting(StudyVerbs):
         """
         completion = Completion(completion_code, redirect)
         study = read_study(self._store(), name, encoding)
+        refresh_preview(self._store(), name)
         return write_survey(study, Path(out or study.folder), completion)
 
     def import_answers(

@@ -5,6 +5,7 @@ import logging
 from itertools import count
 from pathlib import Path
 
+from refvar.outputs import check_output, write_text
 from refvar.study.model import Study
 
 log = logging.getLogger("refvar")
@@ -23,6 +24,7 @@ def _is_own(study: Study, content: str) -> bool:
 
 
 def write_for(study: Study, path: Path, content: str) -> None:
+    check_output(path)
     if path.is_file() and not _is_own(study, path.read_text(encoding="utf-8", errors="replace")):
         names = (path.with_name(f"{path.name}.earlier{number}") for number in count(1))
         kept = path.rename(next(name for name in names if not name.exists()))
@@ -32,4 +34,4 @@ def write_for(study: Study, path: Path, content: str) -> None:
             study.name,
             kept.name,
         )
-    path.write_text(content, encoding="utf-8")
+    write_text(path, content)

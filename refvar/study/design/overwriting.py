@@ -2,18 +2,18 @@
 
 import logging
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from refvar.errors import RefvarError
 from refvar.store.connection import Store
-from refvar.study.design.preview import PREVIEW, marked_owner, owner_mark
-from refvar.study.folder import TOPICS, WORDING
+from refvar.study.design.preview import PREVIEW, marked_owner, owner_mark, write_preview
+from refvar.study.folder import INFORMATIVE_COLUMNS, TOPIC_COLUMNS, TOPICS, WORDING, OwnColumns
 from refvar.study.location import studies_in
 from refvar.study.model import Study, plain_name, stored_study
+from refvar.tabular.delimited import column_name, find_layout, numbered_rows
 from refvar.tabular.files import open_table
-from refvar.tabular.formats import Table, without_formula_guard
+from refvar.tabular.formats import without_formula_guard
 
 log = logging.getLogger("refvar")
 
@@ -48,6 +48,13 @@ def check_is_own_folder(store: Store, name: str, folder: Path) -> None:
         )
 
 
+def refresh_preview(store: Store, name: str) -> None:
+    """So that the researcher reads what participants will."""
+    study = stored_study(store, name)
+    if marked_owner(Path(study.folder)) == owner_mark(study):
+        write_preview(store, study)
+
+
 def delete_pages(study: Study) -> None:
     """The pages in its folder, which show texts that it no longer has."""
     lists = {f"{plain_name(name)}.html" for name in study.lists}
@@ -73,16 +80,21 @@ def _topic_rows(path: Path, encoding: str | None) -> list[dict[str, str]]:
     ]
 
 
-@contextmanager
-def keeping_own_columns(folder: Path, encoding: str | None) -> Iterator[None]:
-    """While topics.csv is written again, keep any columns that the researcher added."""
+def _typed_headings(path: Path, encoding: str | None) -> dict[str, str]:
+    """Each column's heading as the researcher typed it, by the name that it is read under."""
+    layout = find_layout(path, ("document",), encoding)
+    _, headings = next(numbered_rows(path, replace(layout, header_line=layout.header_line - 1)))
+    return {column_name(heading): without_formula_guard(heading) for heading in headings}
+
+
+def own_columns(folder: Path, encoding: str | None) -> OwnColumns:
+    """What the researcher added to topics.csv."""
     path = folder / TOPICS
-    before = {row["document"].strip(): row for row in _topic_rows(path, encoding)} if path.is_file() else {}
-    yield
-    after = _topic_rows(path, None)
-    if own := [column for column in next(iter(before.values()), {}) if column not in after[0]]:
-        rows = [
-            (*row.values(), *(before.get(row["document"], {}).get(column, "") for column in own))
-            for row in after
-        ]
-        path.write_text(Table([*after[0], *own], rows).csv(), encoding="utf-8-sig")
+    if not path.is_file():
+        return {}
+    rows, typed = _topic_rows(path, encoding), _typed_headings(path, encoding)
+    return {
+        typed[column]: {row["document"].strip(): row[column] for row in rows}
+        for column in next(iter(rows), {})
+        if column not in (*TOPIC_COLUMNS, *INFORMATIVE_COLUMNS)
+    }

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import jinja2
 
+from refvar.outputs import write_text
 from refvar.store.connection import Store
 from refvar.study.design.record import read_draw, settings_of
 from refvar.study.design.selection import LAST_RESORT, Topic
@@ -23,6 +24,7 @@ FLAWS = {
     LAST_RESORT: "The corpus had too few sound topics. Some of these gaps may not allow every form.",
     "long": "It has over 500 words.",
     "clutter": "It has captions, lists or other lines that are not prose.",
+    "repeats": "It prints a sentence twice, as a pull quote does.",
     "dialogue": "It is from an interview or other talk, and does not show who speaks.",
     "disfluent": "It has hesitations or false starts.",
     "quotation": "It starts or ends inside a quotation.",
@@ -77,7 +79,6 @@ def write_preview(store: Store, study: Study) -> None:
         originals=dict(store.rows("SELECT slot, text FROM study_slots WHERE source = ?", [study.name])),
     )
     folder = Path(study.folder)
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / PREVIEW).write_text(page, encoding="utf-8")
+    write_text(folder / PREVIEW, page)
     warned = sum(map(bool, warnings.values()))
     log.info("Read %s: %d of %d texts have warnings.", folder / PREVIEW, warned, len(warnings))

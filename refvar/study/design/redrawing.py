@@ -10,7 +10,7 @@ from refvar.errors import RefvarError
 from refvar.resources import sql_text
 from refvar.store.connection import Store
 from refvar.study.design import material, selection
-from refvar.study.design.overwriting import delete_pages, keeping_own_columns
+from refvar.study.design.overwriting import delete_pages, own_columns
 from refvar.study.design.preview import tag_of
 from refvar.study.design.record import Draw, check_has_no_answers, read_draw, save_draw, settings_of
 from refvar.study.folder import write_folder
@@ -114,7 +114,6 @@ def redraw(
                 changes.append((tag, *_redraw_text(store, now, corpus, draw, text, settings["seed"])))
         draw.earlier_designs.append(study.design_id)
         save_draw(store, name, draw)
-        with keeping_own_columns(Path(study.folder), encoding):
-            write_folder(stored_study(store, name))
+        write_folder(stored_study(store, name), own_columns(Path(study.folder), encoding))
     delete_pages(study)
     return changes

@@ -101,6 +101,7 @@ measured AS (
         sum(prose.words) AS words,
         count(*) FILTER (WHERE prose.is_clutter) AS clutter,
         count(*) FILTER (WHERE prose.is_disfluent) AS disfluent,
+        count(*) FILTER (WHERE prose.repeats_sentence >= contents.first_sentence) AS repeated,
         sum(len(regexp_extract_all(prose.text, '["“”]'))) % 2 = 1 AS cuts_a_quotation,
         avg(prose.is_spoken::INTEGER) AS share_spoken
     FROM contents
@@ -121,11 +122,12 @@ SELECT
     words,
     CASE WHEN words > 500 THEN ['long'] ELSE [] END
     || CASE WHEN clutter > 1 THEN ['clutter'] ELSE [] END
+    || CASE WHEN repeated > 0 THEN ['repeats'] ELSE [] END
     || CASE WHEN share_spoken > 0.5 THEN ['dialogue'] ELSE [] END
     || CASE WHEN disfluent > 0 THEN ['disfluent'] ELSE [] END
     || CASE WHEN cuts_a_quotation THEN ['quotation'] ELSE [] END
     || CASE WHEN as_speaker > 1 THEN ['speaker'] ELSE [] END
     || CASE WHEN loose_mentions > 1 THEN ['loose'] ELSE [] END AS flaws,
-    -- A passage that is too long by half counts as two flaws, and so on.
-    len(flaws) + greatest(0, words - 500) // 250 + clutter // 4 AS penalty
+    -- These count as a second flaw: being too long by half, three lines of clutter, and a repeat.
+    len(flaws) + greatest(0, words - 500) // 250 + clutter // 3 + least(repeated, 1) AS penalty
 FROM measured

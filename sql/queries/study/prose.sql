@@ -68,6 +68,12 @@ SELECT
     is_prose,
     is_clutter,
     is_spoken,
+    -- A pull quote prints a sentence again, perhaps without its quotation marks or the words that lead up to it.
+    CASE
+        WHEN words >= 10 THEN lag(sentence) OVER (
+            PARTITION BY document, right(regexp_replace(lower(text), '[^\pL\pN]', '', 'g'), 50) ORDER BY sentence
+        )
+    END AS repeats_sentence,
     regexp_matches(text, '(?i)\b(uhm?\b|um,)') OR (is_spoken AND regexp_matches(text, ' (--|—)( |$)'))
         AS is_disfluent,
     -- Where a passage that needs this sentence starts.
