@@ -3,12 +3,12 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from refvar.api import Database, connect
 from refvar.errors import InputError, RefvarError
-from refvar.fetching import fetch
 
 if TYPE_CHECKING:
+    from refvar.api import Database, connect
     from refvar.api.predictor import Predictor
+    from refvar.fetching import fetch
     from refvar.maths.divergence import entropy_bits, jsd, kl, normalised_entropy
 
 __all__ = [
@@ -23,12 +23,20 @@ __all__ = [
     "kl",
     "normalised_entropy",
 ]
+# Each is imported at first use: a plain query should not wait for SciPy, nor Ctrl-C find a command unprepared.
+_HOMES = {
+    **dict.fromkeys(("Database", "connect"), "refvar.api"),
+    "Predictor": "refvar.api.predictor",
+    "fetch": "refvar.fetching",
+    **dict.fromkeys(("entropy_bits", "jsd", "kl", "normalised_entropy"), "refvar.maths.divergence"),
+}
 
 
 def __getattr__(name: str) -> Any:
-    # These need SciPy, which a plain query should not wait for.
-    if name in __all__:
-        return getattr(
-            import_module("refvar.api.predictor" if name == "Predictor" else "refvar.maths.divergence"), name
-        )
+    if name in _HOMES:
+        return getattr(import_module(_HOMES[name]), name)
     raise AttributeError(f"module 'refvar' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from refvar import resources
 from refvar.errors import RefvarError, check_choice
+from refvar.outputs import check_folder
 from refvar.progress import tracked
 
 HOST = "https://raw.githubusercontent.com"
@@ -27,6 +28,7 @@ def fetch(name: str, out: str | Path = "refvar-data", *, mirror: str | None = No
     import pooch
 
     check_choice("data set", name, DATA_SETS)
+    check_folder(Path(out))
     with open(MANIFEST, encoding="utf-8", newline="") as file:
         files = [row for row in csv.DictReader(file) if row["path"].partition("/")[0] in DATA_SETS[name]]
     pooch.get_logger().setLevel(logging.WARNING)

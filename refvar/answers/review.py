@@ -9,6 +9,7 @@ from pathlib import Path
 
 from refvar.answers.stored import Answer, Label, Written, distinct_answers, save_labels
 from refvar.errors import InputError, RefvarError
+from refvar.outputs import check_output, write_text
 from refvar.store.connection import Store
 from refvar.tabular.delimited import require_columns
 from refvar.tabular.files import MAX_PROBLEMS, open_table
@@ -135,10 +136,16 @@ def _review_table(written: Written, answers: Sequence[Answer]) -> Table:
     return Table(COLUMNS, rows)
 
 
-def write_review(store: Store, written: Written, path: Path, encoding: str | None = None) -> int:
-    """Returns the number of distinct answers."""
+def check_review_file(path: Path, read: str | Path | None = None) -> None:
+    """For use before the corrections in the file `read` are stored."""
     if path.suffix.lower() not in (".xlsx", ".csv"):
         raise RefvarError(f"{path}: end the name of a review file in .xlsx or .csv.")
+    check_output(path, [Path(read)] if read else [])
+
+
+def write_review(store: Store, written: Written, path: Path, encoding: str | None = None) -> int:
+    """Returns the number of distinct answers."""
+    check_review_file(path)
     answers = distinct_answers(store, written)
     if not answers:
         raise RefvarError(
@@ -146,10 +153,9 @@ def write_review(store: Store, written: Written, path: Path, encoding: str | Non
         )
     _check_nothing_is_lost(path, written, answers, encoding)
     table = _review_table(written, answers)
-    path.parent.mkdir(parents=True, exist_ok=True)
     if path.suffix.lower() == ".csv":
         # The byte-order mark is what makes Excel read the file as UTF-8.
-        path.write_text(table.csv(), encoding="utf-8-sig", newline="")
+        write_text(path, table.csv(), "utf-8-sig")
     else:
         from refvar.answers.review_workbook import write_workbook
 

@@ -8,6 +8,7 @@ from openpyxl.styles import Font
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
 
+from refvar.outputs import replacing
 from refvar.tabular.formats import Table
 
 WIDTHS = {"subject": 32, "answer": 40, "count": 8, "helper": 70}
@@ -32,4 +33,5 @@ def write_workbook(table: Table, path: Path, choice_column: str, choices: Sequen
     sheet.add_data_validation(menu)
     sheet.freeze_panes = "A2"
     sheet.auto_filter.ref = sheet.dimensions
-    workbook.save(path)
+    with replacing(path) as temporary:
+        workbook.save(temporary)

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from refvar.api.guarding import writes_files
 from refvar.api.sources import Sources
 from refvar.arguments import listed, names_in
 from refvar.errors import RefvarError, check_choice
@@ -33,6 +34,7 @@ class Analyses(Sources):
             warn_of_automatic_annotation(store, sources)
             yield store
 
+    @writes_files
     def reproduce(
         self,
         data: str | Path | None = None,
@@ -114,6 +116,7 @@ class Analyses(Sources):
             run = store_training(store, source, against, Settings(splits, seed, training, split_by))
         return self._store().frame(sql_text("analysis/training_scores"), {"run": run})
 
+    @writes_files
     def evaluate(
         self,
         *predictors: Any,
@@ -200,6 +203,7 @@ class Analyses(Sources):
         with self._analysing(features, source) as store:
             return size_curve(store, source, list(sizes), seed)
 
+    @writes_files
     def report(
         self,
         *sources: str,

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from refvar.api.analyses import Analyses
+from refvar.api.guarding import writes_files
 from refvar.arguments import comma_separated
 from refvar.errors import RefvarError, check_choice
 from refvar.resources import sql_text
@@ -18,6 +19,7 @@ TABLES = ("coefficients", "tests", "groups", "fit", "collinearity", "weights", "
 
 
 class Explaining(Analyses):
+    @writes_files
     def explain(
         self,
         source: str,

@@ -43,9 +43,11 @@ class Labelling(Querying):
 
         `encoding` is that of a CSV file that is read, if it is not UTF-8.
         """
-        from refvar.answers.review import read_review, write_review
+        from refvar.answers.review import check_review_file, read_review, write_review
         from refvar.answers.sources import store_labelled, written_in_source
 
+        if out is not None:
+            check_review_file(Path(out), read)
         store = self._store()
         written = written_in_source(store, source)
         if read is not None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from refvar import opening
+from refvar.api.guarding import writes_files
 from refvar.api.querying import Querying
 from refvar.arguments import comma_separated, listed
 from refvar.columns import FEATURES
@@ -200,6 +201,7 @@ class Sources(Querying):
             store = opening.open_memory()
         return export_sql(store, view, dialect, features, schema, tables or {}, plain)
 
+    @writes_files
     def export(self, folder: str | Path, *, replace: bool = False) -> pd.DataFrame:
         """Write the tables, less a study's private columns, as Parquet in `folder`. `replace` overwrites files."""
         from refvar.export.parquet import export_parquet

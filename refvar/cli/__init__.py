@@ -1,89 +1,46 @@
 """The `refvar` command: a thin layer over the Python API."""
 
 import io
-import logging
 import os
 import sys
-from typing import Annotated
+from typing import Any
 
-import typer
-
-from refvar.cli import (
-    analyses,
-    corpora,
-    explaining,
-    exporting,
-    labelling,
-    papers,
-    predicting,
-    queries,
-    scoring,
-    study,
-)
+from refvar.cli.interrupts import ending_quietly
 from refvar.errors import RefvarError
 
-app = typer.Typer(
-    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
-)
-for command in (
-    papers.reproduce,
-    papers.init,
-    papers.fetch,
-    corpora.load,
-    corpora.drop,
-    analyses.compare,
-    explaining.explain,
-    analyses.train,
-    scoring.evaluate,
-    labelling.label,
-    labelling.review,
-    predicting.fit,
-    predicting.predict,
-    scoring.intervals,
-    scoring.curve,
-    analyses.report,
-    queries.views,
-    exporting.export_sql,
-    exporting.export,
-):
-    app.command()(command)
-corpora.features_app.command("suggest")(explaining.suggest_features)
-app.add_typer(corpora.features_app, name="features")
-app.add_typer(study.app, name="study")
-# A query may begin with an SQL comment, which looks like an option.
-app.command(context_settings={"ignore_unknown_options": True})(queries.sql)
+
+def __getattr__(name: str) -> Any:
+    if name == "app":
+        from refvar.cli.commands import app
+
+        return app
+    raise AttributeError(f"module 'refvar.cli' has no attribute {name!r}")
 
 
-def _print_version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
+def _run(arguments: list[str] | None) -> None:
+    # Imported only here, where Ctrl-C is already taken care of.
+    import logging
 
-        typer.echo(f"refvar {version('refvar-analytics')}")
-        raise typer.Exit
+    from refvar.cli.commands import app
 
-
-@app.callback()
-def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
-    ] = False,
-) -> None:
-    """Measure variation in referring expressions, and score models against it."""
-
-
-def main(arguments: list[str] | None = None) -> None:
     log, handler = logging.getLogger("refvar"), logging.StreamHandler()
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
         app(arguments, prog_name="refvar")
+    finally:
+        log.removeHandler(handler)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    try:
+        with ending_quietly():
+            _run(arguments)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
     except (RefvarError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(1)
-    finally:
-        log.removeHandler(handler)

@@ -9,6 +9,7 @@ import typer
 from refvar.api import connect
 from refvar.api.explaining import TABLES
 from refvar.cli.options import DATABASE, Db, Features, Format, Output, is_for_reading, pairs, show
+from refvar.outputs import write_text
 from refvar.resources import sql_text
 from refvar.tabular.formats import Table, file_format
 
@@ -59,8 +60,7 @@ def explain(
             features=features,
         )
         if output and is_for_journal:
-            output.parent.mkdir(parents=True, exist_ok=True)
-            output.write_text(result.attrs["latex"], encoding="utf-8")
+            write_text(output, result.attrs["latex"])
             return
         show(result, format, output)
         if not table and is_for_reading(format, output):

@@ -24,21 +24,10 @@ class TableFormat(StrEnum):
     json = "json"
 
 
-def _checked_output(path: Path | None) -> Path | None:
-    if path and path.suffix.lower() in (".duckdb", ".db", ".xlsx"):
-        raise RefvarError(
-            f"--output cannot write {path.suffix} files. Use .csv, .json, .parquet, .md or .tex."
-        )
-    return path
-
-
 Db = Annotated[Path, typer.Option("--db", envvar="REFVAR_DB", help="The database file.")]
 Format = Annotated[TableFormat | None, typer.Option("--format", help="How to print the table.")]
 Output = Annotated[
-    Path | None,
-    typer.Option(
-        "--output", help="Write to a .csv, .json, .parquet, .md or .tex file.", callback=_checked_output
-    ),
+    Path | None, typer.Option("--output", help="Write to a .csv, .json, .parquet, .md or .tex file.")
 ]
 Data = Annotated[Path | None, typer.Option(help="Folder with the full data, from `refvar fetch papers`.")]
 ReportFolder = Annotated[Path, typer.Option("--out", help="Folder for the report, its figures and tables.")]

@@ -33,7 +33,7 @@ def fit(
     db: Db = DATABASE,
 ) -> None:
     """Fit a model of people's answers, for `predict --saved` and for Python's refvar.Predictor."""
-    if output.suffix.lower() != ".json" or output.is_dir() or output.resolve() == db.resolve():
+    if output.suffix.lower() != ".json":
         raise RefvarError(f"--output takes a file of its own whose name ends in .json, unlike {output}.")
     with connect(db, read_only=True) as database:
         model = database.fit(
@@ -70,8 +70,6 @@ def predict(
     output: Output = None,
 ) -> None:
     """Predict the distribution that people would produce in each slot or mention."""
-    if saved and output and output.resolve() == Path(saved).expanduser().resolve():
-        raise RefvarError(f"--output would replace the model, {saved}. Choose another name.")
     with connect(db, read_only=True) as database:
         result = database.predict(
             source,

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from refvar.api import Database, connect
+from refvar.cli.guarding import noting_files_opened
 from refvar.cli.options import DATABASE, Db, Encoding, Features, Format, Frame, Output, reads, show
 from refvar.errors import RefvarError
 from refvar.tabular.formats import Table
@@ -31,7 +32,9 @@ def sql(
         database._say_what_is_left_out(text, features)
         with database._store().using(features) as store:
             # Plain rows, since importing pandas would take longer than most queries.
-            show(Table(*store.columns_and_rows(text)), format, output)
+            with noting_files_opened(store, output):
+                table = Table(*store.columns_and_rows(text))
+            show(table, format, output)
 
 
 @reads

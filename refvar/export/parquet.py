@@ -1,11 +1,12 @@
 """`refvar export`: refvar's tables as Parquet files, without what is private."""
 
-import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from refvar.errors import RefvarError
 from refvar.export.tables import columns_of, table_names
+from refvar.outputs import check_folder, check_output, replacing
 from refvar.store.connection import Store, identifier, literal
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ WITHHELD = {
 }
 # A study copies each submission's details to its answers.
 ANSWER_EXTRA = "CASE WHEN source NOT IN (SELECT source FROM study_sources) THEN extra END AS extra"
+OPTIONS = "(FORMAT parquet, USE_TMP_FILE false)"
 
 
 def _public_rows(store: Store, table: str) -> str:
@@ -35,21 +37,16 @@ def export_parquet(store: Store, folder: Path, replace: bool) -> "pd.DataFrame":
     import pandas as pd
 
     files = {table: folder / f"{table}.parquet" for table in table_names()}
-    if folder.exists() and not folder.is_dir():
-        raise RefvarError(f"{folder} is a file. Name a folder.")
+    check_folder(folder)
     for path in files.values():
-        if path.is_dir():
-            raise RefvarError(f"{path} is a folder, which refvar will not replace. Export elsewhere.")
+        check_output(path)
         if path.exists() and not replace:
             raise RefvarError(f"{path} already exists. Add --replace to replace it, or name another folder.")
-    folder.mkdir(parents=True, exist_ok=True)
     # Nothing is moved into place until all is written, so a failure cannot mix two exports.
-    with tempfile.TemporaryDirectory(prefix=".refvar-", dir=folder) as scratch:
-        written = {table: Path(scratch).resolve() / path.name for table, path in files.items()}
+    with ExitStack() as pending:
+        written = {table: pending.enter_context(replacing(path)) for table, path in files.items()}
         rows = [
-            store.value(f"COPY ({_public_rows(store, table)}) TO {literal(str(path))} (FORMAT parquet)")
+            store.value(f"COPY ({_public_rows(store, table)}) TO {literal(str(path))} {OPTIONS}")
             for table, path in written.items()
         ]
-        for table, path in written.items():
-            path.replace(files[table])
     return pd.DataFrame({"table": list(files), "rows": rows, "file": [str(path) for path in files.values()]})

@@ -8,11 +8,12 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Decimal, localcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from refvar.errors import RefvarError, check_choice
+from refvar.outputs import replacing, write_text
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -54,13 +55,27 @@ def _is_number(value: Any) -> bool:
     return isinstance(value, int | float | Decimal) and not isinstance(value, bool)
 
 
-def shown(value: Any, digits: int = 4) -> str:
-    """A cell for people to read. A number is never shown as zero unless it is."""
+def _shown_within(value: Any, digits: int | None) -> str:
+    return "NULL" if value is None else repr(value) if isinstance(value, str) else shown(value, digits)
+
+
+def shown(value: Any, digits: int | None = 4) -> str:
+    """A cell for people to read, unrounded if `digits` is None. A number is never shown as zero unless it is."""
     if _is_missing(value):
         return ""
-    if not isinstance(value, float):
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(_shown_within(item, digits) for item in value)}]"
+    if isinstance(value, dict):
+        pairs = (f"{_shown_within(key, None)}: {_shown_within(item, digits)}" for key, item in value.items())
+        return f"{{{', '.join(pairs)}}}"
+    is_whole = isinstance(value, Decimal) and value.as_tuple().exponent == 0
+    if digits is None or is_whole or not isinstance(value, float | Decimal):
         return str(value)
-    return f"{value:.1e}" if digits > 2 and 0 < abs(value) < 0.5 / 10**digits else f"{value:.{digits}f}"
+    if digits > 2 and 0 < abs(value) < 0.5 / 10**digits:
+        return f"{float(value):.1e}"
+    # A DECIMAL is exact, so its halves go as in SQL's round().
+    with localcontext(rounding=ROUND_HALF_UP):
+        return f"{value:.{digits}f}"
 
 
 def _for_json(value: Any) -> Any:
@@ -172,7 +187,6 @@ class Table:
 
     def write(self, path: Path, format: str | None = None) -> None:
         format = file_format(path, format)
-        path.parent.mkdir(parents=True, exist_ok=True)
         if format == "parquet":
             import pyarrow as pa
             import pyarrow.parquet
@@ -183,9 +197,10 @@ class Table:
                     columns[name] = [
                         None if value is None else json.dumps(_for_json(value)) for value in values
                     ]
-            pyarrow.parquet.write_table(pa.table(columns), path)
+            with replacing(path) as temporary:
+                pyarrow.parquet.write_table(pa.table(columns), temporary)
         else:
-            path.write_text(self.rendered(format), encoding="utf-8", newline="")
+            write_text(path, self.rendered(format))
 
 
 def file_format(path: Path, format: str | None) -> str:

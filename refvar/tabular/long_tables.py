@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from refvar.outputs import replacing
 from refvar.tabular.formats import Table
 
 if TYPE_CHECKING:
@@ -27,9 +28,9 @@ def rendered_pieces(frame: "pd.DataFrame", format: str) -> Iterator[str]:
 
 
 def write_long(frame: "pd.DataFrame", path: Path, format: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    if format == "parquet":
-        frame.to_parquet(path, index=False)
-    else:
-        with path.open("w", encoding="utf-8", newline="") as file:
-            file.writelines(rendered_pieces(frame, format))
+    with replacing(path) as temporary:
+        if format == "parquet":
+            frame.to_parquet(temporary, index=False)
+        else:
+            with temporary.open("w", encoding="utf-8", newline="") as file:
+                file.writelines(rendered_pieces(frame, format))

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TextIO
 
 from refvar.errors import InputError, RefvarError
+from refvar.outputs import note_input
 
 MAX_LINE_LENGTH = 1_000_000
 # An `encoding` is what --encoding gave, or None. This one is for the files that no such option governs.
@@ -84,7 +85,8 @@ def _not_in(encoding: str | None) -> str:
 
 @contextmanager
 def reading(path: Path, encoding: str | None = ALWAYS_UTF8) -> Iterator[None]:
-    """Name the file in whatever goes wrong while it is read."""
+    """Name the file in whatever goes wrong while it is read, and keep it from being overwritten as an output."""
+    note_input(path)
     try:
         yield
     except UnicodeError as error:

@@ -293,7 +293,6 @@ def test_a_corpus_with_nothing_known_gets_the_pooled_model(db):
         ("predict wsj_human --saved missing.json", "missing.json: cannot be read"),
         ("predict wsj_human --saved bundled --using wsj_gpt4", "fitted already"),
         ("predict wsj_human --saved bundled --language-model x", "fitted without a language model"),
-        ("predict wsj_human --saved m.json --output ./m.json", "would replace the model"),
         ("fit --learn-from wsj --output m.json", "needs an experiment"),
         ("fit --learn-from wsj_human --output m.pkl", "ends in .json"),
     ],

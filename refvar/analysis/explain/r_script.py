@@ -13,6 +13,7 @@ from refvar.models.mixed.formula import Term
 from refvar.models.mixed.predictors import Predictor
 from refvar.models.mixed.random_effects import RandomEffect
 from refvar.models.mixed.syntax import Node
+from refvar.outputs import write_files
 from refvar.tabular.formats import Table, spreadsheet_text
 
 ROWS_FILE, SCRIPT_FILE = "explain_rows.csv", "explain.R"
@@ -110,5 +111,5 @@ def write_r_files(folder: Path, steps: list[Step], rows: ModelRows) -> None:
         "",
         "\n".join(_model(step, rows) for step in steps),
     ]
-    Table.of(tally.sort_values(list(tally.columns))).write(folder / ROWS_FILE)
-    (folder / SCRIPT_FILE).write_text("\n".join(lines), encoding="utf-8")
+    table = Table.of(tally.sort_values(list(tally.columns)))
+    write_files(folder, {ROWS_FILE: table.csv().encode(), SCRIPT_FILE: "\n".join(lines).encode()})

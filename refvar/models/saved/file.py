@@ -13,6 +13,7 @@ from refvar.errors import InputError
 from refvar.models.cue_model import CueModel, Levels, Slope, Term
 from refvar.models.saved.knowledge import in_order
 from refvar.models.saved.model import LearntSource, SavedModel, UsedLanguageModel, Variant
+from refvar.outputs import write_text
 from refvar.tabular.text import ALWAYS_UTF8, open_text, reading
 
 FORMAT = "refvar predictor"
@@ -48,10 +49,7 @@ def write_model(model: SavedModel, path: Path) -> None:
     text = json.dumps(
         content | {"checksum": _checksum(content)}, indent=1, ensure_ascii=False, allow_nan=False
     )
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(
-        _LIST_OF_NUMBERS.sub(lambda found: "".join(found[0].split()), text) + "\n", encoding="utf-8"
-    )
+    write_text(path, _LIST_OF_NUMBERS.sub(lambda found: "".join(found[0].split()), text) + "\n")
 
 
 def _term(written: dict[str, Any]) -> Term:
