@@ -1,10 +1,15 @@
 """Stores results with the data, settings, seed and library versions that they came from."""
 
+import hashlib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import cache, cached_property
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
+from refvar.errors import RefvarError
 from refvar.resources import sql_text
 from refvar.store.connection import Store
 
@@ -20,6 +25,11 @@ RESULT_TABLES = (
     "explain_terms",
     "explain_effects",
     "explain_notices",
+    "run_comparisons",
+    "run_compared_categories",
+    "run_size_curves",
+    "run_leaderboards",
+    "run_paired_tests",
 )
 LIBRARIES = (
     "refvar-analytics",
@@ -36,6 +46,7 @@ LIBRARIES = (
 Results = dict[str, list[dict[str, Any]]]
 
 
+@cache
 def library_versions() -> dict[str, str]:
     versions = {}
     for library in LIBRARIES:
@@ -59,6 +70,53 @@ def delete_runs_on(store: Store, source: str) -> None:
     delete_runs(store, store.column(sql_text("store/runs_on_source"), {"source": source}))
 
 
+@dataclass(frozen=True)
+class Run:
+    """Results, and what they came from. Each of `parts` maps a result table to rows."""
+
+    name: str
+    sources: Sequence[str]
+    seed: int | None
+    settings: Mapping[str, Any]
+    parts: Sequence[Results]
+
+    @cached_property
+    def digest(self) -> str:
+        content = [sorted(self.sources), self.seed, self.settings, library_versions(), self.parts]
+        return hashlib.sha256(json.dumps(content, sort_keys=True, default=str).encode()).hexdigest()
+
+    def is_stored(self, store: Store) -> bool:
+        """Whether the database has these very results, from the data that it holds now."""
+        query = "SELECT digest FROM run_records JOIN runs USING (run) WHERE run = ? AND is_current"
+        return store.value(query, [self.name]) == self.digest
+
+    def insert_rows(self, store: Store) -> None:
+        import pandas as pd
+
+        for part in self.parts:
+            for table, rows in part.items():
+                if rows:
+                    with store.registered("new_results", pd.DataFrame(rows)):
+                        store.execute(
+                            f"INSERT INTO {table} BY NAME SELECT ? AS run, * FROM new_results", [self.name]
+                        )
+
+    def save(self, store: Store) -> None:
+        """Replace the rows of an earlier run with this name."""
+        settings, versions = json.dumps(self.settings, sort_keys=True), json.dumps(library_versions())
+        with store.transaction():
+            delete_runs(store, [self.name])
+            store.execute(
+                "INSERT INTO run_records VALUES (?, ?, ?, ?, ?, ?)",
+                [self.name, self.seed, settings, versions, store.feature_set, self.digest],
+            )
+            store.execute(
+                "INSERT INTO run_sources SELECT ?, source, fingerprint FROM source_records WHERE source IN ?",
+                [self.name, list(self.sources)],
+            )
+            self.insert_rows(store)
+
+
 def save_run(
     store: Store,
     run: str,
@@ -67,29 +125,29 @@ def save_run(
     settings: Mapping[str, Any],
     *parts: Results,
 ) -> None:
-    """Replace the run's rows. Each part maps a result table to rows."""
-    import pandas as pd
+    Run(run, list(sources), seed, settings, parts).save(store)
 
-    with store.transaction():
-        delete_runs(store, [run])
-        store.execute(
-            "INSERT INTO run_records VALUES (?, ?, ?, ?, ?)",
-            [
-                run,
-                seed,
-                json.dumps(settings, sort_keys=True),
-                json.dumps(library_versions()),
-                store.feature_set,
-            ],
-        )
-        store.execute(
-            "INSERT INTO run_sources SELECT ?, source, fingerprint FROM source_records WHERE source IN ?",
-            [run, list(sources)],
-        )
-        for part in parts:
-            for table, rows in part.items():
-                if rows:
-                    with store.registered("new_results", pd.DataFrame(rows)):
-                        store.execute(
-                            f"INSERT INTO {table} BY NAME SELECT ? AS run, * FROM new_results", [run]
-                        )
+
+def can_store(store: Store) -> bool:
+    """False if the database is read-only, or another process has it open."""
+    try:
+        with store.transaction():
+            store.execute("DELETE FROM run_records WHERE FALSE")
+    except RefvarError:
+        return False
+    return True
+
+
+@contextmanager
+def as_if_stored(store: Store, runs: Sequence[Run]) -> Iterator[None]:
+    """Within the block, the result tables are temporary copies that hold these runs. The file is not written to."""
+    with ExitStack() as copies:
+        for table in RESULT_TABLES if runs else ():
+            store.execute(
+                f"CREATE TEMPORARY TABLE {table} AS SELECT * FROM {table} WHERE run NOT IN ?",
+                [[run.name for run in runs]],
+            )
+            copies.callback(store.execute, f"DROP TABLE temp.main.{table}")
+        for run in runs:
+            run.insert_rows(store)
+        yield

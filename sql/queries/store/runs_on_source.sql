@@ -1,5 +1,10 @@
 -- The runs to delete with a source. A built-in source is reloaded often, so its runs stay, and its fingerprint
--- tells whether they are stale.
+-- tells whether they are stale. Its comparisons, curves and leaderboards take seconds to compute again, and go.
 SELECT run_sources.run FROM run_sources
 INNER JOIN source_records ON run_sources.source = source_records.source
-WHERE run_sources.source = $source AND source_records.origin NOT IN ('tallies', 'full')
+WHERE
+    run_sources.source = $source
+    AND (
+        source_records.origin NOT IN ('tallies', 'full')
+        OR regexp_matches(run_sources.run, '^(compare|curve|evaluate)[/:]')
+    )
