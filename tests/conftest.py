@@ -7,7 +7,13 @@ from hypothesis import settings
 
 import refvar
 from helpers import ROOT
+from refvar import opening
 from refvar.cli import main
+from refvar.store.connection import identifier, literal
+
+# Tests run side by side, and the idle threads of BLAS and OpenMP spin on the cores that the others need.
+# The libraries read this as they load, so nothing above may import NumPy.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -29,21 +35,51 @@ def shared_data():
     return folder
 
 
-def _initialised(factory, data):
-    path = factory.mktemp("database") / "built_in.duckdb"
+@pytest.fixture(scope="session")
+def blank_file(tmp_path_factory):
+    """A database with refvar's tables and views and no sources, as refvar itself creates it."""
+    path = tmp_path_factory.mktemp("database") / "blank.duckdb"
+    with refvar.connect(path) as database:
+        database._store(create=True)
+    return path
+
+
+@pytest.fixture(scope="session", autouse=True)
+def new_databases_start_from_the_blank_one(blank_file):
+    """Creating the views takes thirty times as long as copying them, and hundreds of tests start afresh.
+
+    Subprocesses, and databases that already hold something, still create their own.
+    """
+    upgrade = opening._upgrade
+
+    def copy_and_upgrade(store):
+        has_tables = store.value("SELECT count(*) FROM duckdb_tables()")
+        if store.schema == "main" and not has_tables and not store.rows("SHOW TABLES"):
+            name = identifier(store.value("SELECT current_database()"))
+            store.execute(f"ATTACH {literal(str(blank_file))} AS the_blank_one (READ_ONLY)")
+            store.execute(f"COPY FROM DATABASE the_blank_one TO {name}; DETACH the_blank_one")
+        upgrade(store)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(opening, "_upgrade", copy_and_upgrade)
+        yield
+
+
+def _initialised(factory, blank_file, data):
+    path = Path(shutil.copy(blank_file, factory.mktemp("database") / "built_in.duckdb"))
     with refvar.connect(path) as database:
         database.init(data)
     return path
 
 
 @pytest.fixture(scope="session")
-def tallies_file(tmp_path_factory):
-    return _initialised(tmp_path_factory, None)
+def tallies_file(tmp_path_factory, blank_file):
+    return _initialised(tmp_path_factory, blank_file, None)
 
 
 @pytest.fixture(scope="session")
-def full_file(tmp_path_factory, shared_data):
-    return _initialised(tmp_path_factory, shared_data)
+def full_file(tmp_path_factory, blank_file, shared_data):
+    return _initialised(tmp_path_factory, blank_file, shared_data)
 
 
 @pytest.fixture

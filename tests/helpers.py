@@ -1,6 +1,7 @@
 import os
 import shutil
 import subprocess
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +31,7 @@ def add_corpus(database, name, mentions, **options):
         load.add("mention_records", mentions)
 
 
+@cache
 def rscript_with(package):
     """An Rscript on the PATH that has the package. A machine may have several, each with its own."""
     for folder in os.get_exec_path():
