@@ -13,22 +13,20 @@ from markupsafe import Markup, escape
 from refvar.arguments import listed
 from refvar.errors import RefvarError, check_choice
 from refvar.report.explain_table import journal_tables, latex_tables
+from refvar.report.figure_arguments import check_rows, checked_arguments
+from refvar.report.keeping import write_report
+from refvar.report.printing import checked_digits, print_values_plainly
 from refvar.resources import sql_text
 from refvar.store.automatic import automatic_annotation
 from refvar.store.connection import Store, with_values
 from refvar.store.memory import one_thread
+from refvar.store.sources import kind_of
 from refvar.tabular.formats import Table, latex_text, markdown_text, shown
 from refvar.tabular.text import codec_of
 
 TEMPLATES = Path(__file__).parent / "templates"
 ESCAPES: dict[str, Callable[[str], str]] = {"html": escape, "md": markdown_text, "tex": latex_text}
-OPTIONAL_PARAMETERS: dict[str, dict[str, Any]] = {"form_shares": {"originals": None}, "effects": {"by": None}}
-
-
-def write_files(folder: Path, files: dict[str, bytes]) -> None:
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content)
+KINDS = {"refvar/papers.html": "reproduction", "refvar/sources.html": "report", "refvar/explain.html": "regression"}
 
 
 class Page:
@@ -47,6 +45,7 @@ class Page:
     ) -> None:
         self.store, self.size_curve, self.language = store, size_curve, language
         self.files: dict[str, bytes] = {}
+        self._kind = ""
         built_in = jinja2.PrefixLoader({"refvar": jinja2.FileSystemLoader(TEMPLATES)})
         self.environment = jinja2.Environment(
             loader=jinja2.ChoiceLoader(
@@ -61,7 +60,7 @@ class Page:
             # LaTeX writes a macro's argument as {#1}, and Markdown an anchor as {#name}.
             comment_start_string="{#" if language == "html" else "{##",
         )
-        self.environment.filters["number"] = shown
+        print_values_plainly(self.environment)
         helpers = (
             self.query,
             self.value,
@@ -75,7 +74,7 @@ class Page:
         self.environment.globals |= {helper.__name__: helper for helper in helpers}
 
     def _as_text(self, value: Any) -> Markup:
-        return value if isinstance(value, Markup) else Markup(ESCAPES[self.language](str(value)))
+        return value if isinstance(value, Markup) else Markup(ESCAPES[self.language](shown(value, None)))
 
     @staticmethod
     def saved(name: str) -> str:
@@ -88,6 +87,8 @@ class Page:
         return self.store.value(sql, parameters)
 
     def automatic_annotation(self, sources: str | list[str]) -> list[str]:
+        for source in listed(sources):
+            kind_of(self.store, source)
         return automatic_annotation(self.store, listed(sources))
 
     def _keep(self, folder: str, name: str, contents: dict[str, bytes]) -> None:
@@ -118,6 +119,7 @@ class Page:
         **parameters: Any,
     ) -> Markup:
         """The query's result. With `rows`, those instead: something computed from the query's result."""
+        digits = checked_digits(digits)
         table = (
             Table(*self.store.columns_and_rows(sql, parameters), digits)
             if rows is None
@@ -141,14 +143,11 @@ class Page:
 
         check_choice("figure", kind, FIGURES)
         sql = sql_text(f"report/figures/{kind}")
-        if "sources" in parameters:
-            parameters["sources"] = listed(parameters["sources"])
-        parameters = OPTIONAL_PARAMETERS.get(kind, {}) | parameters
+        parameters = checked_arguments(self.store, kind, sql, parameters)
         rows = self.store.frame(sql, parameters)
         if kind == "size_curve" and self.size_curve:
             rows = self.size_curve(parameters["source"])
-        if rows.empty:
-            raise RefvarError(f"There is nothing to draw for {kind} with {parameters}.")
+        check_rows(self.store, kind, parameters, rows)
         files = drawn(FIGURES[kind], rows)
         name = name or f"{kind}_{len(self.files) // 2 + 1}"
         self._keep("figures", name, files)
@@ -185,11 +184,14 @@ class Page:
         return Markup(self.environment.get_template("refvar/explorer.html").render(data=data))
 
     def render(self, template: str, /, **variables: Any) -> str:
+        self._kind = KINDS.get(template, f"template {template}")
         with one_thread(self.store):
             return self.environment.get_template(template).render(variables)
 
     def save(self, text: str, path: Path) -> Path:
-        write_files(path.parent, self.files | {path.name: text.encode()})
+        """Write what was last rendered, but not over any template that went into it."""
+        templates = [Path(str(used.filename)) for used in (self.environment.cache or {}).values()]
+        write_report(path.parent, path.name, self._kind, {path.name: text.encode()} | self.files, templates)
         return path
 
     def write(self, built_in: str, path: Path, **variables: Any) -> Path:
