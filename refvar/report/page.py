@@ -1,6 +1,5 @@
 """Renders a Jinja2 template with helpers for queries, tables and figures."""
 
-import base64
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -139,7 +138,7 @@ class Page:
     def figure(
         self, kind: str, *, name: str | None = None, title: str = "", caption: str = "", **parameters: Any
     ) -> Markup:
-        from refvar.report.figures import FIGURES, drawn
+        from refvar.report.figures import FIGURES, Picture, drawn, for_a_phone
 
         check_choice("figure", kind, FIGURES)
         sql = sql_text(f"report/figures/{kind}")
@@ -151,8 +150,9 @@ class Page:
         files = drawn(FIGURES[kind], rows)
         name = name or f"{kind}_{len(self.files) // 2 + 1}"
         self._keep("figures", name, files)
-        image = base64.b64encode(files["svg"]).decode()
-        return self._exhibit(name, title, caption, with_values(sql, parameters), image=image)
+        image = Picture.of(files["svg"])
+        narrow = for_a_phone(FIGURES[kind], rows) if self.language == "html" else None
+        return self._exhibit(name, title, caption, with_values(sql, parameters), image=image, narrow=narrow)
 
     def explain_table(self, run: str, *, name: str | None = None) -> Markup:
         """A stored regression as a journal would print it."""
