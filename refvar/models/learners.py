@@ -4,13 +4,15 @@ Counts cannot simply be passed as sample weights, because the learners resample 
 therefore resamples the counts the way it would have resampled the rows.
 """
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from types import ModuleType
 
 import numpy as np
 
-from refvar.errors import check_choice
+from refvar.errors import RefvarError, check_choice
 from refvar.maths.divergence import Floats, Integers, normalised
 
 # `rows` expands the counts and keeps the settings. `literal` also leaves CatBoost its default encoding.
@@ -70,9 +72,22 @@ def _forest(task: Task, split_columns: float = SPLIT_COLUMNS) -> Floats:
     return total / TREES
 
 
-def _xgboost(task: Task) -> Floats:
-    import xgboost
+def _import_xgboost() -> ModuleType:
+    try:
+        import xgboost
+    # XGBoost's own error, which cannot be imported without it, is a ValueError.
+    except ValueError as error:
+        if sys.platform != "darwin" or "libomp" not in str(error):
+            raise
+        raise RefvarError(
+            "XGBoost cannot be loaded. On macOS it needs the OpenMP library: run `brew install libomp`, "
+            "and then try again."
+        ) from error
+    return xgboost
 
+
+def _xgboost(task: Task) -> Floats:
+    xgboost = _import_xgboost()
     columns = task.one_hot()
     on_counts = task.mode == "counts"
     settings = {

@@ -1,7 +1,9 @@
+import sys
+
 import numpy as np
 import pytest
 
-from refvar import jsd
+from refvar import RefvarError, jsd
 from refvar.analysis.papers.training import Evaluation, Settings, evaluate_learners
 from refvar.models.learners import PAPER_LEARNERS, fit_predict
 from refvar.models.splits import half_of_counts, members_left_out
@@ -58,3 +60,20 @@ def test_one_seed_gives_one_result(db):
         return evaluate_learners(Evaluation(db._store(), "vareg", "vareg_human", Settings(1, seed, "counts")))
 
     assert result(5) == result(5) != result(6)
+
+
+@pytest.mark.parametrize(
+    ("platform", "cause", "error", "message"),
+    [
+        ("darwin", "Library not loaded: @rpath/libomp.dylib", RefvarError, "brew install libomp"),
+        ("darwin", "Mismatched version", ValueError, "Mismatched version"),
+        ("linux", "libomp.dylib for Mac OSX, libgomp.so for Linux", ValueError, "libgomp.so"),
+    ],
+)
+def test_a_mac_without_openmp_is_told_what_to_install(tmp_path, monkeypatch, platform, cause, error, message):
+    (tmp_path / "xgboost.py").write_text(f"raise ValueError({cause!r})")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "xgboost", raising=False)
+    monkeypatch.setattr(sys, "platform", platform)
+    with pytest.raises(error, match=message):
+        fit_predict("xgboost", CODES, np.array([[3, 0], [2, 1], [1, 3], [0, 2]]), 0)
