@@ -1,5 +1,6 @@
 """The data behind the category explorer."""
 
+import re
 from typing import Any
 
 from refvar.featuresets.definition import stored_feature_set
@@ -9,6 +10,20 @@ from refvar.store.sources import form_names, kind_of
 
 MAX_CATEGORIES = 20_000
 MAX_EXAMPLES = 3_000
+# Characters of a mention, and of its sentence on each side.
+MAX_LENGTH = 200
+# A longer run without a space is cut where it stands: Chinese has none between its words.
+LONGEST_WORD = 40
+
+
+def _opening(text: str) -> str:
+    if len(text) <= MAX_LENGTH:
+        return text
+    return re.sub(rf"(\s+\S{{0,{LONGEST_WORD}}}|\S)\Z", "", text[: MAX_LENGTH + 1]) + " …"
+
+
+def _ending(text: str) -> str:
+    return _opening(text[::-1])[::-1]
 
 
 def explorer_data(store: Store, sources: list[str]) -> dict[str, Any] | None:
@@ -21,13 +36,18 @@ def explorer_data(store: Store, sources: list[str]) -> dict[str, Any] | None:
         return None
     categories: dict[str, dict[str, Any]] = {source: {} for source in sources}
     for source, category, values, counts in found:
-        categories[source][category] = {"values": values, "counts": counts, "examples": []}
-    for source, category, *example in store.rows(
-        sql_text("report/explorer_examples"), {"sources": sources, "most": MAX_EXAMPLES}
-    ):
+        categories[source][category] = {"values": values, "counts": counts, "examples": [], "capped": []}
+    examples = store.rows(
+        sql_text("report/explorer_examples"), {"sources": sources, "characters": MAX_LENGTH + 1}
+    )
+    for source, category, form, left, text, right, document in examples[:MAX_EXAMPLES]:
+        example = [form, _ending(left), _opening(text), _opening(right), document]
         categories[source][category]["examples"].append(example)
+    for source, category, form in dict.fromkeys(example[:3] for example in examples[MAX_EXAMPLES:]):
+        categories[source][category]["capped"].append(form)
     return {
         "features": features,
+        "most_examples": MAX_EXAMPLES,
         "forms": form_names(store),
         "sources": [{"name": name, "categories": list(own.values())} for name, own in categories.items()],
     }

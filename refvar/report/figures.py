@@ -1,28 +1,59 @@
 """The standard figures. Each draws the rows of the query with its name in sql/queries/report/figures/."""
 
 import io
-from collections.abc import Callable
+import math
+import re
+from base64 import b64encode
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import matplotlib
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import NullFormatter, PercentFormatter
 from scipy.ndimage import gaussian_filter1d
 
 from refvar.maths.pairs import Spread
 from refvar.report.explain_figures import effects, forest
-from refvar.report.figure_style import COLOURS, INK, STYLE, fonts, name_ticks, plain_font_warning, series_of
+from refvar.report.figure_style import (
+    COLOURS,
+    HATCHES,
+    INK,
+    MARKERS,
+    NARROW,
+    SMALL_TEXT,
+    STYLE,
+    WIDE,
+    figure_of,
+    fonts,
+    hatch,
+    is_narrow,
+    legend_above,
+    marker,
+    name_ticks,
+    plain_font_warning,
+    series_of,
+    warn_if_alike,
+    without_messages,
+    wrapped,
+)
 
 JSD_LABEL = "Jensen-Shannon divergence (bits)"
+# The room for a label such as 100% above a bar, and for one such as (1,234) in a cell.
+INCHES_A_BAR, INCHES_A_CELL = 0.3, 0.48
 
 
 def _rank_lines(axes: Axes, rows: pd.DataFrame, y: str, x_label: str, y_label: str) -> None:
     series = series_of(rows, "series")
-    lines = [axes.plot(points["log2_rank"], points[y], marker="o", markersize=3)[0] for _, points in series]
-    axes.set(xlabel=x_label, ylabel=y_label)
-    axes.legend(lines, [name for name, _ in series])
+    warn_if_alike(len(series), math.lcm(len(COLOURS), len(MARKERS)))
+    lines = [
+        axes.plot(points["log2_rank"], points[y], marker=marker(number), markersize=3)[0]
+        for number, (_, points) in enumerate(series)
+    ]
+    axes.set(xlabel=wrapped(x_label, figure_of(axes).get_figwidth()), ylabel=y_label)
+    legend_above(figure_of(axes), lines, [name for name, _ in series], markerscale=2)
 
 
 def category_frequency(axes: Axes, rows: pd.DataFrame) -> None:
@@ -44,6 +75,8 @@ def split_scores(axes: Axes, rows: pd.DataFrame) -> None:
             marker="o",
             markersize=3,
         )
+    predictors = rows["predictor"].unique()
+    name_ticks(axes, np.arange(len(predictors)), predictors)
     axes.set(ylabel=JSD_LABEL, xmargin=0.1)
 
 
@@ -86,25 +119,41 @@ def divergence_spread(axes: Axes, rows: pd.DataFrame) -> None:
 
 
 def form_shares(axes: Axes, rows: pd.DataFrame) -> None:
-    series, forms = series_of(rows, "series"), rows["form"].unique()
-    width, groups = 0.8 / len(series), []
+    """The bars lie on their sides if there are too many to label side by side."""
+    figure, series, forms = figure_of(axes), series_of(rows, "series"), rows["form"].unique()
+    warn_if_alike(len(series), len(COLOURS) * len(HATCHES))
+    is_upright = len(rows) * INCHES_A_BAR <= 0.8 * (figure.get_figwidth() - 0.8)
+    places, width, groups = np.arange(len(forms)), 0.8 / len(series), []
     for number, (_, shares) in enumerate(series):
-        groups.append(axes.bar(np.arange(len(forms)) + (number + 0.5) * width - 0.4, shares["p"], width))
-        axes.bar_label(groups[-1], fmt="{:.0%}", fontsize=8, padding=1, rotation=90 if len(rows) > 18 else 0)
-    name_ticks(axes, np.arange(len(forms)), forms)
-    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    axes.set_ylabel("Share of forms")
-    axes.figure.legend(
-        [bars[0] for bars in groups],
-        [name for name, _ in series],
-        loc="outside upper center",
-        ncols=min(len(series), 3),
-    )
+        bars = (axes.bar if is_upright else axes.barh)(
+            places + (number + 0.5) * width - 0.4,
+            shares["p"],
+            width,
+            hatch=hatch(number),
+            edgecolor="white",
+            linewidth=0,
+        )
+        axes.bar_label(bars, fmt="{:.0%}", fontsize=SMALL_TEXT, padding=2)
+        groups.append(bars)
+    if is_upright:
+        name_ticks(axes, places, forms)
+    else:
+        axes.set_yticks(places, [wrapped(form, 1.4) for form in forms])
+        axes.set(ylim=(len(forms) - 0.5, -0.5), xmargin=0.15)
+        figure.set_figheight(1 + 0.2 * len(rows))
+    share_axis = axes.yaxis if is_upright else axes.xaxis
+    share_axis.set_major_formatter(PercentFormatter(1, decimals=0))
+    share_axis.set_label_text("Share of forms")
+    legend_above(figure, [bars[0] for bars in groups], [name for name, _ in series])
 
 
 def diffusion_matrix(axes: Axes, rows: pd.DataFrame) -> None:
     forms = rows["form"].unique()
     p, n = (rows[column].to_numpy().reshape(len(forms), -1).T for column in ("p", "n"))
+    figure, text_size = figure_of(axes), SMALL_TEXT if len(forms) > 5 or is_narrow(axes) else 10
+    figure.set_size_inches(
+        max(figure.get_figwidth(), 1.5 + INCHES_A_CELL * len(forms)), max(3.6, 0.55 * len(forms))
+    )
     axes.pcolormesh(p, cmap="Blues", vmin=0, vmax=1, edgecolors="white")
     for (row, column), share in np.ndenumerate(p):
         label = f"{share:.0%}\n({n[row, column]:,})"
@@ -115,13 +164,12 @@ def diffusion_matrix(axes: Axes, rows: pd.DataFrame) -> None:
             ha="center",
             va="center",
             color="white" if share > 0.55 else INK,
-            fontsize=10 if len(forms) <= 5 else 7,
+            fontsize=text_size,
         )
-    name_ticks(axes, np.arange(len(forms)) + 0.5, forms)
-    axes.set_yticks(np.arange(len(forms)) + 0.5, forms)
+    name_ticks(axes, np.arange(len(forms)) + 0.5, forms, figure.get_figwidth() - 1)
+    axes.set_yticks(np.arange(len(forms)) + 0.5, [wrapped(form, 1.4) for form in forms])
     axes.set(xlabel="Form in the corpus", ylabel="Form in the answer", frame_on=False)
     axes.invert_yaxis()
-    axes.figure.set_figheight(max(3.6, 0.55 * len(forms)))  # type: ignore[union-attr]
 
 
 def _bars(axes: Axes, rows: pd.DataFrame, y_label: str) -> None:
@@ -130,6 +178,7 @@ def _bars(axes: Axes, rows: pd.DataFrame, y_label: str) -> None:
         rows["item"], rows["value"], 0.55, yerr=np.abs(errors), capsize=5, color=COLOURS[: len(rows)]
     )
     axes.bar_label(bars, fmt="{:.3f}", padding=3)
+    name_ticks(axes, np.arange(len(rows)), list(rows["item"]))
     axes.set(ylabel=y_label, ymargin=0.12)
 
 
@@ -148,7 +197,9 @@ def size_curve(axes: Axes, rows: pd.DataFrame) -> None:
     axes.plot(rows["size"], rows["held_out_jsd"], marker="o", markersize=3, label="against a held-out half")
     axes.set(xscale="log", xlabel=f"Number of {rows['unit'].iloc[0]}", ylabel=JSD_LABEL, ylim=(0, None))
     axes.xaxis.set_major_formatter("{x:,.0f}")
-    axes.legend()
+    is_short = rows["size"].max() < 10 * rows["size"].min()
+    axes.xaxis.set_minor_formatter("{x:,g}" if is_short else NullFormatter())
+    legend_above(figure_of(axes), *axes.get_legend_handles_labels())
 
 
 FIGURES: dict[str, Callable[[Axes, pd.DataFrame], None]] = {
@@ -169,14 +220,39 @@ FIGURES: dict[str, Callable[[Axes, pd.DataFrame], None]] = {
 }
 
 
-def drawn(draw: Callable[[Axes, pd.DataFrame], None], rows: pd.DataFrame) -> dict[str, bytes]:
-    """The figure as SVG and PDF, with no date in either, so the same rows give the same bytes."""
+def drawn(
+    draw: Callable[[Axes, pd.DataFrame], None],
+    rows: pd.DataFrame,
+    inches: float = WIDE,
+    endings: Sequence[str] = ("svg", "pdf"),
+) -> dict[str, bytes]:
+    """The figure's files, with no date in them, so the same rows give the same bytes."""
     files = {}
     with matplotlib.rc_context(STYLE | fonts()), plain_font_warning():  # type: ignore[arg-type]
-        figure = Figure(figsize=(6.4, 3.6), layout="constrained")
+        figure = Figure(figsize=(inches, 3.6), layout="constrained")
         draw(figure.add_subplot(), rows)
-        for ending, date in (("svg", "Date"), ("pdf", "CreationDate")):
-            buffer = io.BytesIO()
+        for ending in endings:
+            buffer, date = io.BytesIO(), "Date" if ending == "svg" else "CreationDate"
             figure.savefig(buffer, format=ending, metadata={date: None, "Creator": "refvar"})
             files[ending] = buffer.getvalue()
     return files
+
+
+@dataclass(frozen=True)
+class Picture:
+    """An SVG as a page embeds it, with its width in CSS pixels."""
+
+    base64: str
+    width: int
+
+    @classmethod
+    def of(cls, svg: bytes) -> "Picture":
+        points = re.findall(rb'<svg [^>]*?width="([\d.]+)pt"', svg)[0]
+        return cls(b64encode(svg).decode(), round(float(points) * 96 / 72))
+
+
+def for_a_phone(draw: Callable[[Axes, pd.DataFrame], None], rows: pd.DataFrame) -> Picture:
+    """The figure laid out anew, since shrinking it would shrink its text."""
+    # Whatever there is to warn of was said of the wide figure.
+    with without_messages():
+        return Picture.of(drawn(draw, rows, NARROW, ["svg"])["svg"])

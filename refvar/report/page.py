@@ -1,7 +1,7 @@
 """Renders a Jinja2 template with helpers for queries, tables and figures."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +13,12 @@ from refvar.arguments import listed
 from refvar.errors import RefvarError, check_choice
 from refvar.report.explain_table import journal_tables, latex_tables
 from refvar.report.figure_arguments import check_rows, checked_arguments
+from refvar.report.findings import finding, how_often
 from refvar.report.keeping import write_report
 from refvar.report.printing import checked_digits, print_values_plainly
 from refvar.resources import sql_text
 from refvar.store.automatic import automatic_annotation
-from refvar.store.connection import Store, with_values
+from refvar.store.connection import Store, identifier, values_sql, with_values
 from refvar.store.memory import one_thread
 from refvar.store.sources import kind_of
 from refvar.tabular.formats import Table, latex_text, markdown_text, shown
@@ -25,13 +26,25 @@ from refvar.tabular.text import codec_of
 
 TEMPLATES = Path(__file__).parent / "templates"
 ESCAPES: dict[str, Callable[[str], str]] = {"html": escape, "md": markdown_text, "tex": latex_text}
+MAX_SPELLED_OUT = 200
 KINDS = {"refvar/papers.html": "reproduction", "refvar/sources.html": "report", "refvar/explain.html": "regression"}
+
+
+def _spelled_out(table: Table) -> str:
+    """A query for rows that the database does not hold, if they are few."""
+    if not 0 < len(table.rows) <= MAX_SPELLED_OUT:
+        return ""
+    return (
+        "-- These results are not stored in the database, so they are written out here.\n"
+        f"SELECT * FROM ({values_sql(table.rows)})\nAS results({', '.join(map(identifier, table.columns))})"
+    )
 
 
 class Page:
     """One report. `files` collects its figures and tables by their path in the output folder.
 
-    `size_curve` gives a source's curve, the one figure whose rows no query holds.
+    `size_curve` computes a source's curve for a user's template. The `unstored` runs can be queried only while
+    the page is rendered.
     """
 
     def __init__(
@@ -41,7 +54,9 @@ class Page:
         language: str = "html",
         folder: Path | None = None,
         encoding: str | None = None,
+        unstored: Collection[str] = (),
     ) -> None:
+        self.unstored = unstored
         self.store, self.size_curve, self.language = store, size_curve, language
         self.files: dict[str, bytes] = {}
         self._kind = ""
@@ -60,6 +75,7 @@ class Page:
             comment_start_string="{#" if language == "html" else "{##",
         )
         print_values_plainly(self.environment)
+        self.environment.filters |= {"finding": finding, "how_often": how_often}
         helpers = (
             self.query,
             self.value,
@@ -98,10 +114,15 @@ class Page:
                 raise RefvarError(f"Two {folder} are named {name}. Give each its own name.")
 
     def _exhibit(self, name: str, title: str, caption: str, sql: str, **parts: Any) -> Markup:
-        if sql and self.store.feature_set:
+        if sql and (self.store.feature_set or self.store.schema != "main"):
             sql = f"{self.store.search_path()};\n{sql}"
         template = self.environment.get_template(f"refvar/exhibit.{self.language}")
         return Markup(template.render(name=name, title=title, caption=caption, sql=sql, **parts))
+
+    def _sql_for(self, table: Table, sql: str, parameters: dict[str, Any]) -> str:
+        """SQL that will still return this table once the page is written."""
+        is_unstored = parameters.get("run") in self.unstored
+        return _spelled_out(table) if is_unstored else with_values(sql, parameters)
 
     def _body(self, table: Table) -> Markup:
         return Markup(table.html() if self.language == "html" else table.rendered(self.language))
@@ -114,26 +135,29 @@ class Page:
         title: str = "",
         caption: str = "",
         digits: int = 4,
-        rows: pd.DataFrame | None = None,
+        if_empty: str = "This table has no rows.",
         **parameters: Any,
     ) -> Markup:
-        """The query's result. With `rows`, those instead: something computed from the query's result."""
+        """The query's result. On a web page, `if_empty` takes the place of a table with no rows."""
         digits = checked_digits(digits)
-        table = (
-            Table(*self.store.columns_and_rows(sql, parameters), digits)
-            if rows is None
-            else Table.of(rows, digits)
-        )
+        table = Table(*self.store.columns_and_rows(sql, parameters), digits)
         name = name or f"table_{len(self.files) // 2 + 1}"
         self._keep("tables", name, {"csv": table.csv().encode(), "tex": table.latex().encode()})
         readable = Table([column.replace("_", " ") for column in table.columns], table.rows, digits)
-        return self._exhibit(
-            name,
-            title,
-            caption,
-            with_values(sql, parameters),
-            body=self._body(readable),
-        )
+        is_explained = not table.rows and self.language == "html"
+        body = Markup("<p>{}</p>").format(if_empty) if is_explained else self._body(readable)
+        return self._exhibit(name, title, caption, self._sql_for(table, sql, parameters), body=body)
+
+    def _rows_to_draw(self, kind: str, given: dict[str, Any]) -> tuple[pd.DataFrame, str]:
+        """With the SQL that returns them."""
+        if kind == "size_curve" and self.size_curve:
+            rows = self.size_curve(checked_arguments(self.store, kind, "$source", given)["source"])
+            return rows, _spelled_out(Table.of(rows))
+        sql = sql_text(f"report/figures/{kind}")
+        parameters = checked_arguments(self.store, kind, sql, given)
+        rows = self.store.frame(sql, parameters)
+        check_rows(self.store, kind, parameters, rows)
+        return rows, self._sql_for(Table.of(rows), sql, parameters)
 
     def figure(
         self, kind: str, *, name: str | None = None, title: str = "", caption: str = "", **parameters: Any
@@ -141,18 +165,13 @@ class Page:
         from refvar.report.figures import FIGURES, Picture, drawn, for_a_phone
 
         check_choice("figure", kind, FIGURES)
-        sql = sql_text(f"report/figures/{kind}")
-        parameters = checked_arguments(self.store, kind, sql, parameters)
-        rows = self.store.frame(sql, parameters)
-        if kind == "size_curve" and self.size_curve:
-            rows = self.size_curve(parameters["source"])
-        check_rows(self.store, kind, parameters, rows)
+        rows, sql = self._rows_to_draw(kind, parameters)
         files = drawn(FIGURES[kind], rows)
         name = name or f"{kind}_{len(self.files) // 2 + 1}"
         self._keep("figures", name, files)
         image = Picture.of(files["svg"])
         narrow = for_a_phone(FIGURES[kind], rows) if self.language == "html" else None
-        return self._exhibit(name, title, caption, with_values(sql, parameters), image=image, narrow=narrow)
+        return self._exhibit(name, title, caption, sql, image=image, narrow=narrow)
 
     def explain_table(self, run: str, *, name: str | None = None) -> Markup:
         """A stored regression as a journal would print it."""
@@ -167,7 +186,7 @@ class Page:
                 f"{name}-{outcome}",
                 table.caption,
                 table.notes,
-                with_values(sql, {"run": run}),
+                with_values(self.saved("explain_journal"), {"run": run, "outcome": outcome}),
                 body=self._body(table.plain()),
             )
             for outcome, table in tables.items()

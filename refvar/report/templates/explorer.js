@@ -33,6 +33,25 @@
       ...numbers.map((text) => element("td", { className: "number" }, text)));
   }
 
+  function table(counts, total) {
+    const headings = ["form", "distribution", "count", "share", "95% interval"].map((text, place) =>
+      element("th", { scope: "col", className: place > 1 ? "number" : "" }, text));
+    const rows = data.forms.map((form, index) => formRow(form, counts[index], total));
+    return element("table", {}, element("thead", {}, element("tr", {}, ...headings)), element("tbody", {}, ...rows));
+  }
+
+  function examples(categories) {
+    const held = categories.flatMap((category) => category.examples);
+    const shown = data.forms.map((form) => held.filter((example) => example[0] === form).slice(0, 2));
+    const items = shown.flat().map(([form, left, text, right, place]) =>
+      element("li", { dir: "auto" }, left, element("mark", {}, text || " ∅ "), right, element("small", {}, ` ${form}, ${place}`)));
+    const capped = data.forms.filter((form, index) =>
+      shown[index].length < 2 && categories.some((category) => category.capped.includes(form)));
+    const note = `Examples of ${capped.join(", ")} are left out here, because the page holds at most ` +
+      `${data.most_examples.toLocaleString("en")} sentences. The database's examples view has them all.`;
+    return [element("ul", {}, ...items), ...(capped.length ? [element("p", { className: "note" }, note)] : [])];
+  }
+
   function panel(source) {
     const chosen = source.categories.filter((category) =>
       menus.every((menu, feature) => menu.selectedIndex === 0 || menu.value === category.values[feature]));
@@ -40,21 +59,38 @@
     const total = counts.reduce((sum, n) => sum + n);
     const heading = element("h3", {}, source.name);
     if (!total) return element("section", {}, heading, element("p", {}, "Nothing with these values."));
-    const examples = chosen.flatMap((category) => category.examples);
-    const shown = data.forms.flatMap((form) => examples.filter((example) => example[0] === form).slice(0, 2));
-    const items = shown.map(([form, left, text, right, place]) =>
-      element("li", { dir: "auto" }, left, element("mark", {}, text || " ∅ "), right, element("small", {}, ` ${form}, ${place}`)));
-    const rows = data.forms.map((form, index) => formRow(form, counts[index], total));
-    return element("section", {}, heading, element("table", {}, element("tbody", {}, ...rows)), element("ul", {}, ...items));
+    return element("section", {}, heading, table(counts, total), ...examples(chosen));
   }
 
-  const draw = () => root.querySelector(".panels").replaceChildren(...data.sources.map(panel));
+  // Values that begin with a number come first, by its size; within the others, "band 2" comes before "band 10".
+  const alphabet = new Intl.Collator("en", { numeric: true });
+  const size = (value) => (/^[-+]?\.?\d/.test(value) ? parseFloat(value) : Infinity);
+  const inOrder = (a, b) => size(a) - size(b) || alphabet.compare(a, b);
+
+  const words = (name) => name.replaceAll("_", " ");
+  const choices = () => menus.filter((menu) => menu.selectedIndex > 0).map((menu) => [menu.name, menu.value]);
+
+  function draw() {
+    const conditions = choices().map(([name, value]) => `${words(name)} is ${value}`);
+    root.querySelector(".chosen").textContent = conditions.length ? `Counted where ${conditions.join(", and ")}.` : "Counted over all categories.";
+    root.querySelector(".panels").replaceChildren(...data.sources.map(panel));
+  }
+
+  // After Back, a browser would refill the menus without a change event. So it is told not to (autocomplete),
+  // and the choices are kept in the history entry instead.
+  const key = `explorer ${[...document.querySelectorAll(".explorer")].indexOf(root)}`;
+  const remembered = new Map(history.state?.[key]);
+  const remember = () => history.replaceState({ ...history.state, [key]: choices() }, "");
+
   const menus = data.features.map((name, feature) => {
     const values = new Set(data.sources.flatMap((source) => source.categories.map((category) => category.values[feature])));
-    const options = [...values].sort().map((value) => new Option(value, value));
-    const menu = element("select", { name, onchange: draw }, new Option("(any)", ""), ...options);
-    root.querySelector(".choices").append(element("label", {}, name.replaceAll("_", " "), menu));
+    const options = [...values].sort(inOrder).map((value) => new Option(value, value, false, value === remembered.get(name)));
+    const menu = element("select", { name, onchange: () => { draw(); remember(); } }, new Option("(any)", ""), ...options);
+    menu.setAttribute("autocomplete", "off");
+    root.querySelector(".choices").append(element("label", {}, words(name), menu));
     return menu;
   });
   draw();
+  addEventListener("pageshow", draw);
+  addEventListener("hashchange", remember);
 })();

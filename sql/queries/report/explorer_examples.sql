@@ -1,11 +1,12 @@
 -- Two examples of each form in each category, picked by a digest so that they vary but never change.
+-- Every first example comes before any second one, for a page that cannot hold them all.
 SELECT
     source,
     category,
     form,
-    right(left_context, 200) AS left_context,
-    left(text, 200) AS text,
-    left(right_context, 200) AS right_context,
+    right(left_context, $characters) AS left_context,
+    left(text, $characters) AS text,
+    left(right_context, $characters) AS right_context,
     document
 FROM (
     SELECT
@@ -16,4 +17,3 @@ FROM (
 ) AS picked
 WHERE pick <= 2
 ORDER BY pick, md5(mention), source
-LIMIT $most

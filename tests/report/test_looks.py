@@ -1,0 +1,163 @@
+"""One crowded page, as a phone, a desktop and a printer show it."""
+
+import base64
+import re
+import shutil
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.colors import to_rgb
+
+import refvar
+from helpers import add_corpus, simulated_mentions
+from refvar.report.figure_style import COLOURS
+from refvar.report.figures import category_frequency, drawn, form_shares
+
+PHONE, DESKTOP = 390, 1200
+# An A4 page within margins of 2 cm.
+PAPER = 640
+SOURCES = [f"corpus_{number}" for number in range(12)]
+TEMPLATE = """{% extends "refvar/base.html" %}
+{% macro columns(count) %}SELECT {% for n in range(count) %}12345.678 AS column_{{ n }}, {% endfor %}{% endmacro %}
+{% block content %}
+<p>{% for n in range(30) %}{{ "i" * n }} {{ 0.00001 | number }} {% endfor %}</p>
+{{ table("SELECT 'Table 5: forest' AS figure, 0.00001 AS printed, 0.1 AS computed, 0.1 AS low, 0.1 AS high,
+  'within the spread' AS verdict, repeat('Why it differs. ', 9) AS note", name="verdicts") }}
+{{ table(columns(2), name="two") }}
+{{ table(columns(8), name="eight") }}
+{{ table(columns(30), name="thirty") }}
+<table id="own"><tr>{% for n in range(8) %}<td>12345.6789</td>{% endfor %}</tr></table>
+{{ explain_table("explain:mine") }}
+{{ figure("form_shares", sources=sources, name="shares") }}
+{{ figure("category_frequency", sources=sources, name="lines") }}
+{{ figure("diffusion_matrix", source="wsj_human") }}
+{{ figure("forest", run="explain:mine") }}
+{{ figure("effects", run="explain:mine", feature="grammatical_role") }}
+{{ explorer("wsj") }}
+{% endblock %}
+"""
+BROKEN_NUMBERS = r"""() => {
+  const [walker, broken] = [document.createTreeWalker(document.querySelector("main"), NodeFilter.SHOW_TEXT), []];
+  while (walker.nextNode()) {
+    for (const found of walker.currentNode.data.matchAll(/\d[\d.,]*(e-\d+)?%?/g)) {
+      const range = new Range();
+      range.setStart(walker.currentNode, found.index);
+      range.setEnd(walker.currentNode, found.index + found[0].length);
+      if (new Set([...range.getClientRects()].map((box) => box.top)).size > 1) broken.push(found[0]);
+    }
+  }
+  return broken;
+}"""
+CELLS_BEYOND = (
+    """(cells, edge) => cells.filter((cell) => cell.getBoundingClientRect().right > edge + 1).length"""
+)
+
+
+@pytest.fixture(scope="module")
+def report(tallies_file, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("looks")
+    (folder / "page.html").write_text(TEMPLATE)
+    with refvar.connect(shutil.copy(tallies_file, folder / "a.duckdb")) as database:
+        for number, source in enumerate(SOURCES):
+            add_corpus(database, source, [{"label": "name", "n": number + 1}, {"label": "pronoun", "n": 5}])
+        database.load(simulated_mentions(200), "mine")
+        database.explain("mine", formula="pronoun ~ grammatical_role")
+        return database.report(*SOURCES, template=folder / "page.html", out=folder / "out")
+
+
+@pytest.fixture(scope="module")
+def shown(browser, report):
+    page = browser.new_page()
+
+    def at(width, media="screen"):
+        page.set_viewport_size({"width": width, "height": 800})
+        page.emulate_media(media="screen")
+        page.goto(report.as_uri())
+        page.emulate_media(media=media)
+        return page
+
+    return at
+
+
+@pytest.mark.parametrize("width", [320, PHONE, DESKTOP])
+def test_no_number_is_broken_and_the_page_fits(shown, width):
+    page = shown(width)
+    assert page.evaluate(BROKEN_NUMBERS) == []
+    assert page.evaluate("document.documentElement.scrollWidth") == width
+
+
+@pytest.mark.parametrize("width", [PHONE, 620, DESKTOP])
+def test_the_text_of_figures_can_be_read(shown, width):
+    images = shown(width).eval_on_selector_all("img", "all => all.map((i) => [i.currentSrc, i.width])")
+    assert len(images) == 5
+    for address, pixels in images:
+        svg = base64.b64decode(address.partition(",")[2]).decode()
+        # matplotlib scales letters that are 100 points high.
+        smallest = 100 * min(map(float, re.findall(r"scale\(([\d.]+) -\1\)", svg)))
+        assert smallest * pixels / float(re.search(r'width="([\d.]+)pt"', svg)[1]) >= 11
+        assert pixels < width
+
+
+def test_a_phone_shows_verdicts_and_names_the_columns_that_it_hides(shown):
+    page = shown(PHONE)
+    assert page.eval_on_selector_all("#verdicts td", CELLS_BEYOND, PHONE) == 0
+    label = page.eval_on_selector("#verdicts .verdict", "cell => getComputedStyle(cell, '::before').content")
+    assert "verdict" in label
+    assert re.fullmatch(r"Scroll sideways for column \d, .*column 7 →", page.inner_text("#eight .cue"))
+    assert page.is_visible(".cue:has(+ .scroll #own)")
+    assert not page.is_visible("#two .cue") and not page.is_visible("#verdicts .cue")
+    page.set_viewport_size({"width": DESKTOP, "height": 800})
+    page.wait_for_selector("#eight .cue", state="hidden")
+    assert page.is_visible("#verdicts th") and page.is_visible("#thirty .cue")
+
+
+def test_print_keeps_every_column_and_the_bars(shown):
+    page = shown(PAPER, "print")
+    assert page.eval_on_selector_all("td, th, img", CELLS_BEYOND, PAPER) == 0
+    assert page.is_visible("#eight th") and page.locator("#thirty td:visible").count() == 30
+    # A printer leaves backgrounds out.
+    page.add_style_tag(content="* { background: none !important } .bar i { display: none }")
+    bar = page.locator(".bar").first
+    drawn_bar = bar.screenshot()
+    page.add_style_tag(content=".bar span { visibility: hidden }")
+    assert bar.screenshot() != drawn_bar
+
+
+def cielab(colour):
+    rgb = np.array(to_rgb(colour))
+    linear = np.where(rgb > 0.04045, ((rgb + 0.055) / 1.055) ** 2.4, rgb / 12.92)
+    to_xyz = np.array([[0.4124, 0.3576, 0.1805], [0.2126, 0.7152, 0.0722], [0.0193, 0.1192, 0.9505]])
+    xyz = to_xyz @ linear / to_xyz.sum(axis=1)
+    x, y, z = np.where(xyz > 0.008856, np.cbrt(xyz), 7.787 * xyz + 16 / 116)
+    return np.array([116 * y - 16, 500 * (x - y), 200 * (y - z)])
+
+
+@pytest.mark.parametrize(("name", "paint"), [("shares", "fill"), ("lines", "stroke")])
+def test_twelve_sources_have_twelve_colours_far_apart(report, name, paint):
+    legend = (report.parent / "figures" / f"{name}.svg").read_text().partition('id="legend_1"')[2]
+    # SVG's default fill is black, so matplotlib does not name it.
+    colours = {*re.findall(rf"{paint}: (#\w{{6}})", legend), "#000000"}
+    assert len(colours) == len(SOURCES)
+    assert min(np.linalg.norm(cielab(a) - cielab(b)) for a, b in combinations([*colours, "white"], 2)) > 17
+
+
+def test_further_sources_differ_by_marker_or_hatching(caplog):
+    def keys(draw, count):
+        rows = pd.DataFrame({"series": [f"s{n}" for n in range(count)], "form": "name", "p": 1.0})
+        found = []
+
+        def recorded(axes, rows):
+            draw(axes, rows)
+            found.extend(axes.figure.legends[0].legend_handles)
+
+        drawn(recorded, rows.assign(log2_rank=0, log2_n=1), endings=[])
+        return found
+
+    count = len(COLOURS) + 3
+    assert len({(key.get_color(), key.get_marker()) for key in keys(category_frequency, count)}) == count
+    assert len({(key.get_facecolor(), key.get_hatch()) for key in keys(form_shares, count)}) == count
+    assert not caplog.messages
+    keys(form_shares, 49)
+    assert caplog.messages == ["A figure has 49 series, and only 48 can look different. Split it."]
