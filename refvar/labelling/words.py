@@ -4,6 +4,8 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from functools import lru_cache
+from itertools import filterfalse
 
 
 def _set(words: str) -> frozenset[str]:
@@ -68,6 +70,8 @@ KINDS = PERSON_KINDS | OTHER_KINDS
 # Initials with stops are one word; a hyphen parts words.
 WORD = re.compile(r"((?:[^\W\d_]\.){2,}|[^\W\d_]\.[^\W\d_]\b|[^\W_]+|&)('[sS]\b|(?<=[sS])'(?!\w))?")
 APOSTROPHES = str.maketrans(dict.fromkeys("\u2018\u2019\u02bc\u00b4`", "'"))
+# Answers repeat their words, and each word is compared with every word of a name.
+_remembered = lru_cache(maxsize=50_000)
 
 
 @dataclass(frozen=True)
@@ -87,7 +91,7 @@ class Word:
 
 def words_of(phrase: str) -> list[Word]:
     letters = unicodedata.normalize("NFKD", phrase.translate(APOSTROPHES))
-    plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    plain = letters if letters.isascii() else "".join(filterfalse(unicodedata.combining, letters))
     return [
         Word(
             "and" if word == "&" else word.replace(".", "").casefold(),
@@ -99,10 +103,12 @@ def words_of(phrase: str) -> list[Word]:
     ]
 
 
+@_remembered
 def singular(key: str) -> str:
     return re.sub(r"(?<=\w\w[^s])s$", "", re.sub(r"(?<=\w\w)ies$", "y", key))
 
 
+@_remembered
 def alike(one: str, other: str) -> bool:
     """The same word, but for its number or a slip of the keys."""
     if singular(one) == singular(other):
@@ -112,6 +118,7 @@ def alike(one: str, other: str) -> bool:
     return sorted(one) == sorted(other) or SequenceMatcher(None, one, other).ratio() >= 0.75
 
 
+@_remembered
 def derived_from(key: str, name: str) -> bool:
     """Whether the word looks like the adjective or the people of a place: Danish and Denmark are beyond it."""
     stem = re.sub(r"(?:ian|an|ish|ese|i)?s?$", "", key)
