@@ -19,7 +19,7 @@ def _qualified_sql(store: Store, view: View, own: Collection[str], feature_set: 
     return query.sql("duckdb", comments=False, copy=False)
 
 
-def _create(store: Store, feature_set: str | None, name: str, kind: str, sql: str, comment: str) -> str:
+def _create(store: Store, feature_set: str | None, name: str, kind: str, sql: str, comment: str) -> None:
     qualified = f"{identifier(store.schema_of(feature_set))}.{name}"
     try:
         store.execute(f"CREATE {kind} {qualified}{sql}")
@@ -31,7 +31,6 @@ def _create(store: Store, feature_set: str | None, name: str, kind: str, sql: st
         raise
     store.execute(f"COMMENT ON {kind} {qualified} IS {literal(comment)}")
     store.execute(f"INSERT INTO refvar_objects {values_sql([(feature_set, name, kind)])}")
-    return qualified
 
 
 def drop_objects(store: Store, feature_set: str | None) -> None:
@@ -50,15 +49,24 @@ def create_views(
     feature_comments: dict[str, str],
 ) -> None:
     """`own` names what the feature set's schema holds; every other reference is to the main schema."""
-    glossary = column_comments()
+    names = []
     for view in views:
         sql = f" AS {_qualified_sql(store, view, own, feature_set)}"
-        qualified = _create(store, feature_set, view.name, "VIEW", sql, view.comment)
-        comments = feature_comments | glossary["any"] | glossary.get(view.name, {})
+        _create(store, feature_set, view.name, "VIEW", sql, view.comment)
+        names.append(view.name)
+    glossary, schema = column_comments(), store.schema_of(feature_set)
+    # The catalogue knows the columns already, where DESCRIBE would bind each view again.
+    for name, columns in store.rows(
+        "SELECT table_name, list(column_name) FROM duckdb_columns()"
+        " WHERE database_name = current_database() AND lower(schema_name) = lower(?) AND table_name IN ?"
+        " GROUP BY table_name ORDER BY table_name",
+        [schema, names],
+    ):
+        comments = feature_comments | glossary["any"] | glossary.get(name, {})
         store.execute(
             ";".join(
-                f"COMMENT ON COLUMN {qualified}.{identifier(column)} IS {literal(comments[column])}"
-                for column in store.columns_of(qualified)
+                f"COMMENT ON COLUMN {identifier(schema)}.{name}.{identifier(column)} IS {literal(comments[column])}"
+                for column in columns
             )
         )
 
