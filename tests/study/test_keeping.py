@@ -25,10 +25,17 @@ def released_project(folder, study_folder):
     return folder / "refvar.duckdb"
 
 
+@pytest.fixture(scope="module")
+def migrated_project(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("migrated") / "first"
+    with refvar.connect(released_project(folder, folder / "gone")) as database:
+        database.study.folder("pilot", folder / "pilot")
+    return folder
+
+
 @pytest.fixture
-def project(tmp_path):
-    with refvar.connect(released_project(tmp_path / "first", tmp_path / "first" / "gone")) as database:
-        database.study.folder("pilot", tmp_path / "first" / "pilot")
+def project(migrated_project, tmp_path):
+    with refvar.connect(shutil.copytree(migrated_project, tmp_path / "first") / "refvar.duckdb") as database:
         yield database
 
 
@@ -115,7 +122,7 @@ def test_nothing_is_dropped_if_the_answers_cannot_be_saved(project, monkeypatch)
     ("change", "message"),
     [
         (lambda text: text[:100], "is damaged"),
-        (lambda text: text.replace('"design": "d', '"design": "e'), "other texts"),
+        (lambda text: text.replace('"design": "d', '"design": "e').replace("___", "_"), "other texts"),
     ],
 )
 def test_a_damaged_or_foreign_backup_is_refused(project, tmp_path, change, message):
