@@ -1,5 +1,6 @@
 """A DuckDB connection that speaks refvar's errors. It imports nothing heavy, so `refvar sql` starts fast."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -15,6 +16,10 @@ if TYPE_CHECKING:
 
 Parameters = Sequence[Any] | Mapping[str, Any] | None
 PARAMETER = re.compile(r"'(?:[^']|'')*'|--[^\n]*|\$(\w+)")
+# How DuckDB words a message that one of our own queries raises.
+OWN_ERROR = "Invalid Input Error: refvar: "
+# A commit or a checkpoint reports this as an error of another class.
+OUT_OF_MEMORY = re.compile(r"^Out of Memory Error|(?:allocate|pin) (?:block|data) of size .* used\)")
 
 
 def identifier(name: str) -> str:
@@ -40,6 +45,30 @@ def with_values(sql: str, parameters: Mapping[str, Any]) -> str:
     return PARAMETER.sub(lambda found: _as_sql(parameters[found[1]]) if found[1] else found[0], sql)
 
 
+def _out_of_memory(message: str) -> str:
+    if "max_temp_directory_size" in message:
+        return "Memory is full, and so is the space on disk for what does not fit in it. Free some, and try again."
+    if limit := os.environ.get("REFVAR_MEMORY_LIMIT"):
+        return f"This needs more memory than REFVAR_MEMORY_LIMIT allows ({limit}). Raise it or unset it, and try again."
+    return (
+        "The database ran out of memory. Close other programs, or set REFVAR_MEMORY_LIMIT (such as 3GB) to a "
+        "little less than is free, so that it uses the disk sooner. In your own connection, set memory_limit."
+    )
+
+
+def limit_memory(store: "Store") -> None:
+    """Apply REFVAR_MEMORY_LIMIT, if it is set."""
+    if limit := os.environ.get("REFVAR_MEMORY_LIMIT"):
+        with plain_errors():
+            try:
+                store.connection.execute(f"SET memory_limit = {literal(limit)}")
+            except (duckdb.ParserException, duckdb.InvalidInputException) as error:
+                raise RefvarError(
+                    f"REFVAR_MEMORY_LIMIT is {limit!r}, which is not an amount of memory. "
+                    "Give a number and a unit, such as 500MB or 1.5GB."
+                ) from error
+
+
 @contextmanager
 def plain_errors() -> Iterator[None]:
     """Re-raise DuckDB's errors as ours."""
@@ -49,7 +78,9 @@ def plain_errors() -> Iterator[None]:
         message = str(error).strip()
         if "read-only mode" in message:
             message = "The database is open read-only. To change it, add --write (Python: read_only=False)."
-        raise RefvarError(message) from error
+        elif OUT_OF_MEMORY.search(message):
+            message = _out_of_memory(message)
+        raise RefvarError(message.removeprefix(OWN_ERROR)) from error
 
 
 class Store:
@@ -142,6 +173,10 @@ class Store:
     def frame(self, sql: str, parameters: Parameters = None) -> "pd.DataFrame":
         with plain_errors():
             return self._result(sql, parameters).df()
+
+    def has_table(self, schema: str, name: str) -> bool:
+        found = "SELECT 1 FROM duckdb_tables() WHERE database_name = current_database()"
+        return bool(self.rows(f"{found} AND schema_name = ? AND table_name = ?", [schema, name]))
 
     def columns_of(self, relation: str) -> list[str]:
         return self.column(f"DESCRIBE SELECT * FROM {relation}")
