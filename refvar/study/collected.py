@@ -1,6 +1,5 @@
 """Stores what people or an LLM answered, and rebuilds the study's sources from it."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -13,8 +12,6 @@ from refvar.resources import sql_text
 from refvar.store.connection import Store, with_values
 from refvar.store.loading import Source, check_source_name, loading
 from refvar.study.model import Study
-
-log = logging.getLogger("refvar")
 
 
 @dataclass(frozen=True)
@@ -90,14 +87,6 @@ def stored_submissions(store: Store, source: str) -> dict[str, Submission]:
         )
         for id, participant, list_name, excluded, details, slots, texts in rows
     }
-
-
-def warn_of_redraw(study: Study, submissions: int) -> None:
-    if submissions:
-        log.warning(
-            "%d submissions are from before a redraw of %s. Their answers to what was dropped are left out.",
-            *(submissions, study.name),
-        )
 
 
 def written_in_study(store: Store, study: Study) -> Written:

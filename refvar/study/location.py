@@ -7,10 +7,15 @@ from pathlib import Path
 from refvar.store.connection import Store
 
 
-def project_folder(store: Store) -> Path | None:
-    """The folder of the database file. A database in memory has none."""
+def database_file(store: Store) -> Path | None:
+    """A database in memory has none."""
     path = store.value("SELECT path FROM duckdb_databases() WHERE database_name = current_database()")
-    return Path(path).resolve().parent if path else None
+    return Path(path).resolve() if path else None
+
+
+def project_folder(store: Store) -> Path | None:
+    file = database_file(store)
+    return file.parent if file else None
 
 
 def stored_path(store: Store, folder: Path) -> str:

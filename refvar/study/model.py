@@ -3,8 +3,9 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from refvar.answers.texts import Topic
 from refvar.errors import RefvarError
@@ -40,6 +41,11 @@ class Text:
     def subject_line(self) -> str:
         return self.topic.subject_line
 
+    @property
+    def identity(self) -> tuple[str, ...]:
+        """The same in any design that has this passage with these gaps, whatever its tag and list."""
+        return (self.text, *(gap.slot for gap in self.gaps))
+
     def pieces(self) -> Iterator[str | Gap]:
         done = 0
         for gap in self.gaps:
@@ -62,6 +68,8 @@ class Study:
     lists: dict[str, list[Text]]
     # Its ids before each redraw. A tag that it still has meant the same gap then.
     earlier_designs: Sequence[str] = ()
+    # The texts (t3) and gaps (t5_2) that those redraws dropped.
+    dropped_tags: Sequence[str] = ()
 
     @property
     def design_id(self) -> str:
@@ -73,6 +81,17 @@ class Study:
     @property
     def texts(self) -> list[Text]:
         return [text for texts in self.lists.values() for text in texts]
+
+    @cached_property
+    def list_by_slot(self) -> dict[str, str]:
+        return {gap.slot: name for name, texts in self.lists.items() for text in texts for gap in text.gaps}
+
+    def list_of(self, slots: Iterable[str]) -> str | None:
+        """The list, or lists, of a submission that answers these slots."""
+        return ", ".join(sorted({self.list_by_slot[slot] for slot in slots})) or None
+
+    def has_dropped(self, gap_name: str) -> bool:
+        return gap_name in self.dropped_tags or gap_name.partition("_")[0] in self.dropped_tags
 
 
 def plain_name(list_name: str) -> str:
@@ -108,7 +127,7 @@ def stored_study(store: Store, name: str) -> Study:
         ]
         lists.setdefault(list_name, []).append(Text(document, subject, pronouns, helper, text, own))
     corpus, folder, instructions, llm_instructions, consent, key, settings = found[0]
-    earlier = json.loads(settings).get("draw", {}).get("earlier_designs", ())
+    draw = json.loads(settings).get("draw", {})
     return Study(
         name,
         corpus,
@@ -118,5 +137,6 @@ def stored_study(store: Store, name: str) -> Study:
         consent,
         key,
         lists,
-        earlier,
+        draw.get("earlier_designs", ()),
+        draw.get("dropped_tags", ()),
     )

@@ -45,7 +45,8 @@ def write(tmp_path):
 
 
 def read(path):
-    return [(entry.id, entry.answers, entry.excluded) for entry in read_entries(path, GAPS, None)]
+    entries = read_entries(path, GAPS, None)
+    return [(entry.id, entry.answers, entry.excluded) for entry in entries if entry.excluded != "header_row"]
 
 
 def answers(study):

@@ -107,14 +107,15 @@ def test_a_backup_does_not_undo_a_later_rejection(project, tmp_path):
     assert rows(project, "SELECT count(*), count(excluded) FROM study_submissions") == [(3, 1)]
 
 
-def test_nothing_is_dropped_if_the_answers_cannot_be_saved(project, monkeypatch):
+def test_nothing_is_dropped_if_the_answers_cannot_be_saved(project, tmp_path, monkeypatch):
     def full_disk(_):
         raise OSError("No space left on device")
 
     before = rows(project, RESPONSES, ["pilot_human"])
     monkeypatch.setattr("os.fsync", full_disk)
-    with pytest.raises(OSError, match="No space"):
+    with pytest.raises(refvar.RefvarError, match="No space"):
         project.drop("pilot_human")
+    assert not list(tmp_path.rglob("*.backup"))
     assert rows(project, RESPONSES, ["pilot_human"]) == before != []
 
 

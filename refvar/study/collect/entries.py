@@ -14,6 +14,8 @@ CHOICES = {
     "proficiency": ("native", "fluent", "intermediate", "basic"),
 }
 GAP_LIKE = re.compile(r"(t\d+|\d+|\w+_wsj\d+)_\d+")
+# The first release could store the row of a translated export's question texts as a response.
+HEADER_ROW = "header_row"
 
 Row = dict[str, str]
 
@@ -31,6 +33,8 @@ class Entry:
     design: str | None = None
     # A platform's row changes as it is completed or reviewed. A page's file does not.
     is_final: bool = False
+    # Only a page's file names its study.
+    study: str | None = None
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,7 @@ def _saved_file(path: Path) -> Entry:
             {name: content["details"].get(name, "") for name in DETAILS},
             design=content["refvar_design"],
             is_final=True,
+            study=str(content.get("study") or ""),
         )
     except json.JSONDecodeError as error:
         raise InputError(

@@ -3,7 +3,8 @@
 import hmac
 import logging
 import unicodedata
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,16 +12,10 @@ from refvar.errors import InputError
 from refvar.readers.formats import visible_files
 from refvar.resources import sql_text
 from refvar.store.connection import Store
-from refvar.study.collect.entries import Entry
+from refvar.study.collect.entries import HEADER_ROW, Entry
 from refvar.study.collect.exports import read_entries
 from refvar.study.collect.merging import Merger, Version
-from refvar.study.collected import (
-    Submission,
-    claim_source,
-    save_submissions,
-    stored_submissions,
-    warn_of_redraw,
-)
+from refvar.study.collected import Submission, claim_source, save_submissions, stored_submissions
 from refvar.study.model import Study
 from refvar.tabular.delimited import column_name
 from refvar.tabular.text import plain_suffix
@@ -36,26 +31,17 @@ class _Matcher:
     def __init__(self, study: Study) -> None:
         self.study, self.design_id = study, study.design_id
         self.from_before_a_redraw = 0
-        self.gaps = {
-            column_name(gap.name): (gap.slot, name)
-            for name, texts in study.lists.items()
-            for text in texts
-            for gap in text.gaps
-        }
+        self.from_other_studies: Counter[str] = Counter()
+        self.gaps = {column_name(gap.name): gap.slot for text in study.texts for gap in text.gaps}
 
-    def _pseudonym(self, id: str) -> str:
+    def pseudonym(self, id: str) -> str:
         return hmac.new(self.study.pseudonym_key.encode(), id.encode(), "sha256").hexdigest()[:12]
 
     def submission(self, entry: Entry) -> Submission:
         name = self.study.name
-        if entry.design in self.study.earlier_designs:
-            self.from_before_a_redraw += 1
-            entry = replace(
-                entry, answers={gap: text for gap, text in entry.answers.items() if gap in self.gaps}
-            )
-        elif entry.design not in (None, "", "{}", self.design_id):
+        if entry.design not in (None, "", "{}", self.design_id, *self.study.earlier_designs):
             raise InputError(f"{entry.place}: these answers are to other texts than those of {name}.")
-        if unknown := [gap for gap in entry.answers if gap not in self.gaps]:
+        if unknown := [gap for gap in entry.answers if not (gap in self.gaps or self.study.has_dropped(gap))]:
             raise InputError(
                 f"{entry.place}: {name} has no gap named {', '.join(unknown[:5])}. Is it the right study?"
             )
@@ -70,14 +56,41 @@ class _Matcher:
             for gap, text in entry.answers.items()
             if text.strip()
         }
+        answers = {self.gaps[gap]: text for gap, text in filled.items() if gap in self.gaps}
+        self.from_before_a_redraw += len(answers) < len(filled)
+        if entry.study and entry.study != name:
+            self.from_other_studies[entry.study] += 1
         return Submission(
-            self._pseudonym(entry.id),
-            f"person_{self._pseudonym(entry.participant)}",
-            ", ".join(sorted({self.gaps[gap][1] for gap in filled})) or None,
-            {self.gaps[gap][0]: text for gap, text in filled.items()},
+            self.pseudonym(entry.id),
+            f"person_{self.pseudonym(entry.participant)}",
+            self.study.list_of(answers),
+            answers,
             entry.excluded,
             {detail: value for detail, value in entry.details.items() if value},
         )
+
+    def warn(self) -> None:
+        if self.from_before_a_redraw:
+            log.warning(
+                "%d submissions are from before a redraw of %s. Their answers to what was dropped are left out.",
+                *(self.from_before_a_redraw, self.study.name),
+            )
+        for other, files in self.from_other_studies.items():
+            log.warning(
+                "%d files were saved by the pages of the study %r. It has the same gaps, so they count for %s.",
+                *(files, other, self.study.name),
+            )
+
+
+def _stored_header_rows(stored: Mapping[str, Submission], places: Mapping[str, str]) -> list[Submission]:
+    """`places` says where each header row is, by the pseudonym that it would have been stored under."""
+    found = [stored[id] for id in places if id in stored and stored[id].excluded != HEADER_ROW]
+    for one in found:
+        log.warning(
+            "%s: an earlier import stored this row of question texts as a participant. It is now excluded as %s.",
+            *(places[one.id], HEADER_ROW),
+        )
+    return [replace(one, excluded=HEADER_ROW) for one in found]
 
 
 def _files_in(folder: Path) -> list[Path]:
@@ -115,9 +128,14 @@ def import_answers(
     files = [file for path in paths for file in (_files_in(path) if path.is_dir() else [path])]
     stored = stored_submissions(store, source)
     matcher, merger, problems = _Matcher(study), Merger(stored, on_conflict), []
+    header_rows: dict[str, str] = {}
     for file in files:
         try:
-            entries = list(read_entries(file, matcher.gaps, encoding))
+            rows = list(read_entries(file, matcher.gaps, encoding))
+            header_rows |= {
+                matcher.pseudonym(row.id): row.place for row in rows if row.excluded == HEADER_ROW
+            }
+            entries = [row for row in rows if row.excluded != HEADER_ROW]
             for entry in entries:
                 merger.add(Version(entry.place, matcher.submission(entry), entry.is_final))
             if not entries:
@@ -127,10 +145,11 @@ def import_answers(
     if problems or not merger.read:
         raise InputError(problems or f"{', '.join(map(str, paths))}: no answers to import.")
 
-    warn_of_redraw(study, matcher.from_before_a_redraw)
+    matcher.warn()
     claim_source(store, study, source, "human")
     changed = [one.submission for id, one in merger.read.items() if one.submission != stored.get(id)]
     save_submissions(store, source, changed)
+    save_submissions(store, source, _stored_header_rows(stored, header_rows))
     new = len(merger.read.keys() - stored.keys())
     log.info(
         "Read %d submissions, of which %d are new and %d changed.", len(merger.read), new, len(changed) - new

@@ -7,14 +7,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from refvar.errors import InputError, check_choice
-from refvar.study.collect.entries import CHOICES
+from refvar.study.collect.entries import CHOICES, HEADER_ROW
 from refvar.study.collected import Submission
 
 log = logging.getLogger("refvar")
 
 ON_CONFLICT = ("stop", "keep-both", "replace")
 # Someone decided these, and an export from before the decision does not show them.
-LASTING_EXCLUSIONS = ("rejected", "preview_or_spam", "synthetic")
+LASTING_EXCLUSIONS = ("rejected", "preview_or_spam", "synthetic", HEADER_ROW)
 STORED = "in the database"
 
 
@@ -99,12 +99,17 @@ class Merger:
         check_choice("--on-conflict", on_conflict, ON_CONFLICT)
         self._stored = {id: Version(STORED, submission) for id, submission in stored.items()}
         self._on_conflict = on_conflict
+        # Which of two submissions with one id keeps it depends on their order, so a backup may have the other id.
+        self._by_other_id = {_as_another_submission(one).id: one for one in stored.values()}
         self.read: dict[str, Version] = {}
 
     def _seen(self, id: str) -> Version | None:
         return self.read.get(id) or self._stored.get(id)
 
     def add(self, version: Version) -> None:
+        if not self._seen(version.submission.id) and (same := self._by_other_id.get(version.submission.id)):
+            renamed = replace(version.submission, id=same.id, participant=same.participant)
+            version = replace(version, submission=renamed)
         separate = replace(version, submission=_as_another_submission(version.submission))
         if self._seen(separate.submission.id):
             version = separate

@@ -3,14 +3,12 @@
 import logging
 from pathlib import Path
 
-import jinja2
-
 from refvar.errors import RefvarError
 from refvar.study.collect.entries import CHOICES
 from refvar.study.collect.route import Route
 from refvar.study.collect.writing import write_for
-from refvar.study.folder import TEMPLATES
 from refvar.study.model import Study, plain_name
+from refvar.study.rendering import rendered
 
 log = logging.getLogger("refvar")
 
@@ -42,9 +40,6 @@ def _describe(route: Route, entry: Path, lists: int) -> None:
 
 def write_pages(study: Study, folder: Path, route: Route) -> list[Path]:
     """Returns the lists' pages."""
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(TEMPLATES), autoescape=True, undefined=jinja2.StrictUndefined
-    )
     names = _page_names(study)
     settings = {
         "design": study.design_id,
@@ -54,10 +49,9 @@ def write_pages(study: Study, folder: Path, route: Route) -> list[Path]:
         "postTo": route.post_to,
         "counter": route.counter,
     }
-    folder.mkdir(parents=True, exist_ok=True)
     for name, texts in study.lists.items():
-        page = environment.get_template("page.html").render(
-            study=study, list=name, texts=texts, settings=settings, route=route, choices=CHOICES
+        page = rendered(
+            "page.html", study=study, list=name, texts=texts, settings=settings, route=route, choices=CHOICES
         )
         write_for(study, folder / names[name], page)
     entry = folder / ENTRY_PAGE
@@ -66,6 +60,6 @@ def write_pages(study: Study, folder: Path, route: Route) -> list[Path]:
             "%s is not refvar's and was left, so there is no entry page. Move it, or use --out.", entry
         )
     else:
-        write_for(study, entry, environment.get_template("page.entry.html").render(settings=settings))
+        write_for(study, entry, rendered("page.entry.html", settings=settings))
     _describe(route, entry, len(names))
     return [folder / name for name in names.values()]

@@ -195,7 +195,6 @@ def _txt_paragraphs(study: Study, blocks: Sequence[Block]) -> Iterator[str]:
 
 def write_survey(study: Study, folder: Path, completion: Completion) -> list[Path]:
     blocks = [opening_block(study), *list_blocks(study)]
-    folder.mkdir(parents=True, exist_ok=True)
     qsf, txt = (folder / name for name in SURVEY_FILES)
     write_for(study, qsf, json.dumps(_qsf(study, blocks, completion)))
     write_for(study, txt, "\n\n".join(_txt_paragraphs(study, blocks)) + "\n")

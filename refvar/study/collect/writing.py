@@ -11,21 +11,18 @@ from refvar.study.model import Study
 log = logging.getLogger("refvar")
 
 
-def _is_own(study: Study, content: str) -> bool:
+def _is_own(study: Study, path: Path) -> bool:
+    """Two studies can have one design, so the design decides only for the file that has no study's name."""
     name = json.dumps(study.name)
-    marks = (
-        study.design_id,
-        *study.earlier_designs,
-        f'"study": {name}',
-        f"data-study={name}",
-        f'"SurveyName": {name}',
-    )
+    names = (f'"study": {name}', f"data-study={name}", f'"SurveyName": {name}')
+    marks = (study.design_id, *study.earlier_designs) if path.suffix == ".txt" else names
+    content = path.read_text(encoding="utf-8", errors="replace")
     return any(mark in content for mark in marks)
 
 
 def write_for(study: Study, path: Path, content: str) -> None:
     check_output(path)
-    if path.is_file() and not _is_own(study, path.read_text(encoding="utf-8", errors="replace")):
+    if path.is_file() and not _is_own(study, path):
         names = (path.with_name(f"{path.name}.earlier{number}") for number in count(1))
         kept = path.rename(next(name for name in names if not name.exists()))
         log.warning(

@@ -28,7 +28,7 @@ from refvar.study.design.preview import PREVIEW, marked_owner, write_preview
 from refvar.study.design.record import Draw, check_has_no_answers, save_draw
 from refvar.study.folder import TEMPLATES, WORDING, write_folder
 from refvar.study.location import project_folder, stored_path
-from refvar.study.model import stored_study
+from refvar.study.model import Study, stored_study
 
 log = logging.getLogger("refvar")
 
@@ -52,6 +52,15 @@ class Plan:
             check_at_least("--max-gaps (or 0 for no cap)", self.max_gaps, self.min_gaps)
 
 
+def _keep_labels_of_unchanged_texts(store: Store, old: Study | None, study: Study) -> None:
+    before = {text.document: text.identity for text in old.texts} if old else {}
+    unchanged = [text.document for text in study.texts if before.get(text.document) == text.identity]
+    store.execute(
+        "DELETE FROM study_labels WHERE study = ? AND NOT list_contains(?::TEXT[], document)",
+        [study.name, unchanged],
+    )
+
+
 @contextmanager
 def _new_study(
     store: Store, name: str, corpus: str | None, folder: Path, settings: dict[str, Any], replace: bool
@@ -69,16 +78,19 @@ def _new_study(
     if old and is_old_folder_ours and Path(old.folder) != folder.resolve():
         is_old_folder_ours = Path(old.folder).is_relative_to(project_folder(store) or old.folder)
     wording = [(TEMPLATES / file).read_text(encoding="utf-8").strip() for file in WORDING.values()]
+    # With a new key, a backup and the files behind it would be two sets of people.
+    key = old.pseudonym_key if old else secrets.token_hex(16)
     with store.transaction():
-        for table in ("study_records", "study_texts", "study_labels"):
+        for table in ("study_records", "study_texts"):
             store.execute(f"DELETE FROM {table} WHERE study = ?", [name])
         store.execute("DELETE FROM study_slots WHERE source = ?", [name])
         store.execute(
             "INSERT INTO study_records VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            [name, corpus, stored_path(store, folder), json.dumps(settings), *wording, secrets.token_hex(16)],
+            [name, corpus, stored_path(store, folder), json.dumps(settings), *wording, key],
         )
         yield
         study = stored_study(store, name)
+        _keep_labels_of_unchanged_texts(store, old, study)
         write_folder(study)
         if old and is_old_folder_ours:
             delete_pages(old)
@@ -87,7 +99,9 @@ def _new_study(
         write_preview(store, study)
     if old and old.design_id != study.design_id:
         log.warning(
-            "%s has other texts now. Answers to its earlier pages, and its backups, no longer import.", name
+            "%s has other texts or tags now, so answers to its earlier pages no longer import. "
+            "A backup still brings back the answers to any text that is unchanged.",
+            name,
         )
 
 

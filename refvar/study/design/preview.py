@@ -6,15 +6,13 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-import jinja2
-
 from refvar.outputs import write_text
 from refvar.store.connection import Store
 from refvar.study.design.record import read_draw, settings_of
 from refvar.study.design.selection import LAST_RESORT, Topic
 from refvar.study.design.subjects import MOST_WORDS
-from refvar.study.folder import TEMPLATES
 from refvar.study.model import Study, Text
+from refvar.study.rendering import rendered
 
 log = logging.getLogger("refvar")
 
@@ -67,10 +65,8 @@ def write_preview(store: Store, study: Study) -> None:
         text.document: list(_warnings(text, draw.topics[text.document] if draw else None, min_gaps))
         for text in study.texts
     }
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(TEMPLATES), autoescape=True, undefined=jinja2.StrictUndefined
-    )
-    page = environment.get_template(PREVIEW).render(
+    page = rendered(
+        PREVIEW,
         study=study,
         owner=owner_mark(study),
         can_redraw=draw is not None,

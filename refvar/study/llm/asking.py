@@ -20,6 +20,7 @@ from refvar.study.llm.context import advice_on_context, was_prompt_cut
 from refvar.study.llm.job import Job, Request
 from refvar.study.llm.outcome import save_answers
 from refvar.study.llm.turns import turn_for
+from refvar.study.location import database_file
 from refvar.study.model import Study
 from refvar.study.verbs import Holding
 
@@ -116,7 +117,7 @@ def ask(holding: Holding, job_in: Callable[[Store], Job], publish: Callable[[Stu
     with holding(FIRST_WAIT) as store:
         job = job_in(store)
         step = partial(_step, holding, job, _design(store, job))
-        file = store.value("SELECT path FROM duckdb_databases() WHERE database_name = current_database()")
+        file = database_file(store)
     with turn_for(job, file):
         with step() as store:
             stored.check_source(store, job)

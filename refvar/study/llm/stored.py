@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from refvar.answers.responses import Reply
 from refvar.errors import InputError, RefvarError
+from refvar.outputs import replacing
 from refvar.store.connection import Store
 from refvar.study.collected import check_source_is_free, claim_source
 from refvar.study.llm.job import Job, Request
@@ -108,8 +109,10 @@ def _unstored_file(job: Job) -> Path:
 
 def set_aside(job: Job, rows: Sequence[Row]) -> None:
     path = _unstored_file(job)
-    with path.open("a", encoding="utf-8") as file:
-        file.writelines(json.dumps(row._asdict()) + "\n" for row in rows)
+    earlier = path.read_bytes().splitlines() if path.is_file() else []
+    lines = [*earlier, *(json.dumps(row._asdict()).encode() for row in rows)]
+    with replacing(path) as temporary:
+        temporary.write_bytes(b"\n".join(lines) + b"\n")
     log.warning("Replies that could not be stored: %d. They are in %s for the next run.", len(rows), path)
 
 

@@ -24,13 +24,13 @@ def _is_taken(lock: sqlite3.Connection) -> bool:
 
 
 @contextmanager
-def turn_for(job: Job, database_file: str | None) -> Iterator[None]:
+def turn_for(job: Job, database_file: Path | None) -> Iterator[None]:
     """An empty SQLite file is a lock that works on every system, and that a killed process gives up."""
     with ExitStack() as held:
         # Without a lock, a second reply to one request is still refused when it comes to be stored.
         with suppress(sqlite3.Error, OSError):
             if database_file:
-                name = hashlib.sha256(bytes(Path(database_file).resolve() / job.source)).hexdigest()[:16]
+                name = hashlib.sha256(bytes(database_file / job.source)).hexdigest()[:16]
                 path = Path(tempfile.gettempdir()) / f"refvar-{name}.lock"
                 lock = held.enter_context(closing(sqlite3.connect(path, timeout=POLL_SECONDS)))
                 if _is_taken(lock):

@@ -214,5 +214,7 @@ byId("retry").addEventListener("click", send);
 byId("save").addEventListener("click", saveFile);
 byId("clear").addEventListener("click", clear);
 
+// The id stays in the address, so the next person would answer under it.
+if (participant) byId("clear").textContent = "Clear my answers from this browser";
 if (assignment) setUpMechanicalTurk();
 begin();
