@@ -1,6 +1,7 @@
 """Compares two sources, or filtered parts of them, category by category."""
 
 import logging
+import shlex
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,7 @@ from refvar.featuresets.instantiate import counted_live
 from refvar.maths.divergence import Floats, Integers, jsd, smoothed
 from refvar.models.splits import MAX_EXACT_TOTAL
 from refvar.store.connection import Store, literal
+from refvar.store.results import Run, result_rows, run_name
 from refvar.store.sources import kind_of
 
 log = logging.getLogger("refvar")
@@ -34,8 +36,6 @@ class Side:
 class Comparison:
     categories: pd.DataFrame
     summary: pd.DataFrame
-    left_out: list[str]
-    sql: str
 
 
 def _query(store: Store, side: Side, everything: FeatureSet, features: FeatureSet) -> str:
@@ -125,17 +125,15 @@ def compare(store: Store, a: Side, b: Side, min_count: int = 1, seed: int = 0) -
     check_at_least("The minimum count", min_count, 1)
     everything = stored_feature_set(store, store.feature_set)
 
-    def read(features: FeatureSet) -> tuple[list[Counts], str]:
-        queries = [_query(store, side, everything, features) for side in (a, b)]
-        counts = [
-            as_counts(store, store.frame(query), str(side))
-            for query, side in zip(queries, (a, b), strict=True)
+    def read(features: FeatureSet) -> list[Counts]:
+        return [
+            as_counts(store, store.frame(_query(store, side, everything, features)), str(side))
+            for side in (a, b)
         ]
-        return counts, ";\n\n".join(queries)
 
     for side in (a, b):
         kind_of(store, side.source)
-    sides, sql = read(everything)
+    sides = read(everything)
     if a.source == b.source:
         both = Side(a.source, " AND ".join(f"({side.where or 'TRUE'})" for side in (a, b)))
         if shared_count := store.frame(_query(store, both, everything, everything))["n"].sum():
@@ -151,6 +149,20 @@ def compare(store: Store, a: Side, b: Side, min_count: int = 1, seed: int = 0) -
         log.warning(
             "One side lacks %s, so the comparison uses only %s.", ", ".join(left_out), ", ".join(shared)
         )
-        sides, sql = read(everything.only(shared))
+        sides = read(everything.only(shared))
     categories, summary = _tabulated(sides, min_count, seed)
-    return Comparison(categories, summary.assign(features_left_out=", ".join(left_out)), left_out, sql)
+    return Comparison(categories, summary.assign(features_left_out=", ".join(left_out)))
+
+
+def comparison_run(store: Store, a: str, b: str, seed: int) -> Run:
+    found = compare(store, Side(a), Side(b), seed=seed)
+    means = (
+        "a b mean_over jsd sampling_alone sampling_high mismatched categories n_a n_b only_a only_b"
+        " features_left_out"
+    )
+    compared = found.categories[found.categories["coverage"] == "compared"]
+    results = {
+        "run_comparisons": result_rows(found.summary.assign(a=a, b=b), means),
+        "run_compared_categories": result_rows(compared, "category n_a n_b jsd sampling_alone"),
+    }
+    return Run(run_name(store, "compare", shlex.join([a, b])), [a, b], seed, {}, [results])

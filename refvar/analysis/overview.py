@@ -1,15 +1,17 @@
 """Runs the analyses that `refvar report SOURCE...` shows."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 from itertools import combinations
 from typing import Any
 
 from sqlglot import exp
 
-from refvar.analysis.comparison import Side, compare
-from refvar.analysis.papers.hypotheses import FORM_NEEDED
-from refvar.analysis.papers.runs import store_hypotheses, store_training
+from refvar.analysis.comparison import comparison_run
+from refvar.analysis.papers.hypotheses import reasons_left_out
+from refvar.analysis.papers.runs import hypotheses_run, store_training
 from refvar.analysis.papers.training import Settings
 from refvar.analysis.precision import size_curve
 from refvar.errors import RefvarError
@@ -19,13 +21,17 @@ from refvar.resources import sql_text
 from refvar.store.connection import Store
 from refvar.store.inventories import declared_labels
 from refvar.store.left_out import left_out_notices
-from refvar.store.results import run_name
+from refvar.store.results import Run, can_store, result_rows, run_name
 from refvar.store.sources import corpus_of, form_names, kind_of
 
 log = logging.getLogger("refvar")
 
 DEFAULT_SPLITS = 5
 MAX_SOURCES = 12
+CANNOT_TRAIN = (
+    "Training stores its results, but the database is read-only or another program has it open. "
+    "Make it writable and close that program, or do without training: --splits 0 (Python: splits=0)."
+)
 FEATURES_2016 = """grammatical_role, text_givenness, paragraph_givenness, sentence_givenness,
     CASE WHEN chain_position = 1 THEN 'first_mention' WHEN word_distance <= 10 THEN '0-10'
     WHEN word_distance <= 20 THEN '11-20' WHEN word_distance <= 30 THEN '21-30'
@@ -45,74 +51,129 @@ def entropy_2016_query(store: Store, experiment: str) -> tuple[str, str]:
     return query, f"the forms {inventory}" if declared_labels(store, inventory) else f"{inventory} forms"
 
 
-def _training_run(store: Store, source: str, splits: int | None, seed: int) -> str:
-    run = run_name(store, "train", source)
-    if splits is None and store.value("SELECT is_current FROM runs WHERE run = ?", [run]):
-        return run
-    return store_training(store, source, None, Settings(splits or DEFAULT_SPLITS, seed))
+def _curve_run(store: Store, source: str, seed: int) -> Run:
+    rows = result_rows(size_curve(store, source, [], seed), "size unit jsd sd held_out_jsd")
+    return Run(run_name(store, "curve", source), [source], seed, {}, [{"run_size_curves": rows}])
 
 
-def overview(store: Store, sources: list[str], splits: int | None, seed: int) -> dict[str, Any]:
-    """The variables of the report's template.
+class Overview:
+    """Everything that the report's template shows.
 
-    With `splits` None, a stored `refvar train` result is shown if there is one. 0 skips training."""
-    kinds = {source: kind_of(store, source) for source in sources}
-    if not 0 < len(kinds) <= MAX_SOURCES:
-        raise RefvarError(f"A report takes 1 to {MAX_SOURCES} sources. Name them: refvar report SOURCE...")
-    for (source,) in store.rows("SELECT source FROM sources WHERE source IN ? AND kept = 0", [sources]):
-        raise RefvarError(f"{source} has nothing kept to report on.")
-    omitted = [notice for source, notice in left_out_notices(store).items() if source in kinds]
+    With `splits` None, a stored `refvar train` result is shown if there is one. 0 skips training.
+    """
 
-    def attempt(what: str, work: Any, *arguments: Any) -> Any:
+    def __init__(self, store: Store, sources: list[str], splits: int | None, seed: int) -> None:
+        self.store, self.splits, self.seed = store, splits, seed
+        self.kinds = {source: kind_of(store, source) for source in sources}
+        if not 0 < len(self.kinds) <= MAX_SOURCES:
+            raise RefvarError(
+                f"A report takes 1 to {MAX_SOURCES} sources. Name them: refvar report SOURCE..."
+            )
+        for (source,) in store.rows("SELECT source FROM sources WHERE source IN ? AND kept = 0", [sources]):
+            raise RefvarError(f"{source} has nothing kept to report on.")
+        if splits and "corpus" in self.kinds.values() and not self._can_store:
+            raise RefvarError(f"Cannot train for the report. {CANNOT_TRAIN}")
+        self.omitted = [notice for source, notice in left_out_notices(store).items() if source in self.kinds]
+        for notice in self.omitted:
+            log.warning("%s", notice)
+        self._runs: list[Run] = []
+        self.sections = [self._section(source) for source in self.kinds]
+        self.comparisons = [
+            run.name
+            for a, b in combinations(self.kinds, 2)
+            if (run := self._computed(f"{a} against {b}", comparison_run, a, b))
+        ]
+        # The runs that the report shows, but that the database could not take.
+        self.unstored = self._store_new_runs()
+
+    @cached_property
+    def _can_store(self) -> bool:
+        return can_store(self.store)
+
+    def _store_new_runs(self) -> list[Run]:
+        new = [run for run in self._runs if not run.is_stored(self.store)]
+        if not new or not self._can_store:
+            return new
+        with self.store.transaction():
+            for run in new:
+                run.save(self.store)
+        return []
+
+    def _leave_out(self, what: str, why: object) -> None:
+        self.omitted.append(f"{what}: {why}")
+        log.warning("Left out of the report. %s", self.omitted[-1])
+
+    def _computed(self, what: str, analysis: Callable[..., Run], *sources: str | None) -> Run | None:
         try:
-            return work(store, *arguments)
+            self._runs.append(analysis(self.store, *sources, self.seed))
         except RefvarError as error:
-            omitted.append(f"{what}: {error}")
-            log.warning("Left out of the report. %s", omitted[-1])
+            self._leave_out(what, error)
+            return None
+        return self._runs[-1]
+
+    def _llm_beside(self, source: str) -> str | None:
+        if self.kinds[source] != "human" or (corpus := corpus_of(self.store, source)) is None:
+            return None
+        llms = (name for name, kind in self.kinds.items() if kind == "llm")
+        return next((name for name in llms if corpus_of(self.store, name) == corpus), None)
+
+    def _training(self, source: str) -> str | None:
+        """Only a corpus is trained on unasked."""
+        run, is_corpus = run_name(self.store, "train", source), self.kinds[source] == "corpus"
+        if self.splits == 0:
+            return None
+        if self.splits is None or not is_corpus:
+            stored = self.store.value("SELECT run FROM runs WHERE run = ? AND is_current", [run])
+            if stored or not is_corpus:
+                return stored
+        if not self._can_store:
+            self._leave_out(f"Training on {source}", CANNOT_TRAIN)
+            return None
+        try:
+            return store_training(
+                self.store, source, None, Settings(self.splits or DEFAULT_SPLITS, self.seed)
+            )
+        except RefvarError as error:
+            self._leave_out(f"Training on {source}", error)
             return None
 
-    def llm_beside(source: str) -> str | None:
-        others = (name for name, kind in kinds.items() if kind == "llm" and kinds[source] == "human")
-        return next((name for name in others if corpus_of(store, name) == corpus_of(store, source)), None)
-
-    sections = []
-    for source, kind in kinds.items():
-        section: dict[str, Any] = {"source": source, "kind": kind, "corpus": corpus_of(store, source)}
-        section |= dict.fromkeys(("training", "entropy_query", "hypotheses"))
-        section["regressions"] = store.column(
-            sql_text("analysis/explain/current_runs"), {"source": source, "feature_set": store.feature_set}
-        )
-        if kind == "corpus" and splits != 0:
-            section["training"] = attempt(f"Training on {source}", _training_run, source, splits, seed)
-        elif kind != "corpus":
+    def _section(self, source: str) -> dict[str, Any]:
+        store, kind = self.store, self.kinds[source]
+        curve = self._computed(f"How much data is enough for {source}", _curve_run, source)
+        section: dict[str, Any] = {
+            "source": source,
+            "kind": kind,
+            "corpus": corpus_of(store, source),
+            "regressions": store.column(
+                sql_text("analysis/explain/current_runs"),
+                {"source": source, "feature_set": store.feature_set},
+            ),
+            "training": self._training(source),
+            "curve": curve and curve.name,
+            "llm": self._llm_beside(source),
+            "tested_with": next((name for name in self.kinds if self._llm_beside(name) == source), None),
+            "entropy_query": None,
+            "hypotheses": None,
+        }
+        if kind != "corpus":
             section["entropy_query"], section["inventory"] = entropy_2016_query(store, source)
-            stored = "SELECT run FROM runs WHERE run = ? AND is_current"
-            section["training"] = (
-                store.value(stored, [run_name(store, "train", source)]) if splits != 0 else None
-            )
-            if source not in map(llm_beside, kinds):
-                section["llm"] = llm_beside(source)
-                section["hypotheses"] = attempt(
-                    f"H1 to H7 on {source}", store_hypotheses, source, section["llm"], seed
-                )
-        sections.append(section)
-    if any(section["hypotheses"] for section in sections):
-        forms = form_names(store)
-        omitted += [
-            f"{name} needs the form {form}." for name, form in FORM_NEEDED.items() if form not in forms
-        ]
-    comparisons = [
-        (a, b, attempt(f"{a} against {b}", compare, Side(a), Side(b), 1, seed))
-        for a, b in combinations(kinds, 2)
-    ]
-    return {
-        "sources": list(kinds),
-        "sections": sections,
-        "comparisons": [found for found in comparisons if found[2]],
-        "size_curves": {source: size_curve(store, source, [], seed) for source in kinds},
-        "omitted": omitted,
-        "feature_set": store.feature_set,
-        "condition": store.value(
-            "SELECT condition FROM feature_set_records WHERE name = ?", [store.feature_set]
-        ),
-    }
+            if not section["tested_with"] and (
+                run := self._computed(f"H1 to H7 on {source}", hypotheses_run, source, section["llm"])
+            ):
+                section["hypotheses"] = run.name
+                section["untested"] = reasons_left_out(run.parts[0], form_names(store))
+        return section
+
+    def variables(self) -> dict[str, Any]:
+        return {
+            "sources": list(self.kinds),
+            "sections": self.sections,
+            "comparisons": self.comparisons,
+            "omitted": self.omitted,
+            "unstored": [run.name for run in self.unstored],
+            "seed": self.seed,
+            "feature_set": self.store.feature_set,
+            "condition": self.store.value(
+                "SELECT condition FROM feature_set_records WHERE name = ?", [self.store.feature_set]
+            ),
+        }

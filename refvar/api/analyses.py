@@ -12,6 +12,7 @@ from refvar.api.guarding import writes_files
 from refvar.api.sources import Sources
 from refvar.arguments import listed, names_in
 from refvar.errors import RefvarError, check_choice
+from refvar.outputs import check_output
 from refvar.resources import sql_text
 from refvar.store.automatic import warn_of_automatic_annotation
 from refvar.store.connection import Store
@@ -46,28 +47,29 @@ class Analyses(Sources):
     ) -> pd.DataFrame:
         """Run both papers, write `out`/report.html, and return the `reproduction` view.
 
-        `data` is as in `init`; `splits`, `seed` and `training` are as in `train`.
+        `data` is as in `init`; `splits`, `seed` and `training` are as in `train`. `.attrs["findings"]` has the
+        sentences that open the report.
         """
-        from refvar.analysis.papers.reproduction import run_papers
+        from refvar.analysis.papers.reproduction import LEADERBOARD_RUN, RUN, run_papers
         from refvar.analysis.papers.training import Settings
-        from refvar.analysis.scoring.leaderboard import RESAMPLES, Scoring
         from refvar.readers.built_in.sources import equals_bundled_tallies
+        from refvar.report.findings import opening_sentences
         from refvar.report.page import Page
 
-        settings = Settings(splits, seed, training)
-        Path(out).mkdir(parents=True, exist_ok=True)
+        settings, path = Settings(splits, seed, training), Path(out).expanduser() / "report.html"
+        check_output(path)
         self.init(data)
         store = self._store()
         run_papers(store, settings)
-        scoring = Scoring(
-            store, ["wsj_gpt4"], "wsj_human", by_mention=False, partial=False, resamples=RESAMPLES, seed=seed
-        )
-        results = {"leaderboard": scoring.leaderboard(), "paired_tests": scoring.tests(every_pair=True)}
-        path = Page(store).write(
-            "papers.html", Path(out) / "report.html", published=equals_bundled_tallies(store), **results
+        published = equals_bundled_tallies(store)
+        opening = opening_sentences(store, RUN, published)
+        Page(store).write(
+            "papers.html", path, run=RUN, leaderboard=LEADERBOARD_RUN, opening=opening, published=published
         )
         log.info("Wrote %s", path)
-        return self._store().frame("SELECT * EXCLUDE (position, decimals) FROM reproduction")
+        figures = store.frame("SELECT * EXCLUDE (position, decimals) FROM reproduction")
+        figures.attrs["findings"] = opening
+        return figures
 
     def compare(
         self,
@@ -222,31 +224,36 @@ class Analyses(Sources):
         trains afresh on that many splits, or with 0 not at all. `features` names a feature set, and `seed` fixes
         every random choice.
         """
-        from refvar.analysis.overview import overview
+        from refvar.analysis.overview import Overview
         from refvar.analysis.precision import size_curve
         from refvar.report.page import Page
         from refvar.report.scripted import write_scripted_report
+        from refvar.store.results import as_if_stored
         from refvar.store.sources import source_names
 
         names = [name for given in sources for name in listed(given)] or source_names(self._store())
-        with self._analysing(features, *names) as store:
-            path = Path(output) if output else None
-            if template is not None and splits is None:
+        folder, path = Path(out).expanduser(), Path(output).expanduser() if output else None
+        if template is not None and splits is None:
+            with self._analysing(features, *names) as store:
                 return write_scripted_report(
                     store,
-                    Path(template),
+                    Path(template).expanduser(),
                     names,
                     parameters or {},
-                    Path(out),
+                    folder,
                     path,
                     lambda name: size_curve(store, name, [], seed),
                     encoding,
                 )
-            if template is not None or parameters or (path and path.suffix != ".html"):
-                raise RefvarError(
-                    "--param and other endings than .html need --template, and --splits does not go with it."
-                )
-            results = overview(store, names, splits, seed)
-            return Page(store, results["size_curves"].get).write(
-                "sources.html", path or Path(out) / "report.html", **results
+        if template is not None or parameters or (path and path.suffix != ".html"):
+            raise RefvarError(
+                "--param and other endings than .html need --template, and --splits does not go with it."
             )
+        path = path or folder / "report.html"
+        check_output(path)
+        with self._store().using(features) as store:
+            warn_of_automatic_annotation(store, names)
+            overview = Overview(store, names, splits, seed)
+            with as_if_stored(store, overview.unstored):
+                page = Page(store, unstored=[run.name for run in overview.unstored])
+                return page.write("sources.html", path, **overview.variables())

@@ -1,5 +1,6 @@
 """Commands for the built-in sources and the two papers."""
 
+import textwrap
 from pathlib import Path
 from typing import Annotated
 
@@ -21,6 +22,8 @@ from refvar.cli.options import (
     show,
 )
 
+LINE_WIDTH = 78
+
 
 def reproduce(
     data: Data = None,
@@ -32,14 +35,16 @@ def reproduce(
     format: Format = None,
     output: Output = None,
 ) -> None:
-    """Reproduce both papers and write the report."""
+    """Reproduce both papers, write the report, and say what was found."""
     with connect(db) as database:
         figures = database.reproduce(data, out, splits=splits, seed=seed, training=training)
+        findings = "\n\n".join(textwrap.fill(sentence, LINE_WIDTH) for sentence in figures.attrs["findings"])
         if not (format or output):
             figures = database.sql(
                 "SELECT paper, verdict, count(*) AS figures FROM reproduction GROUP BY ALL ORDER BY ALL"
             )
         show(figures, format, output)
+    typer.echo(f"\n{findings}", err=bool(format or output))
 
 
 def init(data: Data = None, db: Db = DATABASE, format: Format = None, output: Output = None) -> None:

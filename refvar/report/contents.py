@@ -74,7 +74,7 @@ def _kind_by_title(path: Path) -> str:
         with path.open("rb") as file:
             head = file.read(HEAD_BYTES)
             for kind, title in TITLES.items():
-                if f"<title>{title}".encode() in head and b"Method and credit</h2>" in file.read():
+                if f"<title>{title}".encode() in head and b"Method and credit</h2>" in head + file.read():
                     return kind
     except OSError:
         pass

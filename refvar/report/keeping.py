@@ -38,7 +38,7 @@ class _Copies:
         )
 
     def add(self, names: Iterable[str], kind: str, page: str | None = None) -> Path:
-        """Returns where the page, or else the files, will be. A page alone stays in the folder, near what it links to."""
+        """Returns where the page, or else the files, will be. A page alone stays near what it links to."""
         contents = {name: (self.folder / name).read_bytes() for name in names}
         self.originals |= contents.keys()
         for number in count(1):
@@ -91,7 +91,9 @@ def write_report(
     for name in (*files, INDEX):
         check_output(folder / name, inputs)
     reports, copies = reports_in(folder, page), _Copies(folder)
-    replaced = {name for name in files if (folder / name).is_file() and not _holds(folder / name, files[name])}
+    replaced = {
+        name for name in files if (folder / name).is_file() and not _holds(folder / name, files[name])
+    }
     _keep_what_is_replaced(copies, reports, page, kind, replaced)
 
     earlier = reports.pop(page, Report(kind, {}))

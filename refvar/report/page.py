@@ -27,7 +27,11 @@ from refvar.tabular.text import codec_of
 TEMPLATES = Path(__file__).parent / "templates"
 ESCAPES: dict[str, Callable[[str], str]] = {"html": escape, "md": markdown_text, "tex": latex_text}
 MAX_SPELLED_OUT = 200
-KINDS = {"refvar/papers.html": "reproduction", "refvar/sources.html": "report", "refvar/explain.html": "regression"}
+KINDS = {
+    "refvar/papers.html": "reproduction",
+    "refvar/sources.html": "report",
+    "refvar/explain.html": "regression",
+}
 
 
 def _spelled_out(table: Table) -> str:

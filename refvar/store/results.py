@@ -7,11 +7,14 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.metadata import PackageNotFoundError, version
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from refvar.errors import RefvarError
 from refvar.resources import sql_text
 from refvar.store.connection import Store
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 RESULT_TABLES = (
     "split_results",
@@ -55,6 +58,12 @@ def library_versions() -> dict[str, str]:
         except PackageNotFoundError:
             continue
     return versions
+
+
+def result_rows(frame: "pd.DataFrame", columns: str) -> list[dict[str, Any]]:
+    """These columns of each row. `position` is its place in the frame."""
+    numbered = frame.assign(position=range(1, len(frame) + 1))
+    return cast(list[dict[str, Any]], numbered[columns.split()].to_dict("records"))
 
 
 def run_name(store: Store, analysis: str, source: str) -> str:

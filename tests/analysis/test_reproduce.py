@@ -1,11 +1,11 @@
 """One full run, held to reference values that were computed separately, in pandas."""
 
-import html
 import re
 
 import pytest
 
 import refvar
+from exhibits import check_exhibits
 from helpers import add_corpus, column, rows, value
 
 
@@ -106,7 +106,7 @@ def test_verdicts(papers):
     assert verdicts["WSJ categories"] == "differs"
 
 
-def test_every_exhibit_has_a_caption_files_and_sql_that_runs(papers, out):
+def test_every_exhibit_has_a_caption_files_and_sql_that_returns_it(papers, out):
     page = (out / "report.html").read_text()
     exhibits = re.findall(r'<figure id="(\w+)">(.*?)</figure>', page, re.S)
     assert len(exhibits) > 25 and "bound method" not in page
@@ -114,7 +114,7 @@ def test_every_exhibit_has_a_caption_files_and_sql_that_runs(papers, out):
         files = ("figures/{}.svg", "figures/{}.pdf") if "<img" in body else ("tables/{}.csv", "tables/{}.tex")
         assert all((out / file.format(name)).stat().st_size for file in files)
         assert "<figcaption>" in body
-        assert rows(papers, html.unescape(re.search(r"<pre><code>(.*)</code></pre>", body, re.S)[1]))
+    assert check_exhibits(papers, out / "report.html") == ([name for name, _ in exhibits], [])
 
 
 def test_the_report_needs_no_network(papers, out, browser):
@@ -124,7 +124,8 @@ def test_the_report_needs_no_network(papers, out, browser):
     assert [url for url in requested if not url.startswith("data:")] == [(out / "report.html").as_uri()]
     assert page.evaluate("[...document.images].filter(image => image.naturalWidth > 0).length") >= 10
     assert "held-out diffusion" in page.inner_text("[id='2024_paired_tests']")
-    assert "H6, contradicted" in page.inner_text(".findings")
+    assert "GPT-4 is closer to people than to the corpus" in page.inner_text(".findings")
+    assert "H6, contradicted" in page.inner_text("main")
 
 
 def test_a_second_run_repeats_the_first_and_leaves_the_users_things(db, tmp_path):

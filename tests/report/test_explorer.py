@@ -40,7 +40,11 @@ def page(browser, report):
 def test_the_menus_and_the_numbers_agree_after_back_and_reload(page, tmp_path):
     def state():
         menus = page.eval_on_selector_all("[name=band]", "menus => menus.map((menu) => menu.value)")
-        return menus, page.locator("td.number").first.inner_text(), page.inner_text(".chosen")
+        return (
+            menus,
+            page.locator("tr:has(td:text-is('name')) .number").first.inner_text(),
+            page.inner_text(".chosen"),
+        )
 
     assert state() == (["", ""], "11", "Counted over all categories.")
     page.select_option("[name=band]", "10")

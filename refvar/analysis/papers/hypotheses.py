@@ -5,7 +5,7 @@ permutation test gives p < 0.05 or its 95% interval lies above zero, and contrad
 below zero. Otherwise it is inconclusive.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 import numpy as np
 from scipy import stats
@@ -70,8 +70,8 @@ class _Tests:
             "mean JSD of all pairs minus matching pairs",
             Interval(every.mean - matching.mean, np.nan, np.nan),
             p_value,
-            f"Median JSD is {matching.quantile(0.5):.3f} over {matching.size:,.0f} matching {pairs}, and "
-            f"{every.quantile(0.5):.3f} over all {every.size:,.0f}.",
+            f"The median JSD is {matching.quantile(0.5):.3f} for the {matching.size:,.0f} {pairs} that match, "
+            f"and {every.quantile(0.5):.3f} for all {every.size:,.0f} pairs.",
         )
 
     def _shuffled_within(self) -> np.ndarray:
@@ -175,9 +175,9 @@ class _Tests:
             "H6" if mean_over == "categories" else "H6, weighted",
             f"mean JSD over {mean_over}: human-LLM minus corpus-LLM",
             closer,
-            "Mean JSD is "
-            + ", ".join(f"{found['mean']:.4f} for {pair}" for pair, found in means.items())
-            + ".",
+            f"The LLM's mean JSD is {means['human-LLM']['mean']:.4f} from people and "
+            f"{means['corpus-LLM']['mean']:.4f} from the corpus; the corpus is "
+            f"{means['corpus-human']['mean']:.4f} from people.",
         )
 
     def llm_descriptions(self, llm: Answers) -> None:
@@ -197,6 +197,21 @@ class _Tests:
             lambda weights: share(llm, weights) - share(self.people, weights),
             f"Descriptions are {shares[0]:.1%} of the LLM's answers and {shares[1]:.1%} of people's.",
         )
+
+
+def reasons_left_out(results: Results, forms: Collection[str]) -> dict[str, str]:
+    """A sentence for each hypothesis that `run_hypotheses` did not give in these results."""
+    given = {row["hypothesis"] for row in results["hypothesis_results"]}
+    reasons = {}
+    for name in (name for name in CLAIMS if name not in given):
+        if name in FORM_NEEDED and FORM_NEEDED[name] not in forms:
+            needed = f"the form {FORM_NEEDED[name]}, which is not among the forms that are counted"
+        elif name in ("H6", "H7"):
+            needed = "a human experiment and an LLM experiment on the same corpus, both named in one report"
+        else:
+            needed = "the form that the corpus had in each slot, which this source does not give"
+        reasons[name] = f"{name} needs {needed}."
+    return reasons
 
 
 def run_hypotheses(data: Aligned, seed: int) -> Results:

@@ -1,4 +1,4 @@
-"""Runs both papers' analyses on the built-in sources, and stores them as the run `papers`."""
+"""Runs both papers' analyses on the built-in sources, and stores them as the run `papers`, with a leaderboard."""
 
 import csv
 from dataclasses import asdict
@@ -10,12 +10,14 @@ from refvar.analysis.papers.aligned import Aligned, read_aligned
 from refvar.analysis.papers.findings import Findings
 from refvar.analysis.papers.hypotheses import run_hypotheses
 from refvar.analysis.papers.training import Evaluation, Settings, evaluate_learners
+from refvar.analysis.scoring.leaderboard import RESAMPLES, Scoring
 from refvar.maths.divergence import jsd, smoothed
 from refvar.store.connection import Store
-from refvar.store.results import Results, save_run
+from refvar.store.results import Results, Run, result_rows
 from refvar.vocabulary import BUILT_IN_SOURCES
 
 RUN = "papers"
+LEADERBOARD_RUN = "evaluate:wsj_human"
 # The categories that the papers work through: Table 3 in 2022, and H2 in 2024.
 EXAMPLE_2022 = "role=object | previous=description | animacy=other | sentence=same | paragraph=same"
 EXAMPLE_2024 = "role=subject | previous=pronoun | animacy=human | sentence=different | paragraph=same"
@@ -59,20 +61,32 @@ def _descriptive(store: Store, wsj: Aligned, vareg: Aligned) -> Results:
     return found.results
 
 
+def _leaderboard(store: Store, seed: int) -> Run:
+    scoring = Scoring(
+        store, ["wsj_gpt4"], "wsj_human", by_mention=False, partial=False, resamples=RESAMPLES, seed=seed
+    )
+    board, tests = scoring.leaderboard(), scoring.tests(every_pair=True)
+    results = {
+        "run_leaderboards": result_rows(board, "position predictor kind jsd low high n saw jsd_against_half"),
+        "run_paired_tests": result_rows(tests, "position a b difference low high n p_value p_holm"),
+    }
+    return Run(LEADERBOARD_RUN, ["wsj", "wsj_human", "wsj_gpt4"], seed, {"resamples": RESAMPLES}, [results])
+
+
 def run_papers(store: Store, settings: Settings) -> None:
     wsj = read_aligned(store, "wsj_human", "wsj_gpt4")
     evaluations = {
         corpus: Evaluation(store, corpus, f"{corpus}_human", settings) for corpus in ("wsj", "vareg")
     }
-    save_run(
-        store,
-        RUN,
-        BUILT_IN_SOURCES,
-        settings.seed,
-        asdict(settings) | {"catboost": {name: e.mode("catboost") for name, e in evaluations.items()}},
+    recorded = asdict(settings) | {"catboost": {name: e.mode("catboost") for name, e in evaluations.items()}}
+    parts = [
         evaluate_learners(evaluations["wsj"], EXAMPLE_2022),
         evaluate_learners(evaluations["vareg"]),
         run_hypotheses(wsj, settings.seed),
         _descriptive(store, wsj, read_aligned(store, "vareg_human")),
         printed_figures(),
-    )
+    ]
+    leaderboard = _leaderboard(store, settings.seed)
+    with store.transaction():
+        Run(RUN, list(BUILT_IN_SOURCES), settings.seed, recorded, parts).save(store)
+        leaderboard.save(store)

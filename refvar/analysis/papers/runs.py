@@ -1,4 +1,4 @@
-"""Runs an analysis of any source, and stores it under a name that a later run of the same replaces."""
+"""Runs an analysis of any source, under a name that a later run of the same replaces."""
 
 from dataclasses import asdict
 
@@ -7,7 +7,7 @@ from refvar.analysis.papers.hypotheses import run_hypotheses
 from refvar.analysis.papers.training import Evaluation, Settings, evaluate_learners
 from refvar.errors import RefvarError
 from refvar.store.connection import Store
-from refvar.store.results import run_name, save_run
+from refvar.store.results import Run, run_name, save_run
 from refvar.store.sources import corpus_of, experiments_on, kind_of
 
 
@@ -25,8 +25,7 @@ def store_training(store: Store, source: str, against: str | None, settings: Set
     return run
 
 
-def store_hypotheses(store: Store, experiment: str, llm: str | None, seed: int) -> str:
+def hypotheses_run(store: Store, experiment: str, llm: str | None, seed: int) -> Run:
     data, run = read_aligned(store, experiment, llm), run_name(store, "hypotheses", experiment)
     sources = {str(corpus_of(store, experiment)), experiment, llm or experiment}
-    save_run(store, run, sources, seed, {"llm": llm}, run_hypotheses(data, seed))
-    return run
+    return Run(run, sorted(sources), seed, {"llm": llm}, [run_hypotheses(data, seed)])

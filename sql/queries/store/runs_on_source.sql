@@ -1,10 +1,5 @@
 -- The runs to delete with a source. A built-in source is reloaded often, so its runs stay, and its fingerprint
--- tells whether they are stale. Its comparisons, curves and leaderboards take seconds to compute again, and go.
+-- tells whether they are stale.
 SELECT run_sources.run FROM run_sources
 INNER JOIN source_records ON run_sources.source = source_records.source
-WHERE
-    run_sources.source = $source
-    AND (
-        source_records.origin NOT IN ('tallies', 'full')
-        OR regexp_matches(run_sources.run, '^(compare|curve|evaluate)[/:]')
-    )
+WHERE run_sources.source = $source AND source_records.origin NOT IN ('tallies', 'full')
