@@ -2,11 +2,11 @@
 
 import atexit
 import logging
-import os
 import re
 import shutil
 import tempfile
 import time
+from functools import cache
 from pathlib import Path
 
 import duckdb
@@ -18,25 +18,46 @@ from refvar.store.connection import Store, identifier, literal, plain_errors
 log = logging.getLogger("refvar")
 
 # DuckDB 2 otherwise writes files that a 1.4 client cannot open.
-CREATION_SETTINGS = {"storage_compatibility_version": "v1.0.0"}
+CREATION_OPTION = "STORAGE_VERSION 'v1.0.0'"
 LOCKED = re.compile(r"could not set lock|already open|used by another process", re.IGNORECASE)
 # In seconds. The wait outlasts a process that holds the file only to store something, such as an LLM's reply.
 LOCK_WAIT = 5.0
 LOCK_POLL = 0.02
 
 
-def _connection(
-    path: Path, read_only: bool, wait: float, settings: dict[str, str]
-) -> duckdb.DuckDBPyConnection:
+class OpenInThisProgram(RefvarError):
+    """The file is held by a DuckDB connection that refvar did not make, or by a result that is still being read."""
+
+
+def database_name(path: Path) -> str:
+    """What DuckDB calls the file when it is opened directly, so that the same SQL works in every client."""
+    stem = next((part for part in path.name.split(".") if part), "refvar")
+    return f"{stem}_db" if stem.lower() in ("main", "temp", "system") else stem
+
+
+def _attach_when_free(root: Store, path: Path, option: str, wait: float) -> None:
     """Waits up to `wait` seconds for another process to let go of the file."""
     started, has_said = time.monotonic(), False
+    # Left to guess the type, DuckDB takes a CSV or Parquet file for a database in memory, where a load would be lost.
+    attach = f"ATTACH {literal(str(path))} AS {identifier(database_name(path))} (TYPE duckdb, {option})"
     while True:
         try:
-            return duckdb.connect(str(path), read_only=read_only, config=dict(settings))
+            root.connection.execute(attach)
+            return
         except duckdb.Error as error:
-            if not LOCKED.search(str(error)):
+            message = str(error)
+            if "file handle conflict" in message:
+                raise OpenInThisProgram(
+                    f"{path} is in use elsewhere in this program. Close your own DuckDB connection to it or pass "
+                    "that to refvar.connect, and finish reading any Arrow stream."
+                ) from error
+            if "not a valid DuckDB database" in message:
+                raise RefvarError(
+                    f"{path} is not a DuckDB database. Give --db a name ending in .duckdb."
+                ) from error
+            if not LOCKED.search(message):
                 raise RefvarError(f"Cannot open {path}: {error}") from error
-            holder, waited = re.search(r"PID \d+", str(error)), time.monotonic() - started
+            holder, waited = re.search(r"PID \d+", message), time.monotonic() - started
             locked = f"{path} is locked by another process{f' ({holder[0]})' if holder else ''}."
             if waited >= wait:
                 raise RefvarError(
@@ -48,18 +69,8 @@ def _connection(
         time.sleep(LOCK_POLL)
 
 
-def _connect(path: Path, read_only: bool, wait: float, **settings: str) -> Store:
-    connection = _connection(path, read_only, wait, settings)
-    if not connection.execute("SELECT path FROM duckdb_databases() WHERE path IS NOT NULL").fetchall():
-        # DuckDB opens a CSV or Parquet file as a database in memory, where a load would be lost.
-        connection.close()
-        raise RefvarError(
-            f"{path} is a data file, not a DuckDB database. Give --db a name ending in .duckdb."
-        )
-    store = Store(connection)
-    if limit := os.environ.get("REFVAR_MEMORY_LIMIT"):
-        store.execute(f"SET memory_limit = {literal(limit)}")
-    return store
+def detach(root: Store, path: Path) -> None:
+    root.execute(f"DETACH DATABASE IF EXISTS {identifier(database_name(path))}")
 
 
 def _upgrade(store: Store) -> None:
@@ -71,50 +82,62 @@ def _upgrade(store: Store) -> None:
             reinstall_everything(store)
 
 
-def _upgrade_file(path: Path, **settings: str) -> None:
-    store = _connect(path, read_only=False, wait=0, **settings)
-    with store.connection:
-        _upgrade(store)
+def _attach_and_check(root: Store, path: Path, option: str, *, create: bool, wait: float) -> bool:
+    """Whether the file is attached. It is not if it needs an upgrade, but is only to be read."""
+    _attach_when_free(root, path, option, wait)
+    is_ready = False
+    try:
+        with root.connection.cursor() as cursor:
+            store = Store(cursor)
+            store.execute(f"USE {identifier(database_name(path))}")
+            meta = migrations.stored_meta(store)
+            if not meta and not create:
+                raise RefvarError(
+                    f"{path} has no refvar tables. Run `refvar init`, or name another with --db."
+                )
+            is_ready = migrations.is_current(meta)
+            if not is_ready and option != "READ_ONLY":
+                _upgrade(store)
+                is_ready = True
+    finally:
+        if not is_ready:
+            detach(root, path)
+    return is_ready
 
 
-def _upgraded_copy(path: Path) -> Path:
+def _upgrade_file(root: Store, path: Path) -> None:
+    _attach_and_check(root, path, "READ_WRITE", create=False, wait=0)
+    detach(root, path)
+
+
+@cache
+def _temporary_copy(path: Path, changed_at: tuple[tuple[Path, int], ...]) -> Path:
+    """One copy for each state of the file and its log."""
     log.warning("%s is from another release and cannot be written to, so a temporary copy is read.", path)
     folder = Path(tempfile.mkdtemp(prefix="refvar-"))
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    for part in (path, path.with_name(f"{path.name}.wal")):
-        if part.exists():
-            shutil.copyfile(part, folder / part.name)
-    _upgrade_file(folder / path.name)
+    for part, _ in changed_at:
+        shutil.copyfile(part, folder / part.name)
     return folder / path.name
 
 
-def open_file(path: Path, *, read_only: bool, create: bool, wait: float = LOCK_WAIT) -> Store:
-    """The database at `path`, at this release's format, after up to `wait` seconds if it is locked."""
+def attach(root: Store, path: Path, *, read_only: bool, create: bool, wait: float) -> None:
+    """Attach the file at this release's format, after up to `wait` seconds if it is locked."""
+    option = "READ_ONLY" if read_only else "READ_WRITE"
     if not path.exists():
         if not create or read_only:
             raise RefvarError(f"There is no database at {path}. Run `refvar init`, or name one with --db.")
         path.parent.mkdir(parents=True, exist_ok=True)
-        _upgrade_file(path, **CREATION_SETTINGS)
-
-    store = _connect(path, read_only, wait)
+        option = CREATION_OPTION
+    if _attach_and_check(root, path, option, create=create, wait=wait):
+        return
     try:
-        meta = migrations.stored_meta(store)
-        if not meta and not create:
-            raise RefvarError(f"{path} has no refvar tables. Run `refvar init`, or name another with --db.")
-        if not read_only:
-            _upgrade(store)
-        if not read_only or migrations.is_current(meta):
-            return store
-    except BaseException:
-        store.connection.close()
-        raise
-
-    store.connection.close()
-    try:
-        _upgrade_file(path)
+        _upgrade_file(root, path)
     except RefvarError:
-        path = _upgraded_copy(path)
-    return _connect(path, read_only, wait)
+        parts = [part for part in (path, path.with_name(f"{path.name}.wal")) if part.exists()]
+        path = _temporary_copy(path, tuple((part, part.stat().st_mtime_ns) for part in parts))
+        _upgrade_file(root, path)
+    _attach_when_free(root, path, option, wait)
 
 
 def open_memory() -> Store:

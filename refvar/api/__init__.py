@@ -24,13 +24,14 @@ class Database(Explaining, Predicting, Labelling):
         """The verbs for running a study: from design and page to import_answers, ask and review."""
         from refvar.study.api import Studies
 
-        return Studies(self._store, self._holding)
+        return Studies(self._session)
 
 
 def connect(target: Target = None, *, read_only: bool = False, schema: str | None = None) -> Database:
     """The database at `target`: a path, `:memory:`, or your DuckDB connection.
 
-    The default is $REFVAR_DB, then refvar.duckdb. `read_only` lets other programs read the file meanwhile. In a
+    The default is $REFVAR_DB, then refvar.duckdb. The file is locked only during a call, and against readers only
+    to write. `read_only` refuses every change, and keeps other programs from writing until `close`. In a
     connection, refvar keeps to a `schema` of its own, named refvar by default.
     """
     return Database(target, read_only=read_only, schema=schema)

@@ -14,6 +14,7 @@ from refvar.arguments import listed, names_in
 from refvar.errors import RefvarError, check_choice
 from refvar.outputs import check_output
 from refvar.resources import sql_text
+from refvar.store.access import reading, writing, writing_if_possible
 from refvar.store.automatic import warn_of_automatic_annotation
 from refvar.store.connection import Store
 from refvar.store.left_out import warn_of_left_out
@@ -36,6 +37,7 @@ class Analyses(Sources):
             yield store
 
     @writes_files
+    @writing
     def reproduce(
         self,
         data: str | Path | None = None,
@@ -71,6 +73,7 @@ class Analyses(Sources):
         figures.attrs["findings"] = opening
         return figures
 
+    @reading
     def compare(
         self,
         a: str,
@@ -95,6 +98,7 @@ class Analyses(Sources):
         found.categories.attrs["summary"] = found.summary.to_dict("records")
         return found.summary if summary else found.categories
 
+    @writing
     def train(
         self,
         source: str,
@@ -119,6 +123,7 @@ class Analyses(Sources):
         return self._store().frame(sql_text("analysis/training_scores"), {"run": run})
 
     @writes_files
+    @reading
     def evaluate(
         self,
         *predictors: Any,
@@ -183,6 +188,7 @@ class Analyses(Sources):
                 write_for_paper(Path(out).expanduser(), table, board, scoring.slots())
             return scoring.slots(top) if show == "worst" else getattr(scoring, show)()
 
+    @reading
     def intervals(self, source: str, *, features: str | None = None) -> pd.DataFrame:
         """Each category of `source` with 95% Dirichlet intervals, and shrunk toward coarser categories.
 
@@ -193,6 +199,7 @@ class Analyses(Sources):
         with self._analysing(features, source) as store:
             return intervals(store, source)
 
+    @reading
     def curve(
         self, source: str, sizes: Sequence[int] = (), *, features: str | None = None, seed: int = 0
     ) -> pd.DataFrame:
@@ -206,6 +213,7 @@ class Analyses(Sources):
             return size_curve(store, source, list(sizes), seed)
 
     @writes_files
+    @writing_if_possible
     def report(
         self,
         *sources: str,

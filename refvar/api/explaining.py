@@ -11,6 +11,7 @@ from refvar.api.guarding import writes_files
 from refvar.arguments import comma_separated
 from refvar.errors import RefvarError, check_choice
 from refvar.resources import sql_text
+from refvar.store.access import reading, writing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,6 +21,7 @@ TABLES = ("coefficients", "tests", "groups", "fit", "collinearity", "weights", "
 
 class Explaining(Analyses):
     @writes_files
+    @writing
     def explain(
         self,
         source: str,
@@ -64,6 +66,7 @@ class Explaining(Analyses):
             }
         return table
 
+    @reading
     def suggest_features(
         self, source: str, candidates: str | Sequence[str] | None = None, *, features: str | None = None
     ) -> pd.DataFrame:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from refvar.api.querying import Querying
 from refvar.resources import sql_text
+from refvar.store.access import writing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -17,9 +18,9 @@ log = logging.getLogger("refvar")
 
 class Labelling(Querying):
     def _label_summary(self, source: str) -> pd.DataFrame:
-        self._unsaid.clear()
         return self._store().frame(sql_text("answers/label_summary"), {"source": source})
 
+    @writing
     def label(self, source: str, model: str | None = None, **endpoint: Any) -> pd.DataFrame:
         """Label the strings of `source` again, by rules or by the LLM `model` at `endpoint`. Corrections stay."""
         from refvar.answers.labelling import label_again
@@ -30,6 +31,7 @@ class Labelling(Querying):
         store_labelled(self._store(), written)
         return self._label_summary(source)
 
+    @writing
     def review(
         self,
         source: str,

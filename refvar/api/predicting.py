@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from refvar.api.analyses import Analyses
 from refvar.arguments import names_in
 from refvar.errors import RefvarError
+from refvar.store.access import reading
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,6 +34,7 @@ def _loaded(saved: str | Path | Predictor, language_model: str | Path | None) ->
 
 
 class Predicting(Analyses):
+    @reading
     def fit(
         self,
         learn_from: str | Sequence[str],
@@ -56,6 +58,7 @@ class Predicting(Analyses):
                 fit(store, experiments, blind=blind, language_model=_found(language_model), seed=seed)
             )
 
+    @reading
     def predict(
         self,
         source: str,

@@ -14,6 +14,7 @@ from refvar.arguments import comma_separated, listed
 from refvar.columns import FEATURES
 from refvar.errors import RefvarError
 from refvar.resources import sql_text
+from refvar.store.access import reading, writing
 from refvar.store.left_out import warn_of_left_out
 from refvar.vocabulary import BUILT_IN_SOURCES, STANDARD_INVENTORY
 
@@ -24,6 +25,7 @@ log = logging.getLogger("refvar")
 
 
 class Sources(Querying):
+    @writing
     def init(self, data: str | Path | None = None) -> pd.DataFrame:
         """Load the built-in sources, from the bundled tallies or the full data in the folder `data`."""
         from refvar.readers.built_in.sources import load_built_in
@@ -34,6 +36,7 @@ class Sources(Querying):
             {"names": list(BUILT_IN_SOURCES)},
         )
 
+    @writing
     def load(
         self,
         data: str | Path | Sequence[str | Path] | pd.DataFrame,
@@ -94,9 +97,9 @@ class Sources(Querying):
         inputs = (
             data if isinstance(data, pd.DataFrame) else [Path(path).expanduser() for path in listed(data)]
         )
-        self._unsaid.clear()
         return load_source(store, inputs, request)
 
+    @writing
     def drop(self, *names: str) -> None:
         """Delete the sources with these `names`, and the results that were computed from them.
 
@@ -107,8 +110,8 @@ class Sources(Querying):
 
         with keeping_answers(self._store(), names):
             drop_sources(self._store(), names)
-        self._unsaid.clear()
 
+    @reading
     def features(self) -> pd.DataFrame:
         """The feature sets, each with its forms and its condition."""
         return self._store().frame(
@@ -116,6 +119,7 @@ class Sources(Querying):
             " FROM feature_set_records ORDER BY 1"
         )
 
+    @writing
     def add_features(
         self,
         name: str,
@@ -135,7 +139,6 @@ class Sources(Querying):
 
         definition = ", ".join(FEATURES if by is None else listed(by))
         add_feature_set(self._store(), name, definition, ", ".join(listed(forms)), where, replace)
-        self._unsaid.clear()
         with self._store().using(name) as store:
             summary = store.frame(sql_text("featuresets/summary"))
             warn_of_left_out(
@@ -145,13 +148,14 @@ class Sources(Querying):
             log.warning("No source has anything that %s counts.", name)
         return summary
 
+    @writing
     def drop_features(self, name: str) -> None:
         """Delete the feature set `name`, and the results that were computed with it."""
         from refvar.featuresets.stored import drop_feature_set
 
         drop_feature_set(self._store(), name)
-        self._unsaid.clear()
 
+    @reading
     def export_sql(
         self,
         view: str | None = None,
@@ -202,6 +206,7 @@ class Sources(Querying):
         return export_sql(store, view, dialect, features, schema, tables or {}, plain)
 
     @writes_files
+    @reading
     def export(self, folder: str | Path, *, replace: bool = False) -> pd.DataFrame:
         """Write the tables, less a study's private columns, as Parquet in `folder`. `replace` overwrites files."""
         from refvar.export.parquet import export_parquet

@@ -10,6 +10,8 @@ from refvar.api import Database, connect
 from refvar.cli.guarding import noting_files_opened
 from refvar.cli.options import DATABASE, Db, Encoding, Features, Format, Frame, Output, reads, show
 from refvar.errors import RefvarError
+from refvar.store.access import Lock
+from refvar.store.connection import Store
 from refvar.tabular.formats import Table
 from refvar.tabular.text import lines_of
 
@@ -28,13 +30,12 @@ def sql(
     if (query is None) == (file is None):
         raise RefvarError("Give either a query or -f FILE.")
     text = "".join(lines_of(file, encoding)) if file else sys.stdin.read() if query == "-" else str(query)
-    with connect(db, read_only=not write) as database:
+    with connect(db, read_only=not write) as database, database._session.call(Lock.READ):
         database._say_what_is_left_out(text, features)
-        with database._store().using(features) as store:
+        with database._store().using(features) as store, noting_files_opened(store, output):
             # Plain rows, since importing pandas would take longer than most queries.
-            with noting_files_opened(store, output):
-                table = Table(*store.columns_and_rows(text))
-            show(table, format, output)
+            table = Table(*database._session.run(text, Store.columns_and_rows))
+    show(table, format, output)
 
 
 @reads

@@ -22,6 +22,10 @@ OWN_ERROR = "Invalid Input Error: refvar: "
 OUT_OF_MEMORY = re.compile(r"^Out of Memory Error|(?:allocate|pin) (?:block|data) of size .* used\)")
 
 
+class ReadOnlyError(RefvarError):
+    """A statement would have changed a database that is open only for reading."""
+
+
 def identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
@@ -77,8 +81,10 @@ def plain_errors() -> Iterator[None]:
     except duckdb.Error as error:
         message = str(error).strip()
         if "read-only mode" in message:
-            message = "The database is open read-only. To change it, add --write (Python: read_only=False)."
-        elif OUT_OF_MEMORY.search(message):
+            raise ReadOnlyError(
+                "The database is open read-only. To change it, add --write (Python: read_only=False)."
+            ) from error
+        if OUT_OF_MEMORY.search(message):
             message = _out_of_memory(message)
         raise RefvarError(message.removeprefix(OWN_ERROR)) from error
 

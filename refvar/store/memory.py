@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 import pyarrow as pa
 
 from refvar.errors import RefvarError
+from refvar.store.access import IDLE_DATABASE
 from refvar.store.connection import Store, literal
 from refvar.tabular.files import ROW_GROUP
 
@@ -55,7 +56,8 @@ def _unless_locked(store: Store, name: str, value: str) -> Iterator[None]:
 def bounded_memory(store: Store) -> Iterator[None]:
     """Lower limits stay. So do all where data cannot move to disk, or where the settings are locked."""
     can_spill = _setting(store, "temp_directory") and not store.value(
-        "SELECT count(*) FROM duckdb_databases() WHERE path IS NULL AND NOT internal"
+        "SELECT count(*) FROM duckdb_databases() WHERE path IS NULL AND NOT internal AND database_name <> ?",
+        [IDLE_DATABASE],
     )
     with ExitStack() as changes:
         if can_spill and _mebibytes(_setting(store, "memory_limit")) > LOAD_MEBIBYTES:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from refvar.errors import RefvarError
 from refvar.resources import sql_text
+from refvar.store.access import Lock, writing
 from refvar.study.collect.verbs import Collecting
 from refvar.study.collected import publish, written_in_study
 from refvar.study.design.verbs import Designing
@@ -26,9 +27,10 @@ class Studies(Designing, Collecting, Asking):
 
         Its files are read, or written if it has none. `encoding` is that of its topics.csv, if it is not UTF-8.
         """
-        if path is not None:
-            point_to(self._store(), name, Path(path).expanduser(), encoding)
-        return Path(stored_study(self._store(), name).folder)
+        with self._session.call(Lock.READ if path is None else Lock.WRITE):
+            if path is not None:
+                point_to(self._store(), name, Path(path).expanduser(), encoding)
+            return Path(stored_study(self._store(), name).folder)
 
     def _published(self, study: Study) -> pd.DataFrame:
         if not publish(self._store(), study):
@@ -37,6 +39,7 @@ class Studies(Designing, Collecting, Asking):
             )
         return self._store().frame(sql_text("study/form_summary"), {"study": study.name})
 
+    @writing
     def label(
         self, name: str, model: str | None = None, *, encoding: str | None = None, **endpoint: Any
     ) -> pd.DataFrame:
@@ -50,6 +53,7 @@ class Studies(Designing, Collecting, Asking):
         label_again(self._store(), written_in_study(self._store(), study), model, endpoint)
         return self._published(study)
 
+    @writing
     def review(
         self,
         name: str,

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 
+from refvar.store.access import HoldsTheDatabase
 from refvar.store.connection import Store
 from refvar.study.collected import publish, written_in_study
 from refvar.study.model import Study
@@ -14,8 +15,8 @@ Holding = Callable[[float], AbstractContextManager[Store]]
 
 
 class StudyVerbs:
-    def __init__(self, store: Callable[[], Store], holding: Holding) -> None:
-        self._store, self._holding = store, holding
+    def __init__(self, session: HoldsTheDatabase) -> None:
+        self._session, self._store = session, session.store
 
     def _label_new_and_publish(self, study: Study) -> None:
         from refvar.answers.labelling import label_with_rules

@@ -1,6 +1,4 @@
 import shutil
-import subprocess
-import sys
 
 import duckdb
 import pytest
@@ -62,14 +60,6 @@ def test_a_data_file_is_no_database(tmp_path):
     (tmp_path / "table.csv").write_text("a,b\n1,2\n")
     with pytest.raises(refvar.RefvarError, match="not a DuckDB database"):
         refvar.connect(tmp_path / "table.csv").init()
-
-
-def test_a_locked_file_gets_a_short_message(db):
-    db.sql("SELECT 1")
-    command = [sys.executable, "-m", "refvar", "sql", "SELECT 1", "--db", db._target]
-    result = subprocess.run(command, capture_output=True, text=True)
-    assert result.returncode == 1
-    assert "locked by another process" in result.stderr and result.stderr.count("\n") == 1
 
 
 def test_a_failed_replacement_keeps_the_old_data(empty_db):

@@ -71,7 +71,7 @@ def empty_db(shared_db):
 
 def ask_without_publishing(database, job):
     database._store(create=True)
-    return ask(database._holding, lambda _: job, lambda _: None)
+    return ask(database._session.step, lambda _: job, lambda _: None)
 
 
 @pytest.fixture
@@ -463,7 +463,8 @@ from refvar.study.llm.asking import ask
 path, job = pickle.load(sys.stdin.buffer)
 database = refvar.connect(path)
 database._store(create=True)
-ask(database._holding, lambda _: job, print)
+database.close()
+ask(database._session.step, lambda _: job, print)
 """
 
 

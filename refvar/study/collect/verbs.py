@@ -9,6 +9,7 @@ import pandas as pd
 
 from refvar.arguments import listed
 from refvar.resources import sql_text
+from refvar.store.access import writing
 from refvar.study import backup
 from refvar.study.collect.importing import import_answers
 from refvar.study.collect.page import write_pages
@@ -20,6 +21,7 @@ from refvar.study.verbs import StudyVerbs
 
 
 class Collecting(StudyVerbs):
+    @writing
     def page(
         self,
         name: str,
@@ -44,6 +46,7 @@ class Collecting(StudyVerbs):
         refresh_preview(self._store(), name)
         return write_pages(study, Path(out or study.folder), route)
 
+    @writing
     def qualtrics(
         self,
         name: str,
@@ -63,6 +66,7 @@ class Collecting(StudyVerbs):
         refresh_preview(self._store(), name)
         return write_survey(study, Path(out or study.folder), completion)
 
+    @writing
     def import_answers(
         self,
         name: str,

@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from refvar.errors import RefvarError
+from refvar.store.access import writing
 from refvar.study.design import designing, redrawing
 from refvar.study.design.overwriting import check_is_own_folder
 from refvar.study.design.preview import write_preview
@@ -19,6 +20,7 @@ from refvar.study.verbs import StudyVerbs
 
 
 class Designing(StudyVerbs):
+    @writing
     def design(
         self,
         name: str,
@@ -55,6 +57,7 @@ class Designing(StudyVerbs):
             raise RefvarError("Give either --corpus, with any options for choosing texts, or --from alone.")
         return designing.coverage(store, name)
 
+    @writing
     def redraw(
         self, name: str, tags: str | Sequence[str] = (), *, encoding: str | None = None
     ) -> pd.DataFrame:

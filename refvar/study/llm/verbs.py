@@ -11,6 +11,7 @@ import pandas as pd
 
 from refvar.arguments import listed
 from refvar.errors import InputError
+from refvar.store.access import Lock
 from refvar.store.connection import Store
 from refvar.study.folder import INSTRUCTIONS_MARK, read_study
 from refvar.study.model import Study
@@ -65,8 +66,9 @@ class Asking(StudyVerbs):
             )
 
         if dry_run:
-            return asking.planned_requests(self._store(), job_in(self._store()))
-        result = asking.ask(self._holding, job_in, self._label_new_and_publish)
+            with self._session.call(Lock.WRITE):
+                return asking.planned_requests(self._store(), job_in(self._store()))
+        result = asking.ask(self._session.step, job_in, self._label_new_and_publish)
         if result["answers"].any():
             log.info("The answers are in the source %s.", written)
         elif result["stored"].any():
