@@ -10,6 +10,7 @@ from refvar.columns import NUMBER_TYPES
 from refvar.errors import RefvarError
 from refvar.export.portable import bytewise
 from refvar.featuresets.definition import FeatureSet
+from refvar.featuresets.numbers import LIKE_A_NUMBER, forget_explanations
 
 
 class Kind(Enum):
@@ -128,7 +129,11 @@ def _kind(node: exp.Expr) -> Kind:
             return _comparison(node)
         case exp.Add() | exp.Sub() | exp.Mul() | exp.Div() | exp.IntDiv() | exp.Mod():
             return _arithmetic(node)
-        case exp.Neg() | exp.Abs() | exp.Least() | exp.Greatest():
+        case exp.Least() | exp.Greatest():
+            kind = _expect(node, parts, *NUMBERS, Kind.TEXT)
+            node.meta["orders_text"] = kind is Kind.TEXT
+            return kind
+        case exp.Neg() | exp.Abs():
             return _expect(node, parts, *NUMBERS)
         case exp.Floor() | exp.Ceil() if len(parts) == 1:
             _expect(node, parts, *NUMBERS)
@@ -151,6 +156,9 @@ def _kind(node: exp.Expr) -> Kind:
             return Kind.INTEGER
         # A backslash in a pattern is an escape everywhere but in DuckDB.
         case exp.Like() if node.expression.is_string and "\\" not in node.expression.name:
+            _expect(node, parts, Kind.TEXT)
+            return Kind.BOOLEAN
+        case exp.RegexpLike() if node.expression.name == LIKE_A_NUMBER:
             _expect(node, parts, Kind.TEXT)
             return Kind.BOOLEAN
         case exp.StartsWith() | exp.Contains():
@@ -178,6 +186,7 @@ def _portable(what: str, original: exp.Expr, dialect: str, *accepted: Kind) -> e
             "as a column of your table."
         ) from None
     for node in reversed(list(value.dfs())):
+        forget_explanations(node)
         if dialect == "postgres" and node.meta.get("orders_text"):
             node.set("this", bytewise(node.this))
         elif dialect == "spark" and node.meta.get("reads_number"):

@@ -14,15 +14,12 @@ from refvar.export.portable_features import portable_features
 from refvar.export.tables import CHAIN_RULES, MAPPING_TABLES, columns_of, laid_out_like, rows_of, table_names
 from refvar.featuresets.definition import FeatureSet, stored_feature_set
 from refvar.featuresets.instantiate import standard_views, views_for
-from refvar.featuresets.views import View, inlined, references
+from refvar.featuresets.views import LIVE_TALLIES, View, inlined, references
 from refvar.store.connection import Store, identifier, literal, values_sql
 from refvar.store.inventories import declared_labels, own_labels, read_inventory
 
 # The prefix by which a step reads the table that it stands in for.
 UNCHECKED = "unchecked_"
-LIVE_TALLIES = View(
-    "stored_tallies", "Internal. The tallies, counted live.", exp.select("*").from_("fresh_tallies")
-)
 
 
 def comment_lines(text: str) -> str:

@@ -7,10 +7,10 @@ from sqlglot import exp
 
 from refvar import resources
 from refvar.export.portable import name_parts, translated
-from refvar.export.query import LIVE_TALLIES, comment_lines, exported_features
+from refvar.export.query import comment_lines, exported_features
 from refvar.export.tables import MAPPING_TABLES, columns_of, rows_of, table_names
 from refvar.featuresets.instantiate import standard_views, views_for
-from refvar.featuresets.views import View, in_dependency_order, references
+from refvar.featuresets.views import LIVE_TALLIES, View, in_dependency_order, references
 from refvar.store.connection import Store, values_sql
 
 Schema = list[exp.Identifier]

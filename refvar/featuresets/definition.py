@@ -1,5 +1,6 @@
 """A feature set: what defines a category, and which forms and mentions are counted."""
 
+import logging
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -9,31 +10,28 @@ from sqlglot import exp
 
 from refvar.columns import ANNOTATIONS, ATTRIBUTES, FEATURES, GIVENNESS
 from refvar.errors import RefvarError, check_choice
+from refvar.featuresets.numbers import (
+    ORDERINGS,
+    check_compared_values,
+    finished,
+    is_quoted_number,
+    with_explanations,
+    with_numbers,
+)
 from refvar.featuresets.views import column_comments
+from refvar.resources import sql_text
 from refvar.store.connection import Store
 from refvar.vocabulary import STANDARD_INVENTORY
+
+log = logging.getLogger("refvar")
 
 # What the entropy views, compare, intervals and evaluate put beside the features.
 COMPUTED_COLUMNS = {
     *("nats", "form_count", "forms_seen", "coverage", "n_a", "n_b"),
     *("jsd", "sampling_alone", "low", "high", "shrunk_p"),
 }
+CONTEXT_TABLES = ("mention_records", "slot_records")
 NAME = re.compile(r"[a-z][a-z0-9_]{0,39}")
-ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.IntDiv, exp.Mod, exp.Neg, exp.Pow)
-NUMERIC_FUNCTIONS = (exp.Floor, exp.Ceil, exp.Round, exp.Abs, exp.Ln, exp.Log, exp.Sqrt)
-
-
-def _is_used_as_number(column: exp.Expr) -> bool:
-    parent = column.parent
-    if isinstance(parent, exp.Paren):
-        return _is_used_as_number(parent)
-    if isinstance(parent, ARITHMETIC + NUMERIC_FUNCTIONS):
-        return True
-    others = [other for other in parent.iter_expressions() if other is not column] if parent else []
-    if isinstance(parent, exp.GT | exp.GTE | exp.LT | exp.LTE | exp.Between):
-        return not any(other.is_string for other in others)
-    compares = isinstance(parent, exp.EQ | exp.NEQ | exp.In | exp.Least | exp.Greatest | exp.Coalesce)
-    return compares and any(other.is_number for other in others)
 
 
 def further_column(name: str, holder: str = "extra") -> exp.Expr:
@@ -41,7 +39,6 @@ def further_column(name: str, holder: str = "extra") -> exp.Expr:
 
 
 def _users_column(column: exp.Column, *, of_answers_too: bool) -> exp.Expr:
-    """Users' columns are stored as text, where '9' > '20', so one used as a number is cast."""
     value = further_column(column.name.lower()).sql("duckdb")
     if of_answers_too:
         # One source may have the column for each answer, and another for each mention.
@@ -52,13 +49,7 @@ def _users_column(column: exp.Column, *, of_answers_too: bool) -> exp.Expr:
         value = f"lower({value})"
         for text in texts:
             text.set("this", text.name.lower())
-    number = f"nullif(nullif(trim({value}), ''), 'NA')"
-    if column.name.lower() in (annotation.name for annotation in ANNOTATIONS):
-        # A table may code its gender as 1 and 2. That must not stop a corpus that says Fem from loading.
-        number = f"CASE WHEN {number} < 'A' THEN {number} END"
-    return sqlglot.parse_one(
-        f"cast({number} AS DOUBLE)" if _is_used_as_number(column) else value, read="duckdb"
-    )
+    return finished(sqlglot.parse_one(value, read="duckdb"), column.name.lower())
 
 
 def parse_expressions(text: str) -> list[exp.Expr]:
@@ -81,8 +72,18 @@ def parse_expressions(text: str) -> list[exp.Expr]:
             raise RefvarError(
                 f"{expression.sql('duckdb')} must depend on its own row alone: no subquery, aggregate, "
                 "window, * or random number."
+                + (
+                    " To compare two columns, write greatest or least."
+                    if expression.find(exp.Max, exp.Min)
+                    else ""
+                )
             )
     return select.expressions
+
+
+def _is_beside_text(column: exp.Column) -> bool:
+    texts = [other for other in column.parent.iter_expressions() if other.is_string] if column.parent else []
+    return bool(texts) and not (isinstance(column.parent, ORDERINGS) and all(map(is_quoted_number, texts)))
 
 
 def _resolved(
@@ -92,27 +93,45 @@ def _resolved(
     for column in list(resolved.find_all(exp.Column)):
         name = column.name.lower()
         value = known[name] if name in known else _users_column(column, of_answers_too=of_answers_too)
-        beside_text = column.parent and any(other.is_string for other in column.parent.iter_expressions())
-        if isinstance(value, exp.Coalesce) and not beside_text:
+        if isinstance(value, exp.Coalesce) and not _is_beside_text(column):
             # A feature's value is text, but a condition may use it as the truth value or number that it was.
             value = value.this.this
-        column.replace(value.copy())
-    return resolved
+        column.replace(finished(value.copy()) if isinstance(value, exp.Coalesce) else value.copy())
+    return with_numbers(resolved)
 
 
 def _users_columns(store: Store, table: str) -> set[str]:
     return set(store.column(f"SELECT DISTINCT unnest(map_keys(extra)) FROM {table} WHERE extra IS NOT NULL"))
 
 
+def _column_names(expressions: list[exp.Expr]) -> set[str]:
+    return {column.name.lower() for expression in expressions for column in expression.find_all(exp.Column)}
+
+
+def _check_one_value_a_slot(store: Store, names: set[str]) -> None:
+    """Such a column is unknown to a feature set, which is of use only if another source has it."""
+    for name in sorted(names):
+        for source, slot, one, other in store.rows(sql_text("featuresets/varying_column"), {"name": name}):
+            cause = f"{name} varies within a slot of {source}: slot {slot} has {one!r} and {other!r}."
+            if not any(name in _users_columns(store, table) for table in CONTEXT_TABLES):
+                raise RefvarError(
+                    f"{cause} A feature set describes whole slots, so it cannot use {name}. `refvar explain` can, "
+                    "in --formula and --where, and so can the conditions of `refvar compare`."
+                )
+            log.warning("%s A feature set describes whole slots, so there it is unknown.", cause)
+
+
 def _check_columns(store: Store, expressions: list[exp.Expr], known: list[str], *tables: str) -> None:
-    named = {column.name.lower() for expression in expressions for column in expression.find_all(exp.Column)}
+    named = _column_names(expressions)
     known = [*known, *(column.name for column in ANNOTATIONS)]
-    if named - set(known):
+    if not named.issubset(known):
         available = known + sorted(
             set().union(*(_users_columns(store, table) for table in tables)) - set(known)
         )
         for name in sorted(named):
             check_choice("column", name, available)
+    for expression in expressions:
+        check_compared_values(expression)
 
 
 def _parse_condition(text: str) -> exp.Expr:
@@ -153,12 +172,7 @@ class FeatureSet:
         if where is None:
             return cls(features, inventory)
         # Where a feature has a column's name, the condition means the column, which may be NULL.
-        columns = {
-            column.name.lower()
-            for one in parse_expressions(definition)
-            for column in one.find_all(exp.Column)
-        }
-        columns |= {column.name for column in ANNOTATIONS}
+        columns = _column_names(parse_expressions(definition)) | {column.name for column in ANNOTATIONS}
         own = {name: value for name, value in features.items() if name not in columns}
         return cls(features, inventory, _resolved(_parse_condition(where), own | attributes))
 
@@ -168,6 +182,11 @@ class FeatureSet:
 
     def only(self, names: list[str]) -> "FeatureSet":
         return replace(self, features={name: self.features[name] for name in names})
+
+    def explained(self) -> "FeatureSet":
+        """The same set, whose errors name the source, the column and the value."""
+        features = {name: with_explanations(value) for name, value in self.features.items()}
+        return replace(self, features=features, where=self.where and with_explanations(self.where))
 
     def filter_reason(self) -> exp.Expr:
         """Why a row of contexts is left out by `where`, or NULL. A row for which it is unknown is left out."""
@@ -183,12 +202,19 @@ class FeatureSet:
             | {name: exp.column(name) for name in (*ATTRIBUTES, "participant")}
             | dict(further or {})
         )
-        _check_columns(store, expressions, list(known), "mention_records", "slot_records", "response_records")
+        _check_columns(store, expressions, list(known), *CONTEXT_TABLES, "response_records")
         return [_resolved(expression, known, of_answers_too=True) for expression in expressions]
 
     def condition(self, store: Store, text: str, further: Mapping[str, exp.Expr] | None = None) -> exp.Expr:
         """A user's filter on the observations view."""
-        return self.resolved(store, [_parse_condition(text)], further)[0]
+        [condition] = self.resolved(store, [_parse_condition(text)], further)
+        try:
+            store.rows(f"DESCRIBE SELECT 1 FROM observations WHERE {condition.sql('duckdb')}")
+        except RefvarError as error:
+            # DuckDB goes on to quote SQL that the user did not write.
+            cause = str(error).splitlines()[0].partition("Error: ")[2] or error
+            raise RefvarError(f"Cannot use the condition {text}: {cause}") from error
+        return condition
 
 
 def reserved_names(forms: list[str]) -> set[str]:
@@ -201,11 +227,11 @@ def check_new_definition(store: Store, definition: str, forms: list[str], where:
     """Refuse what would be unknown everywhere, or would hide a column that the views need."""
     expressions = parse_expressions(definition)
     names = [expression.alias_or_name.lower() for expression in expressions]
-    _check_columns(store, expressions, list(ATTRIBUTES), "mention_records", "slot_records")
-    if where is not None:
-        _check_columns(
-            store, [_parse_condition(where)], [*ATTRIBUTES, *names], "mention_records", "slot_records"
-        )
+    conditions = [] if where is None else [_parse_condition(where)]
+    named = _column_names(expressions) | (_column_names(conditions) - set(names))
+    _check_one_value_a_slot(store, named - set(ATTRIBUTES))
+    _check_columns(store, expressions, list(ATTRIBUTES), *CONTEXT_TABLES)
+    _check_columns(store, conditions, [*ATTRIBUTES, *names], *CONTEXT_TABLES)
     reserved = reserved_names(forms)
     for name, expression in zip(names, expressions, strict=True):
         if name in reserved and not (name == "document" and isinstance(expression, exp.Column)):

@@ -1,13 +1,19 @@
 """Creates and drops the schema of a feature set."""
 
+import logging
+
 from refvar.errors import RefvarError
 from refvar.featuresets.definition import NAME, check_new_definition, stored_feature_set
 from refvar.featuresets.installing import create_views, drop_objects, install_views
 from refvar.featuresets.instantiate import views_for
+from refvar.featuresets.upgrading import failing_sources, outdate_results, reads_users_columns, tally_digests
+from refvar.featuresets.views import LIVE_TALLIES
 from refvar.resources import sql_text
 from refvar.store.connection import Store, identifier, values_sql
 from refvar.store.inventories import own_labels, read_inventory
 from refvar.store.results import delete_runs
+
+log = logging.getLogger("refvar")
 
 
 def _uninstall(store: Store, name: str) -> None:
@@ -15,7 +21,7 @@ def _uninstall(store: Store, name: str) -> None:
     store.execute(f"DROP TABLE IF EXISTS {identifier(store.schema_of(name))}.stored_tallies")
 
 
-def install_feature_set(store: Store, name: str) -> None:
+def install_feature_set(store: Store, name: str, *, counts_live: bool = False) -> None:
     features, schema = stored_feature_set(store, name), identifier(store.schema_of(name))
     _uninstall(store, name)
     store.execute(f"CREATE SCHEMA IF NOT EXISTS {schema}")
@@ -23,14 +29,32 @@ def install_feature_set(store: Store, name: str) -> None:
     comments = {feature: f"Feature: {value.sql('duckdb')}" for feature, value in features.features.items()}
     own = {*views, "stored_tallies"}
     create_views(store, [views.pop("fresh_tallies")], name, own, comments)
-    store.execute(f"CREATE TABLE {schema}.stored_tallies AS SELECT * FROM {schema}.fresh_tallies")
+    if counts_live:
+        create_views(store, [LIVE_TALLIES], name, own, comments)
+    else:
+        store.execute(f"CREATE TABLE {schema}.stored_tallies AS SELECT * FROM {schema}.fresh_tallies")
     create_views(store, views.values(), name, own, comments)
+
+
+def _reinstall(store: Store, name: str) -> None:
+    features = stored_feature_set(store, name)
+    if not reads_users_columns(features):
+        return install_feature_set(store, name)
+    before, failing = tally_digests(store, name, features), failing_sources(store, features)
+    # The file must open all the same, so the error waits until the set is used.
+    install_feature_set(store, name, counts_live=bool(failing))
+    if failing:
+        log.warning(
+            "The feature set %s cannot count %s, and using it will say why. Change it or drop it.",
+            *(name, ", ".join(failing)),
+        )
+    outdate_results(store, name, before, tally_digests(store, name, features))
 
 
 def reinstall_everything(store: Store) -> None:
     install_views(store)
     for name in store.feature_sets():
-        install_feature_set(store, name)
+        _reinstall(store, name)
 
 
 def _delete_definition(store: Store, name: str) -> None:

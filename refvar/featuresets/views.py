@@ -21,6 +21,11 @@ class View:
     query: exp.Query
 
 
+LIVE_TALLIES = View(
+    "stored_tallies", "Internal. The tallies, counted live.", exp.select("*").from_("fresh_tallies")
+)
+
+
 def header_comment(text: str) -> str:
     lines = takewhile(lambda line: line.startswith("--"), text.splitlines())
     return " ".join(line.removeprefix("--").strip() for line in lines)

@@ -1,4 +1,4 @@
--- Internal. Counts the observations. A load stores these rows in stored_tallies; a feature set reads them live.
+-- Internal. Counts the observations. A load stores these rows in stored_tallies, for each feature set too.
 SELECT
     source,
     each_computed_feature,
