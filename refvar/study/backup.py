@@ -192,7 +192,8 @@ def _restore_replies(store: Store, source: str, replies: list[Row]) -> None:
     for row in new:
         store.execute(f"INSERT INTO study_replies VALUES (?{', ?' * len(row)})", [source, *row])
     log.info(
-        "Brought back %d replies. If their run had stopped, the same `refvar study ask` reads them and resumes.",
+        "Brought back %d replies. If their run had stopped and the study is unchanged, "
+        "the same `refvar study ask` reads them and resumes.",
         len(new),
     )
 

@@ -129,13 +129,16 @@ def test_a_change_by_another_process_stops_the_run_and_keeps_the_reply(path, ser
     def change_and_reply(prompt):
         with duckdb.connect(path) as connection:
             connection.execute(change, [prompt] * change.count("?"))
+        unstored.write_text("set aside before")
         return "paid for"
 
+    unstored = path.parent / "s" / "s_llm.unstored"
     server.respond = change_and_reply
     with pytest.raises(refvar.RefvarError, match=message):
         ask(path, server, repetitions=3, concurrency=1)
     assert len(server.requests) == 1
-    assert "paid for" in (path.parent / "s" / "s_llm.unstored").read_text()
+    earlier, added = unstored.read_text().splitlines()
+    assert earlier == "set aside before" and "paid for" in added
 
 
 def test_a_callers_connection_and_a_prompt_file_of_the_sources_own(path, server):

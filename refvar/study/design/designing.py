@@ -100,6 +100,7 @@ def _new_study(
     if old and old.design_id != study.design_id:
         log.warning(
             "%s has other texts or tags now, so answers to its earlier pages no longer import. "
+            "Do not import a survey that you built yourself on the old tags: its answers would go to other gaps. "
             "A backup still brings back the answers to any text that is unchanged.",
             name,
         )
