@@ -1,7 +1,7 @@
 -- The results that reports show beside the hypotheses, so that the SQL under each table can return it.
 -- The names begin with run_, which a table of the user's in an older file is unlikely to do.
 
--- A report writes a run only if its digest has changed, and so needs no write lock to repeat itself.
+-- By the digest, a report that cannot write knows whether the file already holds its results.
 ALTER TABLE run_records ADD COLUMN digest TEXT;
 
 CREATE TABLE run_comparisons (

@@ -1,6 +1,5 @@
 """Puts stored results into plain sentences. None of them is fixed: each follows from a verdict or a count."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,8 +11,8 @@ Row = dict[str, Any]
 # What was found if a hypothesis is supported, and if it is contradicted.
 OUTCOMES = {
     "H1": (
-        "people choose more alike in gaps that share a category of context",
-        "people choose less alike in gaps that share a category of context",
+        "people's choices are more alike in slots of the same category",
+        "people's choices are less alike in slots of the same category",
     ),
     "H2": (
         "the corpus is closer to people's answers in the same category than in others",
@@ -34,12 +33,8 @@ OUTCOMES = {
     "H6": ("{llm} is closer to the corpus than to people", "{llm} is closer to people than to the corpus"),
     "H7": ("{llm} uses more descriptions than people do", "{llm} uses fewer descriptions than people do"),
 }
-CORPORA = {"vareg": "the VaREG corpus", "wsj": "the Wall Street Journal corpus"}
+CORPORA = {"wsj": "the Wall Street Journal corpus", "vareg": "the VaREG corpus"}
 NUMBERS = ("none", "one", "two", "three", "four", "five", "six", "all")
-
-
-def _rows(store: Store, sql: str, run: str) -> list[Row]:
-    return Table(*store.columns_and_rows(sql, [run])).records()
 
 
 def _listed(parts: Sequence[str]) -> str:
@@ -62,45 +57,51 @@ def how_often(agreements: Sequence[Row]) -> str:
     if all(row["same_ranking"] == row["splits"] for row in agreements):
         return "every time"
     if not any(row["same_ranking"] for row in agreements):
-        return "at no time"
+        return "in no trial"
     if verdicts == {"holds"}:
         return "nearly every time"
     return "a third of the time at most" if verdicts == {"does not hold"} else "only some of the time"
 
 
-def _on_rankings(store: Store, run: str) -> str:
-    query = "SELECT * FROM ranking_agreement WHERE run = ? AND mean_over <> 'slots' ORDER BY trained_on"
-    claim = "The 2022 paper's claim, that a corpus ranks prediction models in the same order as people's answers do,"
-    if not (rows := _rows(store, query, run)):
-        return f"{claim} could not be tested, because no test half had people's answers."
-    by_size = [
-        f"{row['same_ranking']} of {row['splits']} random splits of {CORPORA[row['trained_on']]}"
-        for row in rows
-        if row["mean_over"] == "mentions"
-    ]
-    equally = [
-        f"{row['same_ranking']} of {row['splits']}" for row in rows if row["mean_over"] == "categories"
-    ]
+def _on_claim(agreements: Sequence[Row], published: bool) -> str:
+    data = "here" if published else "on these data, which differ from the published data,"
     return (
-        f"{claim} is true {how_often(rows)}: in {_listed(by_size)} when common contexts weigh more, "
-        f"and in {_listed(equally)} when all contexts weigh the same."
+        "The 2022 paper claims that a corpus can stand in for an experiment, because both rank prediction models "
+        f"in the same order; {data} "
+        + (f"they do so {how_often(agreements)}." if agreements else "that could not be tested.")
     )
+
+
+def _on_weightings(agreements: Sequence[Row]) -> str:
+    rows = {(row["trained_on"], row["mean_over"]): row for row in agreements}
+    clauses: list[str] = []
+    for source, name in CORPORA.items():
+        if (source, "mentions") in rows:
+            by_size, equally = (rows[source, over]["same_ranking"] for over in ("mentions", "categories"))
+            trials = rows[source, "mentions"]["splits"]
+            clauses.append(
+                f"on {name}, the two counts are {by_size} and {equally}"
+                if clauses
+                else f"On {name}, the rankings agree in {by_size} of {trials} random trials if common contexts "
+                f"count for more, and in {equally} if all contexts count the same"
+            )
+    return "; ".join(clauses) + "."
 
 
 def _on_hypotheses(verdicts: dict[str, str]) -> str:
     supported = [name for name in OUTCOMES if verdicts.get(name) == "supported"]
-    clauses = ["the context predicts which forms people choose"] * ({"H1", "H2"} <= set(supported))
+    clauses = ["the context predicts whether people write a name, a description or a pronoun"] * (
+        {"H1", "H2"} <= set(supported)
+    )
     if {"H3", "H4"} <= set(supported):
         clauses.append("participants use more pronouns and fewer descriptions than the authors did")
-    if "H7" in supported:
-        clauses.append(OUTCOMES["H7"][0].format(llm="GPT-4"))
     unlike_paper = [
         f"{name} is {verdicts.get(name, 'untested')}" for name in OUTCOMES if name not in (*supported, "H6")
     ]
     return (
         f"Of the 2024 paper's seven hypotheses, {NUMBERS[len(supported)]} "
         f"{'is' if len(supported) < 2 else 'are'} supported"
-        + (f", among them that {_listed(clauses)}" if clauses else "")
+        + (f", among them that {', and that '.join(clauses)}" if clauses else "")
         + (f"; unlike in the paper, {_listed(unlike_paper)}." if unlike_paper else ".")
     )
 
@@ -114,29 +115,14 @@ def _on_gpt4(verdicts: dict[str, str]) -> str:
     return finding({"hypothesis": "H6", "verdict": verdict}, "GPT-4") + ending
 
 
-def _on_printed_numbers(store: Store, published: bool) -> str:
-    counts = Counter(store.column("SELECT verdict FROM reproduction"))
-    outcomes = {
-        "reproduced": ("is reproduced", "are reproduced"),
-        "within the spread over splits": tuple(
-            f"{verb} within the variation from one random split to the next" for verb in ("lies", "lie")
-        ),
-        "differs": ("differs", "differ"),
-        "not computed": ("could not be computed",) * 2,
-    }
-    parts = [f"{counts[name]} {words[counts[name] > 1]}" for name, words in outcomes.items() if counts[name]]
-    caution = "" if published else ", but all of this rests on data that differ from the published data"
-    if not parts:
-        return f"No number of the papers could be compared{caution}."
-    return f"Of {counts.total()} numbers that the two papers print, {_listed(parts)}{caution}."
-
-
 def opening_sentences(store: Store, run: str, published: bool) -> list[str]:
     """What the reproduction found. `published` is whether it ran on the papers' own data."""
+    query = "SELECT * FROM ranking_agreement WHERE run = ? AND mean_over <> 'slots'"
+    agreements = Table(*store.columns_and_rows(query, [run])).records()
     verdicts = dict(store.rows("SELECT hypothesis, verdict FROM hypothesis_results WHERE run = ?", [run]))
     return [
-        _on_rankings(store, run),
+        _on_claim(agreements, published),
+        *([_on_weightings(agreements)] if agreements else []),
         _on_hypotheses(verdicts),
         _on_gpt4(verdicts),
-        _on_printed_numbers(store, published),
     ]

@@ -128,12 +128,28 @@ def test_the_report_needs_no_network(papers, out, browser):
     assert "H6, contradicted" in page.inner_text("main")
 
 
-def test_a_second_run_repeats_the_first_and_leaves_the_users_things(db, tmp_path):
+def test_the_opening_gives_both_weightings_and_the_finding_on_gpt4(papers, out):
+    opening = re.search(r'<section class="findings">.*?</section>', (out / "report.html").read_text(), re.S)[
+        0
+    ]
+    claim, weightings, hypotheses, gpt4 = re.findall(r"<p>(.*)</p>", opening)
+    agreeing = """SELECT same_ranking FROM ranking_agreement WHERE mean_over <> 'slots'
+        ORDER BY trained_on DESC, mean_over DESC"""
+    first, splits, *others = map(int, re.findall(r"\d+", weightings))
+    assert [first, *others] == column(papers, agreeing) and splits == 20
+    assert "2022" in claim and "differ from the published" not in claim and "six are supported" in hypotheses
+    assert gpt4.startswith("GPT-4 is closer to people than to the corpus") and "rejects H6 too" in gpt4
+
+
+def test_a_second_run_repeats_the_first_and_leaves_the_users_things(db, cli, tmp_path):
     add_corpus(db, "mine", [{"label": "name", "n": 3}])
     db.sql("CREATE TABLE notes AS SELECT 'keep' AS note")
     runs = []
     for folder in (tmp_path / "first", tmp_path / "second"):
-        db.reproduce(out=folder, splits=1, training="counts")
+        db.close()
+        options = ("--splits", 1, "--training", "counts", "--db", tmp_path / "tallies.duckdb")
+        printed = " ".join(cli("reproduce", "--out", folder, *options)[1].split())
+        assert "The 2022 paper claims" in printed and printed.endswith("the paper rejects H6 too.")
         sizes = [
             value(db, f"SELECT count(*) FROM {table}")
             for table in column(db, "SELECT table_name FROM duckdb_tables() ORDER BY 1")
@@ -141,6 +157,11 @@ def test_a_second_run_repeats_the_first_and_leaves_the_users_things(db, tmp_path
         runs.append((sizes, {path.name: path.read_bytes() for path in folder.rglob("*.*")}))
     assert runs[0] == runs[1]
     assert rows(db, "SELECT kept, note FROM sources, notes WHERE source = 'mine'") == [(3, "keep")]
+
+    db.report("mine", splits=0, out=folder)
+    kept = {path.name: path.read_bytes() for path in (folder / "earlier-reproduction").rglob("*.*")}
+    assert kept == {name: content for name, content in runs[1][1].items() if not name.startswith(".")}
+    assert not list(folder.glob("*/202*"))
 
     add_corpus(db, "wsj", [{"label": "name"}], replace=True)
     assert value(db, "SELECT count(*) FROM reproduction") == 0

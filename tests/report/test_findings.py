@@ -21,7 +21,7 @@ def agreement(*counts):
         ((14, 6), "only some of the time"),
         ((20, 0), "only some of the time"),
         ((6, 0), "a third of the time at most"),
-        ((0, 0), "at no time"),
+        ((0, 0), "in no trial"),
     ],
 )
 def test_the_words_fit_every_weighting(counts, words):
@@ -49,9 +49,8 @@ def test_other_verdicts_give_other_sentences(empty_db):
         empty_db.sql(
             "INSERT INTO hypothesis_results VALUES ('papers', ?, '', '', 0, 0, 0, 0, ?, '')", [name, verdict]
         )
-    rankings, hypotheses, gpt4, numbers = opening_sentences(empty_db._store(), "papers", published=False)
-    assert "could not be tested" in rankings
+    rankings, hypotheses, gpt4 = opening_sentences(empty_db._store(), "papers", published=False)
+    assert "could not be tested" in rankings and "differ from the published data" in rankings
     assert "four are supported" in hypotheses and "pronouns" not in hypotheses
     assert "H3 is contradicted, H5 is inconclusive, and H7 is untested" in hypotheses
     assert gpt4.startswith("GPT-4 is closer to the corpus") and "although the paper rejects H6" in gpt4
-    assert "differ from the published data" in numbers

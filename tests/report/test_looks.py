@@ -25,6 +25,8 @@ TEMPLATE = """{% extends "refvar/base.html" %}
 <p>{% for n in range(30) %}{{ "i" * n }} {{ 0.00001 | number }} {% endfor %}</p>
 {{ table("SELECT 'Table 5: forest' AS figure, 0.00001 AS printed, 0.1 AS computed, 0.1 AS low, 0.1 AS high,
   'within the spread' AS verdict, repeat('Why it differs. ', 9) AS note", name="verdicts") }}
+<p id="values">{{ value("SELECT 1.23456") | number(2) }} ({{ value("SELECT NULL") }})</p>
+{{ table("SELECT 1.23456 AS decimal, NULL AS missing", digits=2, name="rounded") }}
 {{ table(columns(2), name="two") }}
 {{ table(columns(8), name="eight") }}
 {{ table(columns(30), name="thirty") }}
@@ -111,6 +113,12 @@ def test_a_phone_shows_verdicts_and_names_the_columns_that_it_hides(shown):
     page.set_viewport_size({"width": DESKTOP, "height": 800})
     page.wait_for_selector("#eight .cue", state="hidden")
     assert page.is_visible("#verdicts th") and page.is_visible("#thirty .cue")
+
+
+def test_a_decimal_is_rounded_and_null_is_blank(shown):
+    page = shown(DESKTOP)
+    assert page.inner_text("#values") == "1.23 ()"
+    assert page.locator("#rounded td").all_inner_texts() == ["1.23", ""]
 
 
 def test_print_keeps_every_column_and_the_bars(shown):

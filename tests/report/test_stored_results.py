@@ -1,5 +1,6 @@
 """What a report stores, the SQL that it shows, and what it does when it can store nothing."""
 
+import gzip
 import shutil
 
 import numpy as np
@@ -8,7 +9,7 @@ import pytest
 
 import refvar
 from exhibits import check_exhibits
-from helpers import column, simulated_mentions, value
+from helpers import ROOT, column, simulated_mentions, value
 from refvar.analysis import overview
 from refvar.report import figures
 
@@ -104,8 +105,8 @@ def test_a_hypothesis_that_is_left_out_is_explained(small, tmp_path):
     assert all(f"H{number} needs a human experiment and an LLM" in text for number in (6, 7))
 
 
-def test_results_go_with_their_source(small, tmp_path):
-    small.report("it's", "few", splits=0, out=tmp_path)
+def test_results_go_with_their_source(small):
+    overview.Overview(small._store(), ["it's", "few"], 0, 0)
     small.load(simulated_mentions(9), "few", replace=True)
     assert [column(small, f"SELECT DISTINCT run FROM {table}") for table in NEW_TABLES] == [
         [],
@@ -123,11 +124,14 @@ def test_loading_a_built_in_source_again_leaves_a_reports_results(db):
 
 
 def test_a_read_only_database_gives_the_same_tables(path, tmp_path, caplog):
+    with refvar.connect(path) as database:
+        # These have the names of the report's results, and other numbers.
+        overview.Overview(database._store(), ["few", "bare"], 0, seed=1)
     with refvar.connect(path, read_only=True) as database:
         page = database.report("few", "bare", out=tmp_path / "read")
         checked, without_sql = check_exhibits(database, page)
         assert "source_2_hypotheses" in checked and without_sql == ["comparison_1_categories"]
-        assert value(database, "SELECT count(*) FROM hypothesis_results") == 0
+        assert value(database, "SELECT count(*) FROM runs WHERE seed <> 1") == 0
         assert "could not be written to" in page.read_text() and "--splits 0" in caplog.text
         with pytest.raises(refvar.RefvarError, match=r"Cannot train.*--splits 0"):
             database.report("few", splits=1, out=tmp_path / "never")
@@ -145,15 +149,36 @@ def test_a_read_only_database_gives_the_same_tables(path, tmp_path, caplog):
     assert read == written
 
 
-def test_a_repeated_report_has_nothing_to_write(small, monkeypatch):
-    overview.Overview(small._store(), ["few", "bare"], 0, 0)
-    monkeypatch.setattr(overview, "can_store", lambda _: False)
-    assert overview.Overview(small._store(), ["few", "bare"], 0, 0).unstored == []
-    assert len(overview.Overview(small._store(), ["few", "bare"], 0, 1).unstored) == 4
+def test_a_read_only_database_that_holds_the_results_gives_the_same_page(path, tmp_path):
+    pages = []
+    for read_only in (False, True):
+        with refvar.connect(path, read_only=read_only) as database:
+            pages.append(database.report("few", splits=0, out=tmp_path).read_text())
+    assert pages[0] == pages[1] and "could not be written to" not in pages[0]
 
 
-def test_a_notice_of_left_out_forms_is_given_once(empty_db, caplog):
+def test_a_released_file_takes_a_reports_results_beside_its_own(tmp_path):
+    released = ROOT / "tests/store/released/format_5.duckdb.gz"
+    (tmp_path / "old.duckdb").write_bytes(gzip.decompress(released.read_bytes()))
+    with refvar.connect(tmp_path / "old.duckdb") as old:
+        checked, without_sql = check_exhibits(old, old.report("example", out=tmp_path))
+        assert {"source_1_learners", "source_1_size_curve"} <= {*checked} and not without_sql
+        assert column(old, "SELECT run FROM run_records WHERE digest IS NULL") == ["train:example"]
+
+
+def test_a_comparison_is_summed_up_by_both_weightings(empty_db, tmp_path):
+    """The sources differ greatly in their rare categories, and not at all in the common ones."""
+    for source, rare in (("a", "name"), ("b", "pronoun")):
+        rows = [(band, form, 500) for band in range(10) for form in FORMS] + [(10, rare, 3), (11, rare, 3)]
+        empty_db.load(pd.DataFrame(rows, columns=["band", "form", "n"]), source)
+    empty_db.add_features("bands", "band")
+    text = empty_db.report(splits=0, features="bands", out=tmp_path).read_text()
+    beyond = column(empty_db, "SELECT jsd > sampling_high FROM run_comparisons ORDER BY mean_over")
+    assert beyond == [True, False] and "explain only if every category counts equally." in text
+
+
+def test_a_notice_of_left_out_forms_is_given_once(empty_db, tmp_path, caplog):
     empty_db.load(pd.DataFrame({"form": ["name", "pronoun", "zero"], "n": 30}), "mine")
     caplog.clear()
-    found = overview.Overview(empty_db._store(), ["mine"], 0, 0)
-    assert caplog.text.count("leave out 30 zero") == 1 and "leave out 30 zero" in found.omitted[0]
+    page = empty_db.report("mine", "mine", splits=0, out=tmp_path).read_text()
+    assert caplog.text.count("leave out 30 zero") == page.count("leave out 30 zero") == 1

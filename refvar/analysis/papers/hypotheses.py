@@ -199,10 +199,10 @@ class _Tests:
         )
 
 
-def reasons_left_out(results: Results, forms: Collection[str]) -> dict[str, str]:
+def reasons_left_out(results: Results, forms: Collection[str]) -> list[str]:
     """A sentence for each hypothesis that `run_hypotheses` did not give in these results."""
     given = {row["hypothesis"] for row in results["hypothesis_results"]}
-    reasons = {}
+    reasons = []
     for name in (name for name in CLAIMS if name not in given):
         if name in FORM_NEEDED and FORM_NEEDED[name] not in forms:
             needed = f"the form {FORM_NEEDED[name]}, which is not among the forms that are counted"
@@ -210,7 +210,7 @@ def reasons_left_out(results: Results, forms: Collection[str]) -> dict[str, str]
             needed = "a human experiment and an LLM experiment on the same corpus, both named in one report"
         else:
             needed = "the form that the corpus had in each slot, which this source does not give"
-        reasons[name] = f"{name} needs {needed}."
+        reasons.append(f"{name} needs {needed}.")
     return reasons
 
 

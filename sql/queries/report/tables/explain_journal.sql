@@ -24,7 +24,9 @@ lines AS (
         1 AS part,
         coefficients.*,
         coefficients.chosen / nullif(coefficients.n, 0) AS share,
-        tests.* EXCLUDE (feature)
+        tests.chi_squared,
+        tests.df,
+        tests.term_p
     FROM coefficients
     LEFT JOIN tests ON coefficients.feature = tests.feature AND coefficients.value IS NULL
     UNION ALL BY NAME
