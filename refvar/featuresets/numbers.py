@@ -17,10 +17,11 @@ USERS_COLUMN = "users_column"
 # On a cast to a number, and on an equality of two users' columns: what to call them in a message.
 NUMBER_FROM, EQUALITY_OF = "number_from", "equality_of"
 
-# With commas too, so that 10,5 is refused and not ordered as a word.
-LIKE_A_NUMBER = "^[-+]?[0-9.,]*[0-9][.]?([eE][-+]?[0-9]+)?$"
+# Also 10,5 and 10% and a typeset minus, so that they are refused and not ordered as words.
+LIKE_A_NUMBER = "^[-+\u2212]?[0-9.,]*[0-9][.]?([eE][-+]?[0-9]+)?%?$"
+WITH_A_COMMA = "^[-+]?[0-9.,]*,[0-9.]+$"
 # With no leading zero, which marks an id.
-PLAIN_NUMBER = "^-?(0|[1-9][0-9]*)([.][0-9]+)?$"
+PLAIN_NUMBER = "^[-+]?((0|[1-9][0-9]*)([.][0-9]+)?|[.][0-9]+)$"
 
 ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.IntDiv, exp.Mod, exp.Neg, exp.Pow)
 NUMERIC_FUNCTIONS = (
@@ -112,7 +113,10 @@ def _ordered(node: exp.Expr) -> Iterator[exp.Expr]:
     """The values that the node orders, also through greatest and least, which would grow huge if read one by one."""
     for part in node.iter_expressions():
         is_nested = isinstance(part, (exp.Paren, *EXTREMES)) and not part.meta.get(FINISHED)
-        yield from _ordered(part) if is_nested else [part]
+        if is_nested:
+            yield from _ordered(part)
+        elif not isinstance(part, exp.Null):
+            yield part
 
 
 def _orders_text(node: exp.Expr) -> bool:
@@ -166,6 +170,12 @@ def _meant_as_numbers(node: exp.Expr) -> list[exp.Expr]:
     return [part for part in parts if _users_column(part)]
 
 
+def _has_converted_text(node: exp.Expr) -> bool:
+    """Whether it computes with text that was read as a DOUBLE here, and that the user has not cast."""
+    parts = node.dfs(prune=lambda part: isinstance(part, exp.Cast))
+    return any(part.meta.get(FINISHED) and part.meta.get(NUMBER_FROM) for part in parts)
+
+
 def _read(node: exp.Expr) -> None:
     if node.meta.get(FINISHED):
         return
@@ -178,6 +188,10 @@ def _read(node: exp.Expr) -> None:
     names = list(filter(None, map(_users_column, parts)))
     if orders_text:
         node.replace(_by_size_or_spelling(node))
+    elif isinstance(node, exp.IntDiv) and _has_converted_text(node):
+        # On a DOUBLE, // would keep the fraction.
+        whole = "cast(trunc((:dividend) / nullif(:divisor, 0)) AS BIGINT)"
+        node.replace(finished(_filled(whole, dividend=node.left, divisor=node.right)))
     elif isinstance(node, EQUALITIES) and len(names) == len(parts) > 1:
         node.meta[EQUALITY_OF] = names
     elif names and type(node) is exp.Cast and _is_number(node):
@@ -185,11 +199,17 @@ def _read(node: exp.Expr) -> None:
 
 
 def check_compared_values(expression: exp.Expr) -> None:
-    """Refuse a word beside what can only be a number."""
+    """Refuse a word beside what can only be a number, and a number that would be ordered as a word."""
+    for ordering in expression.find_all(*ORDERINGS, *EXTREMES):
+        for part in _ordered(ordering):
+            if part.is_string and re.match(WITH_A_COMMA, part.name):
+                raise RefvarError(
+                    f"{part.sql('duckdb')} would be ordered as text. Write a number with a decimal point, and no comma."
+                )
     for parts in map(_compared, expression.dfs()):
         words = [part for part in parts if part.is_string and not is_quoted_number(part)]
         for word, number in product(words, filter(_is_number, parts)):
-            if "," in word.name or not re.match(LIKE_A_NUMBER, word.name.strip()):
+            if not re.fullmatch(r"[-+]?[0-9.]+([eE][-+]?[0-9]+)?", word.name.strip()):
                 raise RefvarError(
                     f"{number.sql('duckdb')} is a number, so it cannot be compared with {word.sql('duckdb')}. "
                     "Write decimals with a point, and IS NULL for a missing value."
@@ -209,7 +229,7 @@ def with_numbers(expression: exp.Paren) -> exp.Expr:
 
 _NO_NUMBER = """CASE WHEN coalesce(isnan(try_cast(:text AS DOUBLE)), :text IS NOT NULL) THEN error(concat(
     'refvar: In ', source, ', ', :name, ' has ''', :text, ''', which is no number',
-    CASE WHEN regexp_matches(:text, '^[-+]?[0-9.,]*,[0-9.]+$') THEN :about_commas ELSE :about_words END
+    CASE WHEN regexp_matches(:text, :pattern) THEN :about_commas ELSE :about_words END
 )) ELSE :value END"""
 _SAME_NUMBER = """CASE WHEN :one <> :other AND regexp_matches(:one, :pattern) AND regexp_matches(:other, :pattern)
     AND try_cast(:one AS DECIMAL(38, 12)) = try_cast(:other AS DECIMAL(38, 12)) THEN error(concat(
@@ -227,6 +247,7 @@ def _explained(node: exp.Expr) -> exp.Expr:
             value=node,
             text=node.this,
             name=text(name),
+            pattern=text(WITH_A_COMMA),
             about_commas=text(
                 ", because a comma may mark decimals or thousands. Correct the file, or for a decimal comma "
                 f"write replace({column}, ',', '.') in place of {column}."

@@ -22,6 +22,7 @@ TABLE = pd.DataFrame(
         "born": ["1990-05-01", "2001-01-01", "1970-01-01", "NA", "NA"],
         "moved": ["1990-11-01", "1999-01-01", "NA", "1980-01-01", "NA"],
         "score": ["0,5", "10,5", "3,5", "NA", "2"],
+        "share": "10%",
         "float_length": ["10.0", "2.0", "1.0", "12.0", "NaN"],
     }
 )
@@ -35,6 +36,8 @@ VALUES = {
     "greatest(length, prev_length) > 9": "true true false true false",
     "greatest(length, word_distance) = 3": "false false true false false",
     "list_max([length, prev_length]) = 11": "false true false false false",
+    "greatest(length, NULL, prev_length)": "10 11 3 12 7",
+    "(length + 1) // 3": "3 1 0 4 ?",
     "length > prev_length": "true false false true ?",
     "trim(length) > trim(prev_length)": "true false false true ?",
     "coalesce(length, '0') > coalesce(prev_length, '0')": "true false false true false",
@@ -103,7 +106,9 @@ def test_a_condition_compares_numbers_also_through_features(mine, features, wher
         ("genre = 3", "In mine, genre has 'news'"),
         ("length = float_length", "In mine, '10' and '10.0' are one number but different text"),
         ("word_distance > 'far'", "word_distance is a number, so it cannot be compared with 'far'"),
-        ("word_distance > '2,5'", "word_distance is a number"),
+        ("word_distance = '2,5'", "word_distance is a number"),
+        ("score > '3,5'", "'3,5' would be ordered as text"),
+        ("share > '5'", "In mine, share has '10%'"),
         ("max(length, prev_length) > 3", ".*write greatest or least"),
         ("no_function(length)", "Cannot use the condition no_function"),
     ],
@@ -177,3 +182,17 @@ def test_an_earlier_releases_sets_are_corrected_or_stop_only_themselves(tmp_path
         assert value(database, most.format("commas")) == "100"
         database.drop_features("commas")
         assert database.features()["name"].tolist() == ["longest"]
+
+
+def test_numbers_as_spreadsheets_save_them(empty_db, shared_data):
+    empty_db.load(shared_data / "awkward" / "numbers_in_extra_columns.csv", "lengths")
+    empty_db.add_features("most", "greatest(length, prev_length) AS most")
+    assert column(empty_db, "SELECT most FROM features_most.mentions ORDER BY mention") == [
+        "10",
+        "11",
+        "3",
+        "12",
+    ]
+    empty_db.load(shared_data / "awkward" / "decimal_comma.csv", "scores")
+    with pytest.raises(refvar.RefvarError, match=r"In scores, score has '\d,5'.*comma"):
+        empty_db.add_features("good", "score > 3 AS good")

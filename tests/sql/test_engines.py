@@ -434,6 +434,21 @@ def test_a_feature_set_over_plain_mentions(engine, table, empty_db):
     assert_derives_as_a_load(engine, table, frame, empty_db, "longitudinal_distribution", "mine")
 
 
+def test_numbers_in_further_columns_are_ordered_by_size(engine, table, empty_db):
+    frame = pd.DataFrame(
+        {"form": "name", "length": ["10", "2", "NA", "Zebra"], "before": ["9", "11", "7", "apple"]}
+        | dict.fromkeys(FEATURES, "unknown")
+    )
+    empty_db.load(frame, "mentions")
+    empty_db.add_features("mine", "greatest(length, before) AS most, length > '9' AS long")
+    sql = empty_db.export_sql(
+        "category_totals", dialect=engine.dialect, mentions=table(frame), columns=list(frame), features="mine"
+    )
+    found = engine.query(f"SELECT most FROM ({sql.strip().removesuffix(';')}) AS totals")[1]
+    assert sorted(most for (most,) in found) == ["10", "11", "7", "apple"]
+    assert_same_rows(engine.query(sql), result(empty_db, "FROM category_totals", "mine"))
+
+
 @pytest.fixture(scope="module")
 def gum_positions(shared_data):
     """The mentions of real annotated text, with the features that the reader derived."""
