@@ -1,5 +1,7 @@
 """How well a source's distributions are known, and how much data it would take to know them better."""
 
+import logging
+
 import numpy as np
 import pandas as pd
 
@@ -12,7 +14,11 @@ from refvar.models.splits import MAX_EXACT_TOTAL, half_of_counts
 from refvar.store.connection import Store
 from refvar.store.sources import kind_of
 
+log = logging.getLogger("refvar")
+
 REPEATS = 50
+# With n answers in a slot, sampling them again shows about (n - 1) / n of the real variation.
+FEW_ANSWERS = 5
 PARTICIPANTS = (1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 100)
 
 
@@ -55,6 +61,28 @@ def _experiment_point(counts: Counts, size: int, random: np.random.Generator) ->
     return simulated, _mean_jsd(drawn_from_rows(half, size * once[enough], random), n - half, once[enough])
 
 
+def _slots_that_can_vary(store: Store, source: str) -> Counts:
+    """A lone answer agrees with itself, so it would pass for a slot that needs only one participant."""
+    counts = slot_counts(store, source)
+    several = counts.take(np.flatnonzero(counts.totals > 1))
+    slots, lone = len(counts.n), len(counts.n) - len(several.n)
+    if lone > slots / 2:
+        raise RefvarError(
+            f"{source} has only one answer in {lone} of its {slots} slots. One answer a slot cannot show how much "
+            "people differ, and so cannot show how many are needed. Collect several answers for each slot."
+        )
+    if lone:
+        log.warning(
+            "The curve of %s leaves out %d of %d slots, which have only one answer.", source, lone, slots
+        )
+    if np.median(several.totals) < FEW_ANSWERS:
+        log.warning(
+            "Most slots of %s have fewer than %d answers, so its curve understates how many are needed.",
+            *(source, FEW_ANSWERS),
+        )
+    return several
+
+
 def size_curve(store: Store, source: str, sizes: list[int], seed: int) -> pd.DataFrame:
     """JSD against the number of mentions in a corpus, or of participants a slot in an experiment."""
     if any(size < 1 for size in sizes):
@@ -64,7 +92,7 @@ def size_curve(store: Store, source: str, sizes: list[int], seed: int) -> pd.Dat
         steps = (step * 10**power for power in range(1, 12) for step in (1, 3))
         sizes = sizes or [size for size in steps if size <= 10 * counts.n.sum()]
     else:
-        counts, unit, point = slot_counts(store, source), "participants", _experiment_point
+        counts, unit, point = _slots_that_can_vary(store, source), "participants", _experiment_point
         sizes = sizes or list(PARTICIPANTS)
     random, rows = np.random.default_rng(seed), []
     for size in sizes:
