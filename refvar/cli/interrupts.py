@@ -1,5 +1,6 @@
 """Turns Ctrl-C into one line, whatever the library that was at work makes of it."""
 
+import _thread
 import signal
 import sys
 import threading
@@ -10,51 +11,59 @@ from typing import Any
 
 EXIT_CODE = 130
 MESSAGE = "Interrupted."
-SECONDS_TO_RETRY = 0.05
+SECONDS_TO_RETRY = 0.1
+# It is only simulated, so any signal will do that every system has and that no user sends.
+RETRY_SIGNAL = signal.SIGABRT
+
+
+class _Interruption:
+    """Raises KeyboardInterrupt until it takes effect. Finalisers drop it, and so do some imports."""
+
+    def __init__(self) -> None:
+        self.has_begun = False
+        self.ended = threading.Event()
+
+    def begin(self, *_: Any) -> None:
+        self.has_begun = True
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        # Libraries warn of the jobs that they abandon.
+        warnings.simplefilter("ignore")
+        threading.excepthook = sys.unraisablehook = lambda _: None
+        signal.signal(RETRY_SIGNAL, self._raise_again)
+        # Not threading.Thread, whose locks the interrupted code may hold.
+        _thread.start_new_thread(self._retry, ())
+        raise KeyboardInterrupt
+
+    def _retry(self) -> None:
+        while not self.ended.wait(SECONDS_TO_RETRY):
+            _thread.interrupt_main(RETRY_SIGNAL)
+
+    def _raise_again(self, *_: Any) -> None:
+        is_cleaning_up = sys.exception() is not None
+        if not is_cleaning_up and not self.ended.is_set():
+            raise KeyboardInterrupt
 
 
 @contextmanager
 def ending_quietly() -> Iterator[None]:
     """The block unwinds as usual, so transactions roll back and temporary files go. A second Ctrl-C ends it at once."""
-    is_interrupted = False
-
-    def interrupt(*_: Any) -> None:
-        nonlocal is_interrupted
-        is_interrupted = True
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-        # Libraries warn of the jobs that they abandon.
-        warnings.simplefilter("ignore")
-        threading.excepthook = lambda _: None
-        raise KeyboardInterrupt
-
-    def unraisable(lost: Any) -> None:
-        if not is_interrupted:
-            usual_hook(lost)
-        elif isinstance(lost.exc_value, KeyboardInterrupt):
-            # Python drops an exception in a finaliser, and imports run many of those.
-            signal.signal(signal.SIGINT, interrupt)
-            retry = threading.Timer(SECONDS_TO_RETRY, signal.raise_signal, [signal.SIGINT])
-            retry.daemon = True
-            retry.start()
-
+    interruption = _Interruption()
     # A job in the background ignores Ctrl-C, and a program that calls this may handle it itself.
     is_ours = (
         threading.current_thread() is threading.main_thread()
         and signal.getsignal(signal.SIGINT) is signal.default_int_handler
     )
-    usual_hook, sys.unraisablehook = sys.unraisablehook, unraisable
     if is_ours:
-        signal.signal(signal.SIGINT, interrupt)
+        signal.signal(signal.SIGINT, interruption.begin)
     try:
         yield
     except BaseException as error:
         # DuckDB raises a RuntimeError in its place, and a half-imported library an ImportError.
-        if not (is_interrupted or isinstance(error, KeyboardInterrupt)):
+        if not (interruption.has_begun or isinstance(error, KeyboardInterrupt)):
             raise
         print(MESSAGE, file=sys.stderr)
         sys.exit(EXIT_CODE)
     finally:
-        if not is_interrupted:
-            sys.unraisablehook = usual_hook
-            if is_ours:
-                signal.signal(signal.SIGINT, signal.default_int_handler)
+        interruption.ended.set()
+        if is_ours and not interruption.has_begun:
+            signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -4,6 +4,7 @@ import json
 
 from refvar.errors import RefvarError
 from refvar.store.connection import Store
+from refvar.vocabulary import BUILT_IN_SOURCES
 
 STRINGS = {"strings": True}
 
@@ -12,11 +13,17 @@ def source_names(store: Store) -> list[str]:
     return store.column("SELECT source FROM source_records ORDER BY source")
 
 
+def instead_of(store: Store, missing: str) -> str:
+    """What to tell a user who named a source that is not there."""
+    known = ", ".join(source_names(store)) or "none yet; see `refvar init` and `refvar load`"
+    advice = "It is a built-in source: run `refvar init` to load it. " if missing in BUILT_IN_SOURCES else ""
+    return f"{advice}Sources: {known}."
+
+
 def kind_of(store: Store, source: str) -> str:
     kind = store.value("SELECT kind FROM source_records WHERE source = ?", [source])
     if kind is None:
-        known = ", ".join(source_names(store)) or "none yet; run `refvar init`"
-        raise RefvarError(f"There is no source named {source!r}. Sources: {known}.")
+        raise RefvarError(f"There is no source named {source!r}. {instead_of(store, source)}")
     return kind
 
 

@@ -89,30 +89,43 @@ def test_every_folder_is_checked_before_the_work(cli, project, words, flag):
     assert code == 1 and "in.csv is a file" in said
 
 
-@pytest.mark.parametrize(
-    ("verb", "arguments", "options"),
-    [
-        ("reproduce", [], {"out": "in.csv"}),
-        ("evaluate", [], {"against": "x", "out": "in.csv"}),
-        ("explain", ["x"], {"out": "in.csv"}),
-        ("explain", ["x"], {"glmer": "in.csv"}),
-        ("report", ["x"], {"out": "in.csv"}),
-        ("report", ["x"], {"output": "in.csv/report.html"}),
-        ("review", ["x"], {"out": "in.csv/review.csv"}),
-        ("export", ["in.csv"], {}),
-        ("fetch", ["gum"], {"out": "in.csv"}),
-    ],
-)
+PYTHON_CALLS = [
+    ("reproduce", [], {"out": "in.csv"}),
+    ("evaluate", [], {"against": "x", "out": "in.csv"}),
+    ("explain", ["x"], {"out": "in.csv"}),
+    ("explain", ["x"], {"glmer": "in.csv"}),
+    ("report", ["x"], {"out": "in.csv"}),
+    ("report", ["x"], {"output": "in.csv/report.html"}),
+    ("review", ["x"], {"out": "in.csv/review.csv"}),
+    ("export", [], {"folder": "in.csv"}),
+    ("fetch", ["gum"], {"out": "in.csv", "mirror": "file:///no-download"}),
+]
+
+
+@pytest.mark.parametrize(("verb", "arguments", "options"), PYTHON_CALLS)
 def test_python_checks_before_the_work_too(project, verb, arguments, options):
     with refvar.connect() as database, pytest.raises(refvar.RefvarError, match=r"in\.csv is a file"):
         getattr(database, verb)(*arguments, **options)
 
 
-def test_no_python_verb_writes_unchecked():
-    verbs = dict(inspect.getmembers(refvar.Database, inspect.isfunction))
-    writing = {name for name, verb in verbs.items() if WRITTEN & inspect.signature(verb).parameters.keys()}
-    checked = {name for name, verb in verbs.items() if hasattr(verb, "__wrapped__")}
-    assert {name for name in writing - checked if not name.startswith("_")} == {"review", "fetch"}
+def test_every_output_of_a_python_verb_is_tried():
+    written = {
+        (name, parameter)
+        for name, verb in inspect.getmembers(refvar.Database, inspect.isfunction)
+        for parameter in inspect.signature(verb).parameters
+        if parameter in (*WRITTEN, "folder") and not name.startswith("_")
+    }
+    assert written and written <= {(verb, name) for verb, _, options in PYTHON_CALLS for name in options}
+
+
+def test_python_keeps_an_input_and_the_database(project):
+    Path("mine.html").write_text("template")
+    with refvar.connect() as database:
+        for output, message in (("mine.html", "is also an input"), ("project.dat", "holds a database")):
+            with pytest.raises(refvar.RefvarError, match=message):
+                database.report(template="mine.html", output=output)
+        assert database.sql("FROM sources")["source"].tolist() == ["people"]
+    assert Path("mine.html").read_text() == "template"
 
 
 @pytest.mark.parametrize(

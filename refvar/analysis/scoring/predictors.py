@@ -21,7 +21,7 @@ from refvar.errors import InputError, RefvarError
 from refvar.featuresets.definition import stored_feature_set
 from refvar.maths.divergence import Floats
 from refvar.store.connection import Store
-from refvar.store.sources import corpus_of, form_names, is_strings, kind_of, source_names
+from refvar.store.sources import corpus_of, form_names, instead_of, is_strings, kind_of, source_names
 from refvar.tabular.files import TableFile, open_table
 
 log = logging.getLogger("refvar")
@@ -68,7 +68,7 @@ def named_predictors(store: Store, given: list[Any], encoding: str | None) -> di
                 f"{predictor} is both a source and a file. Write ./{predictor}, or move the file."
             )
         if not (is_source or is_file):
-            raise InputError(f"{predictor}: no such file or source. Sources: {', '.join(sources)}.")
+            raise InputError(f"{predictor}: no such file or source. {instead_of(store, str(predictor))}")
         return predictor if is_source else open_table(Path(predictor), headings, encoding=encoding)
 
     return {str(name): opened(predictor) for name, predictor in pairs}
