@@ -8,7 +8,12 @@ from refvar.report import figures
 from refvar.resources import sql_text
 from refvar.store.connection import Store
 
-KINDS_BY_NAME = {"size_curve": "size_curve"} | {f"figure_{n}": "divergence_spread" for n in (3, 5, 8)}
+KINDS_BY_NAME = {
+    "size_curve": "size_curve",
+    "figure_9": "source_divergences",
+    "figure_10": "description_shares",
+    **{f"figure_{n}": "divergence_spread" for n in (3, 5, 8)},
+}
 NUMBER = re.compile(r"-?\d*\.?\d+(?:e[+-]?\d+)?")
 
 

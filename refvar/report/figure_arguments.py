@@ -21,7 +21,7 @@ def checked_arguments(store: Store, kind: str, sql: str, given: dict[str, Any]) 
     taken = list(dict.fromkeys(name for name in PARAMETER.findall(sql) if name))
     for name in given:
         check_choice(f"argument of {kind}", name, [*taken, "name", "title", "caption"])
-    arguments = dict.fromkeys(taken) | given
+    arguments: dict[str, Any] = dict.fromkeys(taken) | given
     if missing := [name for name in taken if arguments[name] is None and name not in OPTIONAL]:
         raise RefvarError(f"The figure {kind} needs {' and '.join(f'{name}=' for name in missing)}.")
     for name, value in arguments.items():

@@ -71,7 +71,7 @@ def shown(value: Any, digits: int | None = 4) -> str:
     is_whole = isinstance(value, Decimal) and value.as_tuple().exponent == 0
     if digits is None or is_whole or not isinstance(value, float | Decimal):
         return str(value)
-    if digits > 2 and 0 < abs(value) < 0.5 / 10**digits:
+    if digits > 2 and 0 < abs(float(value)) < 0.5 / 10**digits:
         return f"{float(value):.1e}"
     # A DECIMAL is exact, so its halves go as in SQL's round().
     with localcontext(rounding=ROUND_HALF_UP):
