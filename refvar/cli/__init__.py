@@ -1,5 +1,6 @@
 """The `refvar` command: a thin layer over the Python API."""
 
+import gc
 import io
 import os
 import sys
@@ -33,6 +34,8 @@ def _run(arguments: list[str] | None) -> None:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # By default, Python spends a twelfth of a command searching the libraries' objects for garbage.
+    gc.set_threshold(20_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     try:

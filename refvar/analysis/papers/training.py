@@ -149,23 +149,32 @@ class Evaluation:
                 yield from means(name, "parallel", jsd(p[used], by_category), slots)
 
 
+def _fit_all(evaluation: Evaluation, splits: list[Split], seeds: list[int]) -> list[dict[str, Floats]]:
+    """For each split, every learner's predictions."""
+    # CatBoost can take twenty times as long as the others, so no core should be left waiting for its last fit.
+    longest_first = sorted(LEARNERS, key=lambda learner: learner != "catboost")
+    jobs = {
+        (learner, number): delayed(fit_predict)(
+            learner, evaluation.codes, split.training, seeds[number], evaluation.mode(learner)
+        )
+        for learner in longest_first
+        for number, split in enumerate(splits)
+    }
+    workers = min(cpu_count(), MAX_WORKERS, len(splits))
+    finished = Parallel(workers, return_as="generator", batch_size=1)(jobs.values())
+    fitted = dict(zip(jobs, tracked(finished, f"Training on {evaluation.source}", len(jobs)), strict=True))
+    return [{learner: fitted[learner, number] for learner in LEARNERS} for number in range(len(splits))]
+
+
 def evaluate_learners(evaluation: Evaluation, example: str | None = None) -> Results:
     """Rows for split_results. With `example`, also each learner's distribution for that category."""
     settings = evaluation.settings
     randoms = [np.random.default_rng([settings.seed, number]) for number in range(settings.splits)]
     splits = [evaluation.split(random) for random in randoms]
-    jobs = [
-        delayed(fit_predict)(learner, evaluation.codes, split.training, seed, evaluation.mode(learner))
-        for split, seed in zip(splits, (int(random.integers(2**31)) for random in randoms), strict=True)
-        for learner in LEARNERS
-    ]
-    workers = min(cpu_count(), MAX_WORKERS, settings.splits)
-    finished = Parallel(workers, return_as="generator", batch_size=1)(jobs)
-    fitted = iter(list(tracked(finished, f"Training on {evaluation.source}", len(jobs))))
+    fitted = _fit_all(evaluation, splits, [int(random.integers(2**31)) for random in randoms])
 
     rows: list[dict[str, Any]] = []
-    for number, (split, random) in enumerate(zip(splits, randoms, strict=True), 1):
-        predictions = {learner: next(fitted) for learner in LEARNERS}
+    for number, (split, random, predictions) in enumerate(zip(splits, randoms, fitted, strict=True), 1):
         scores = list(evaluation.scores(split, predictions, random))
         for row in np.flatnonzero(evaluation.counts.keys["category"] == example):
             scores += [
