@@ -28,7 +28,8 @@ class _Interruption:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         # Libraries warn of the jobs that they abandon.
         warnings.simplefilter("ignore")
-        threading.excepthook = sys.unraisablehook = lambda _: None
+        threading.excepthook = lambda _: None
+        sys.unraisablehook = lambda _: None
         signal.signal(RETRY_SIGNAL, self._raise_again)
         # Not threading.Thread, whose locks the interrupted code may hold.
         _thread.start_new_thread(self._retry, ())
