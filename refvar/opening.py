@@ -13,7 +13,7 @@ import duckdb
 
 from refvar.errors import RefvarError
 from refvar.store import migrations
-from refvar.store.connection import Store, identifier, literal, plain_errors
+from refvar.store.connection import OUT_OF_MEMORY, Store, identifier, literal, plain_errors
 
 log = logging.getLogger("refvar")
 
@@ -25,7 +25,11 @@ LOCK_WAIT = 5.0
 LOCK_POLL = 0.02
 
 
-class OpenInThisProgram(RefvarError):
+class CannotOpen(RefvarError):
+    """The file is locked, or the system refuses it."""
+
+
+class OpenInThisProgram(CannotOpen):
     """The file is held by a DuckDB connection that refvar did not make, or by a result that is still being read."""
 
 
@@ -46,6 +50,9 @@ def _attach_when_free(root: Store, path: Path, option: str, wait: float) -> None
             return
         except duckdb.Error as error:
             message = str(error)
+            if OUT_OF_MEMORY.search(message):
+                with plain_errors():
+                    raise
             if "file handle conflict" in message:
                 raise OpenInThisProgram(
                     f"{path} is in use elsewhere in this program. Close your own DuckDB connection to it or pass "
@@ -56,11 +63,11 @@ def _attach_when_free(root: Store, path: Path, option: str, wait: float) -> None
                     f"{path} is not a DuckDB database. Give --db a name ending in .duckdb."
                 ) from error
             if not LOCKED.search(message):
-                raise RefvarError(f"Cannot open {path}: {error}") from error
+                raise CannotOpen(f"Cannot open {path}: {error}") from error
             holder, waited = re.search(r"PID \d+", message), time.monotonic() - started
             locked = f"{path} is locked by another process{f' ({holder[0]})' if holder else ''}."
             if waited >= wait:
-                raise RefvarError(
+                raise CannotOpen(
                     f"{locked} Close the program that has it open, or wait for it to finish."
                 ) from error
             if waited >= LOCK_WAIT and not has_said:
@@ -133,7 +140,7 @@ def attach(root: Store, path: Path, *, read_only: bool, create: bool, wait: floa
         return
     try:
         _upgrade_file(root, path)
-    except RefvarError:
+    except CannotOpen:
         parts = [part for part in (path, path.with_name(f"{path.name}.wal")) if part.exists()]
         path = _temporary_copy(path, tuple((part, part.stat().st_mtime_ns) for part in parts))
         _upgrade_file(root, path)

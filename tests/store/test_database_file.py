@@ -31,10 +31,11 @@ def test_an_older_file_is_migrated_whole(db, next_release, read_only):
         assert value(later, "SELECT sum(n) FROM mine WHERE source = 'wsj'") == 30439
 
 
-def test_a_failed_migration_changes_nothing(db, next_release, monkeypatch):
+def test_a_failed_migration_changes_nothing(db, next_release, monkeypatch, caplog):
     next_release("DELETE FROM stored_tallies; SELECT error('broken');")
     with pytest.raises(refvar.RefvarError, match="broken"):
         db.sql("SELECT 1")
+    assert "temporary copy" not in caplog.text
     monkeypatch.undo()
     assert value(db, "SELECT kept FROM sources WHERE source = 'wsj'") == 30439
 
@@ -60,6 +61,12 @@ def test_a_data_file_is_no_database(tmp_path):
     (tmp_path / "table.csv").write_text("a,b\n1,2\n")
     with pytest.raises(refvar.RefvarError, match="not a DuckDB database"):
         refvar.connect(tmp_path / "table.csv").init()
+
+
+def test_too_little_memory_to_open_the_file_names_the_limit(db, monkeypatch):
+    monkeypatch.setenv("REFVAR_MEMORY_LIMIT", "100KB")
+    with pytest.raises(refvar.RefvarError, match=r"more memory than REFVAR_MEMORY_LIMIT allows \(100KB\)"):
+        db.sql("FROM sources")
 
 
 def test_a_failed_replacement_keeps_the_old_data(empty_db):
