@@ -29,8 +29,19 @@ class Regression:
     def _log_shares(self, cues: Floats, weights: Floats) -> Floats:
         return log_softmax(cues @ weights.T @ self._contrasts, axis=1)
 
-    def _loss(self, weights: Floats, ridge: Floats) -> float:
-        return (ridge * weights**2).sum() / 2 - (self._counts * self._log_shares(self._cues, weights)).sum()
+    def _loss(self, weights: Floats, log_shares: Floats, ridge: Floats) -> float:
+        return (ridge * weights**2).sum() / 2 - (self._counts * log_shares).sum()
+
+    def _descend(self, step: Floats, log_shares: Floats, ridge: Floats) -> Floats:
+        """Halves the step until it does no harm, takes it, and gives the new log shares."""
+        loss = self._loss(self._weights, log_shares, ridge)
+        while True:
+            weights = self._weights - step
+            log_shares = self._log_shares(self._cues, weights)
+            if not self._loss(weights, log_shares, ridge) > loss:
+                self._weights = weights
+                return log_shares
+            step = step / 2
 
     def _curvature(self, shares: Floats, ridge: Floats) -> Floats:
         contrasts, (blocks, width) = self._contrasts, self._weights.shape
@@ -44,8 +55,9 @@ class Regression:
 
     def fit(self, penalty: float) -> "Regression":
         ridge = np.r_[INTERCEPT_PENALTY, np.full(self._cues.shape[1] - 1, penalty)]
+        log_shares = self._log_shares(self._cues, self._weights)
         for _ in range(MAX_STEPS):
-            shares = np.exp(self._log_shares(self._cues, self._weights))
+            shares = np.exp(log_shares)
             residuals = shares * self._totals - self._counts
             gradient = self._contrasts @ residuals.T @ self._cues + ridge * self._weights
             # Not SciPy's solver: its BLAS threads and NumPy's stall each other when calls alternate.
@@ -53,10 +65,7 @@ class Regression:
             if (step * gradient).sum() < TOLERANCE * self._totals.sum():
                 self._weights = self._weights - step
                 return self
-            loss = self._loss(self._weights, ridge)
-            while self._loss(self._weights - step, ridge) > loss:
-                step = step / 2
-            self._weights = self._weights - step
+            log_shares = self._descend(step, log_shares, ridge)
         raise RefvarError("The regression did not converge. Try fewer features.")
 
     def coefficients(self) -> Floats:

@@ -235,6 +235,8 @@ def drawn(
             buffer, date = io.BytesIO(), "Date" if ending == "svg" else "CreationDate"
             figure.savefig(buffer, format=ending, metadata={date: None, "Creator": "refvar"})
             files[ending] = buffer.getvalue()
+            # Laying out takes longer than drawing, and the next file can use the same layout.
+            figure.set_layout_engine("none")
     return files
 
 
