@@ -1,12 +1,14 @@
+import gc
 import os
 import shutil
+from functools import cache
 from pathlib import Path
 
 import pytest
+import typer.main
 from hypothesis import settings
 
 import refvar
-from helpers import ROOT
 from refvar import opening
 from refvar.cli import main
 from refvar.store.connection import identifier, literal
@@ -18,6 +20,21 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
+# By default, Python searches all that the tests import for garbage again and again.
+gc.set_threshold(20_000)
+
+
+def pytest_collection_finish():
+    gc.freeze()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def commands_are_built_once():
+    """Typer otherwise reads the signature of every command at each call."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(typer.main, "get_command", cache(typer.main.get_command))
+        yield
+
 
 @pytest.fixture(scope="session", autouse=True)
 def own_cache(tmp_path_factory):
@@ -28,8 +45,8 @@ def own_cache(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def shared_data():
-    folder = Path(os.environ.get("REFVAR_TEST_DATA", ROOT.parent / "shared" / "data"))
+def shared_data(pytestconfig):
+    folder = Path(os.environ.get("REFVAR_TEST_DATA", pytestconfig.rootpath.parent / "shared" / "data"))
     if not folder.is_dir():
         pytest.skip("needs the public data sets: set REFVAR_TEST_DATA to their folder")
     return folder

@@ -1,4 +1,5 @@
 import logging
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -6,6 +7,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import CategoricalNB
 
+import refvar
 from gapped_texts import FORMS, load_texts
 from helpers import add_corpus, column, value
 from refvar.analysis.counts import slot_counts
@@ -148,21 +150,30 @@ def test_without_documents_slots_are_held_out_and_it_says_so(db, caplog):
     assert not changed["10_1"] and changed.mean() > 0.8
 
 
+@pytest.fixture(scope="module")
+def two_wordings(tmp_path_factory):
+    """The same texts and answers twice, with other original wordings."""
+    folder = tmp_path_factory.mktemp("texts")
+    with refvar.connect(":memory:") as database:
+        names = load_texts(database, folder, "names", [("name", "Ada Quill")] * 5)
+        others = [("description", "the very old walker who said"), ("pronoun", "she"), ("name", "Bo")]
+        mixed = load_texts(database, folder, "mixed", [*others, *others[:2]])
+        database.add_features("telling", "previous_form AS before, length(original_text) > 4 AS long, genre")
+        yield database, names, mixed
+
+
 @pytest.mark.parametrize("model", MODELS)
-def test_blind_predictions_ignore_every_original_wording(empty_db, tmp_path, model):
-    names = load_texts(empty_db, tmp_path, "names", [("name", "Ada Quill")] * 5)
-    others = [("description", "the very old walker who said"), ("pronoun", "she"), ("name", "Bo")]
-    mixed = load_texts(empty_db, tmp_path, "mixed", [*others, *others[:2]])
-    empty_db.add_features("telling", "previous_form AS before, length(original_text) > 4 AS long, genre")
+def test_blind_predictions_ignore_every_original_wording(two_wordings, model):
+    database, names, mixed = two_wordings
     for side in (0, 1):
         for features in (None, "telling"):
             first, second = (
-                run(empty_db, sources[side], sources[1], features, blind=True, model=model)
+                run(database, sources[side], sources[1], features, blind=True, model=model)
                 for sources in (names, mixed)
             )
             pd.testing.assert_frame_equal(first, second, check_exact=True)
     if model in ("best", "logistic"):
-        first, second = (run(empty_db, corpus, people, model=model) for corpus, people in (names, mixed))
+        first, second = (run(database, corpus, people, model=model) for corpus, people in (names, mixed))
         assert not first.equals(second)
 
 
@@ -195,6 +206,14 @@ def test_blind_predictions_ignore_the_corpus_and_paragraphs_that_were_not_shown(
     )
 
 
+@pytest.fixture(scope="module")
+def with_inventories(tallies_file, tmp_path_factory):
+    with refvar.connect(shutil.copy(tallies_file, tmp_path_factory.mktemp("database"))) as database:
+        for inventory in ("two", "five"):
+            database.add_features(inventory, "grammatical_role, word_distance > 10 AS far", forms=inventory)
+        yield database
+
+
 @pytest.mark.parametrize("model", MODELS)
 @pytest.mark.parametrize(
     ("inventory", "forms"),
@@ -203,12 +222,13 @@ def test_blind_predictions_ignore_the_corpus_and_paragraphs_that_were_not_shown(
         ("five", ["demonstrative", "description", "empty", "name", "pronoun"]),
     ],
 )
-def test_a_feature_set_gives_its_own_forms_and_categories(db, model, inventory, forms):
-    db.add_features("mine", "grammatical_role, word_distance > 10 AS far", forms=inventory)
-    slots = run(db, "vareg_human", "wsj_human", "mine", model=model)
-    assert len(slots) == value(db, "SELECT count(*) FROM features_mine.slots WHERE source = 'vareg_human'")
+def test_a_feature_set_gives_its_own_forms_and_categories(with_inventories, model, inventory, forms):
+    slots = run(with_inventories, "vareg_human", "wsj_human", inventory, model=model)
+    assert len(slots) == value(
+        with_inventories, f"SELECT count(*) FROM features_{inventory}.slots WHERE source = 'vareg_human'"
+    )
     assert_distributions(slots, forms)
-    categories = run(db, "wsj", "vareg_human", "mine", model=model)
+    categories = run(with_inventories, "wsj", "vareg_human", inventory, model=model)
     assert list(categories.columns) == ["category", "grammatical_role", "far", *forms]
     assert_distributions(categories, forms)
 

@@ -77,6 +77,13 @@ def test_values_cannot_merge_two_categories(empty_db):
     assert value(empty_db, "SELECT count(DISTINCT category) FROM features_ab.category_counts") == 3
 
 
+@pytest.fixture(scope="module")
+def with_an_old_set(tallies_file, tmp_path_factory):
+    with refvar.connect(shutil.copy(tallies_file, tmp_path_factory.mktemp("database"))) as database:
+        database.add_features("mine", "animacy")
+        yield database
+
+
 @pytest.mark.parametrize(
     ("by", "message"),
     [
@@ -91,11 +98,10 @@ def test_values_cannot_merge_two_categories(empty_db):
         ("(", "Cannot read"),
     ],
 )
-def test_a_bad_definition_keeps_the_old_set(db, by, message):
-    db.add_features("mine", "animacy")
+def test_a_bad_definition_keeps_the_old_set(with_an_old_set, by, message):
     with pytest.raises(refvar.RefvarError, match=message):
-        db.add_features("mine", by, replace=True)
-    assert value(db, "SELECT count(DISTINCT category) FROM features_mine.category_counts") == 2
+        with_an_old_set.add_features("mine", by, replace=True)
+    assert value(with_an_old_set, "SELECT count(DISTINCT category) FROM features_mine.category_counts") == 2
 
 
 def test_a_set_survives_new_views(db):

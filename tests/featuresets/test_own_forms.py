@@ -55,6 +55,13 @@ def test_inventories(empty_db, forms, expected):
     assert left_out == 31 - sum(expected.values())
 
 
+@pytest.fixture(scope="module")
+def without_sets():
+    with refvar.connect(":memory:") as database:
+        database.load(MIXED, "mine")
+        yield database
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -75,11 +82,10 @@ def test_inventories(empty_db, forms, expected):
         ({"where": "animacy"}, "BOOL"),
     ],
 )
-def test_bad_sets_are_refused(empty_db, options, message):
-    empty_db.load(MIXED, "mine")
+def test_bad_sets_are_refused(without_sets, options, message):
     with pytest.raises(refvar.RefvarError, match=message):
-        empty_db.add_features("mine", **options)
-    assert empty_db.features().empty
+        without_sets.add_features("mine", **options)
+    assert without_sets.features().empty
 
 
 def test_a_shared_inventory_lasts_as_long_as_a_set_has_it(empty_db):

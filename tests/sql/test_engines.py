@@ -535,14 +535,21 @@ def test_names_and_labels_stay_text(engine, table, empty_db):
     assert_same_rows(engine.query(sql), (["source", "form", "n", "p"], expected))
 
 
-@pytest.mark.parametrize("view", VIEWS_OF_MENTIONS)
-def test_every_view_of_plain_mentions_on_duckdb(empty_db, view):
+@pytest.fixture(scope="module")
+def loaded_frame():
     frame = corpus().assign(previous_form="name")
-    empty_db.load(frame, "frame")
-    sql = empty_db.export_sql(view, mentions="frame", columns=list(frame))
+    with refvar.connect(":memory:") as database:
+        database.load(frame, "frame")
+        yield frame, database
+
+
+@pytest.mark.parametrize("view", VIEWS_OF_MENTIONS)
+def test_every_view_of_plain_mentions_on_duckdb(loaded_frame, view):
+    frame, database = loaded_frame
+    sql = database.export_sql(view, mentions="frame", columns=list(frame))
     engine = DuckDB()
     engine.connection.register("frame", frame)
-    assert_same_rows(engine.query(sql), result(empty_db, f"FROM {view}"))
+    assert_same_rows(engine.query(sql), result(database, f"FROM {view}"))
 
 
 @needs_engines

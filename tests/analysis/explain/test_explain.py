@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from scipy.special import expit, logit
 
+import refvar
 from helpers import column, rows, simulated_mentions, value
 from refvar import RefvarError
 
@@ -238,6 +239,17 @@ def test_a_column_of_answers_elsewhere_does_not_hide_a_corpus_column(simulated):
     assert near["n"][0] == (simulated_mentions()["distance"] < 3).sum()
 
 
+@pytest.fixture(scope="module")
+def with_a_stored_model():
+    with refvar.connect(":memory:") as database:
+        frame = simulated_mentions().assign(
+            row=range(600), score=["0,5", "1"] * 300, damaged=[*map(str, range(599)), "ten"]
+        )
+        database.load(frame, "mine")
+        database.explain("mine", "name ~ 1")
+        yield database
+
+
 @pytest.mark.parametrize(
     ("formula", "options", "message"),
     [
@@ -263,15 +275,10 @@ def test_a_column_of_answers_elsewhere_does_not_hide_a_corpus_column(simulated):
         ("pronoun ~ animacy", {"name": "../x"}, "name has 1 to 40"),
     ],
 )
-def test_a_bad_question_is_refused_and_the_stored_model_stays(empty_db, formula, options, message):
-    frame = simulated_mentions().assign(
-        row=range(600), score=["0,5", "1"] * 300, damaged=[*map(str, range(599)), "ten"]
-    )
-    empty_db.load(frame, "mine")
-    empty_db.explain("mine", "name ~ 1")
+def test_a_bad_question_is_refused_and_the_stored_model_stays(with_a_stored_model, formula, options, message):
     with pytest.raises(RefvarError, match=message):
-        empty_db.explain("mine", formula, **options)
-    assert column(empty_db, "SELECT formula FROM explain_fits") == ["name ~ 1"]
+        with_a_stored_model.explain("mine", formula, **options)
+    assert column(with_a_stored_model, "SELECT formula FROM explain_fits") == ["name ~ 1"]
 
 
 def test_results_are_stored_like_other_runs(simulated):
