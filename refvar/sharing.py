@@ -40,6 +40,7 @@ class SharedFile:
         self._root.execute(f"ALTER DATABASE memory SET ALIAS TO {IDLE_DATABASE}; USE {IDLE_DATABASE}")
         limit_memory(self._root)
         self._threads_in_calls: list[int] = []
+        self._queue: list[int] = []
         # The locks that connections keep between calls, by the connection's key.
         self._kept: dict[object, Lock] = {}
         self._changed = Condition()
@@ -53,8 +54,7 @@ class SharedFile:
 
     def begin_call(self, lock: Lock, *, create: bool, wait: float) -> None:
         with self._changed:
-            # Attaching the file anew would pull it from under another thread's query.
-            self._changed.wait_for(lambda: self.lock >= lock or set(self._threads_in_calls) <= {get_ident()})
+            self._wait_for_turn(lock)
             self._threads_in_calls.append(get_ident())
             try:
                 if self.lock < lock:
@@ -62,6 +62,24 @@ class SharedFile:
             except BaseException:
                 self.end_call()
                 raise
+
+    def _wait_for_turn(self, lock: Lock) -> None:
+        """Attaching the file anew would pull it from under another thread's query, so that waits for them to end.
+
+        Later calls queue behind it, or a thread that reads without a pause would keep it waiting for ever.
+        """
+        thread = get_ident()
+
+        def may_begin() -> bool:
+            is_next = thread in self._threads_in_calls or self._queue[0] == thread
+            return is_next and (self.lock >= lock or set(self._threads_in_calls) <= {thread})
+
+        self._queue.append(thread)
+        try:
+            self._changed.wait_for(may_begin)
+        finally:
+            self._queue.remove(thread)
+            self._changed.notify_all()
 
     def end_call(self) -> None:
         with self._changed:
@@ -80,7 +98,7 @@ class SharedFile:
         before = self.lock
         try:
             self._change_to(lock, create, wait)
-        except RefvarError:
+        except BaseException:
             if before is not Lock.NONE:
                 self._change_to(before)
             raise

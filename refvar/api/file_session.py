@@ -12,6 +12,7 @@ from threading import RLock
 import duckdb
 
 from refvar import opening
+from refvar.api.callers_variables import among_callers_variables
 from refvar.api.session import Result, Session
 from refvar.errors import RefvarError
 from refvar.sharing import SharedFile, shared_file
@@ -32,6 +33,27 @@ def _attaching_read_only(statement: str) -> str:
         return f" (READ_ONLY{options and ', '}{options})"
 
     return ATTACH_OPTIONS.sub(with_option, statement, count=1)
+
+
+def _execute(store: Store, text: str) -> None:
+    with plain_errors():
+        among_callers_variables(store.connection.execute, text)
+
+
+def _lasts_as_long_as_the_connection(statement: duckdb.Statement) -> bool:
+    """A false yes only keeps refvar from joining a connection of the user's."""
+    if statement.type == duckdb.StatementType.CREATE:
+        return bool(re.search(r"\b(temp|temporary|secret)\b", statement.query, re.IGNORECASE))
+    return statement.type.name not in (
+        "SELECT",
+        "INSERT",
+        "UPDATE",
+        "DELETE",
+        "DROP",
+        "ALTER",
+        "COPY",
+        "EXPLAIN",
+    )
 
 
 def _is_in_transaction(store: Store) -> bool:
@@ -82,7 +104,7 @@ class FileSession(Session):
             self._taken = Lock.NONE
             self._file.keep(self._key, Lock.WRITE if in_transaction else self._lasting)
             self._file.end_call()
-        if self._joined is not None and not self._has_state:
+        if self._joined is not None and not self._has_state and not self._in_users_transaction:
             self.close()
 
     def store(self, *, create: bool = False, wait: float = opening.LOCK_WAIT) -> Store:
@@ -168,7 +190,7 @@ class FileSession(Session):
         if not statements:
             return fetch(self.store(), script)
         for statement in statements[:-1]:
-            self._run_statement(statement, Store.execute)
+            self._run_statement(statement, _execute)
         return self._run_statement(statements[-1], fetch)
 
     def _run_statement(self, statement: duckdb.Statement, fetch: Callable[[Store, str], Result]) -> Result:
@@ -187,7 +209,7 @@ class FileSession(Session):
                 raise
             with self.call(Lock.WRITE):
                 return fetch(self.store(), text)
-        if kind != duckdb.StatementType.SELECT:
+        if _lasts_as_long_as_the_connection(statement):
             self._has_state = True
             # After RESET search_path, a new table would go to memory and be lost.
             if self.store().value("SELECT current_database()") == IDLE_DATABASE:
@@ -201,9 +223,14 @@ class FileSession(Session):
             try:
                 return fetch(store, text)
             finally:
-                self._has_state, self._in_users_transaction = True, _is_in_transaction(store)
+                self._in_users_transaction = _is_in_transaction(store)
+
+    @property
+    def is_open(self) -> bool:
+        return self._opened is not None
 
     def keep_readable(self) -> None:
+        """For a lazy relation, which a stream or another library may read without a call to refvar."""
         self._has_state, self._lasting = True, max(self._lasting, Lock.READ)
 
     def close(self) -> None:

@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING, Self, TypeAlias
 
 import duckdb
 
+from refvar.api.callers_variables import among_callers_variables
 from refvar.api.file_session import FileSession
-from refvar.api.relations import taking_the_write_lock
+from refvar.api.relations import taking_locks
 from refvar.api.session import Result, Session
 from refvar.errors import RefvarError
 from refvar.resources import sql_text
 from refvar.store.access import reading
-from refvar.store.connection import Parameters, Store, literal, plain_errors
+from refvar.store.connection import Parameters, Store, literal, plain_errors, with_rows
 from refvar.store.left_out import left_out_notices
 from refvar.store.sources import source_names
 
@@ -33,6 +34,12 @@ DEFAULT_DATABASE = "refvar.duckdb"
 VIEWS_OF_SHARES = re.compile(
     r"form_totals|category_counts|\w_distribution|\w_entropy|diffusion_matrix", re.IGNORECASE
 )
+
+
+def _executed(
+    connection: duckdb.DuckDBPyConnection, text: str, parameters: Parameters
+) -> duckdb.DuckDBPyConnection:
+    return with_rows(among_callers_variables(connection.execute, text, parameters))
 
 
 class Querying:
@@ -85,16 +92,17 @@ class Querying:
                 for source in sorted(unsaid.keys() & (named or unsaid)):
                     log.warning("%s", unsaid.pop(source))
 
-    def _run(self, query: str, features: str | None, fetch: Callable[[Store, str], Result]) -> Result:
+    def _run(
+        self, query: str, features: str | None, fetch: Callable[[duckdb.DuckDBPyConnection, str], Result]
+    ) -> Result:
         from refvar.store.qualifying import qualified
 
-        def with_plain_errors(store: Store, text: str) -> Result:
+        def fetching(store: Store, text: str) -> Result:
             with plain_errors():
-                return fetch(store, text)
+                return fetch(store.connection, text)
 
         self._say_what_is_left_out(query, features)
-        with self._session.users_store().seeing_callers_variables():
-            return self._session.run(qualified(self._store(), query, features), with_plain_errors)
+        return self._session.run(qualified(self._store(), query, features), fetching)
 
     @reading
     def sql(self, query: str, parameters: Parameters = None, *, features: str | None = None) -> pd.DataFrame:
@@ -103,13 +111,15 @@ class Querying:
         `parameters` fill `?` from a list, or `$name` from a dictionary. With `features`, the views are that feature
         set's.
         """
-        return self._run(query, features, lambda store, text: store.frame(text, parameters))
+        return self._run(
+            query, features, lambda connection, text: _executed(connection, text, parameters).df()
+        )
 
     @reading
     def arrow(self, query: str, parameters: Parameters = None, *, features: str | None = None) -> pa.Table:
         """As `sql`, with its `query`, `parameters` and `features`, giving an Arrow table."""
         return self._run(
-            query, features, lambda store, text: store.connection.execute(text, parameters).to_arrow_table()
+            query, features, lambda connection, text: _executed(connection, text, parameters).to_arrow_table()
         )
 
     @reading
@@ -121,12 +131,14 @@ class Querying:
         From then until `close`, other programs can read the file but not write to it.
         """
         relation = self._run(
-            query, features, lambda store, text: store.connection.sql(text, params=parameters)
+            query,
+            features,
+            lambda connection, text: among_callers_variables(connection.sql, text, params=parameters),
         )
         if relation is None or not isinstance(self._session, FileSession):
             return relation
         self._session.keep_readable()
-        return taking_the_write_lock(relation, self._session)
+        return taking_locks(relation, self._session)
 
     @reading
     def views(self, name: str | None = None, *, features: str | None = None) -> pd.DataFrame:

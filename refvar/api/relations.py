@@ -1,33 +1,53 @@
-"""Lets a lazy relation store itself in a file that is otherwise open only for reading."""
+"""Makes a lazy relation take the file's lock when it runs, as a verb does."""
 
+from collections.abc import Callable
+from functools import wraps
+from inspect import isfunction
 from typing import Any
 
 import duckdb
 
-from refvar.api.session import Session
+from refvar.api.callers_variables import among_callers_variables
+from refvar.api.file_session import FileSession
 from refvar.store.access import Lock
+from refvar.store.connection import IS_READ_ONLY
 
-WRITING_METHODS = ("create", "to_table", "insert_into", "create_view", "to_view")
+# The special methods that run the query, or make another relation.
+SPECIAL_METHODS = ("__len__", "__str__", "__repr__", "__getitem__", "__getattr__", "__arrow_c_stream__")
 
 
-def taking_the_write_lock(relation: duckdb.DuckDBPyRelation, session: Session) -> duckdb.DuckDBPyRelation:
-    """The same relation. It, and those made from it, hold the write lock while they write."""
-    plain: Any = duckdb.DuckDBPyRelation
+def taking_locks(relation: duckdb.DuckDBPyRelation, session: FileSession) -> duckdb.DuckDBPyRelation:
+    """The same relation. It, and those made from it, wait for a change of lock, and take the write lock to write."""
 
-    def writing(name: str) -> Any:
-        def method(self: Any, *arguments: Any, **options: Any) -> Any:
-            with session.call(Lock.WRITE_IF_POSSIBLE):
+    def under(lock: Lock, method: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
+        with session.call(lock):
+            if session.is_open:
                 session.store()
-                return getattr(plain, name)(self, *arguments, **options)
+            return among_callers_variables(method, *arguments, **options)
 
-        return method
+    def with_lock(method: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(method)
+        def locked(*arguments: Any, **options: Any) -> Any:
+            try:
+                result = under(Lock.READ, method, *arguments, **options)
+            except duckdb.Error as error:
+                if IS_READ_ONLY not in str(error):
+                    raise
+                result = under(Lock.WRITE, method, *arguments, **options)
+            if type(result) is duckdb.DuckDBPyRelation:
+                result.__class__ = locking_class
+            return result
 
-    def derive(self: Any, *arguments: Any, **options: Any) -> Any:
-        derived = plain._derive(self, *arguments, **options)
-        derived.__class__ = type(self)
-        return derived
+        return locked
 
-    # DuckDB builds every further relation in `_derive`, and offers no public way to choose its class.
-    methods = {name: writing(name) for name in WRITING_METHODS} | {"_derive": derive}
-    relation.__class__ = type(plain.__name__, (plain,), {"__slots__": (), **methods})
+    members: dict[str, Any] = {"__slots__": ()}
+    for name, member in vars(duckdb.DuckDBPyRelation).items():
+        if name.startswith("_") and name not in SPECIAL_METHODS:
+            continue
+        if isfunction(member):
+            members[name] = with_lock(member)
+        elif isinstance(member, property) and member.fget:
+            members[name] = property(with_lock(member.fget))
+    locking_class = type("DuckDBPyRelation", (duckdb.DuckDBPyRelation,), members)
+    relation.__class__ = locking_class
     return relation

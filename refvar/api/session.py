@@ -32,11 +32,6 @@ class Session:
                 self._opened = opening.open_within(self._users_connection, self._schema, create=create)
         return self._opened
 
-    def users_store(self) -> Store:
-        """The side where the user's SQL runs, and their tables are."""
-        store = self.store()
-        return store if self._users_connection is None else Store(self._users_connection)
-
     @contextmanager
     def own_store(self) -> Iterator[Store]:
         """A connection whose database and search path the user's SQL cannot have changed."""
@@ -58,10 +53,8 @@ class Session:
 
     def run(self, script: str, fetch: Callable[[Store, str], Result]) -> Result:
         """Run the user's SQL. `fetch` runs its last statement, if not all of it, and reads the result."""
-        return fetch(self.users_store(), script)
-
-    def keep_readable(self) -> None:
-        """From now on, the connection may be read without a call to refvar."""
+        store = self.store()
+        return fetch(store if self._users_connection is None else Store(self._users_connection), script)
 
     def close(self) -> None:
         if self._opened is not None:

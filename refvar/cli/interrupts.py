@@ -1,12 +1,14 @@
 """Turns Ctrl-C into one line, whatever the library that was at work makes of it."""
 
 import _thread
+import os
 import signal
+import socket
 import sys
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 EXIT_CODE = 130
@@ -46,6 +48,30 @@ class _Interruption:
 
 
 @contextmanager
+def _exiting_at_the_second_signal() -> Iterator[None]:
+    """Some queries never give Python's handler its turn. The signal still arrives, as a byte on a socket."""
+    listener, sender = socket.socketpair()
+    sender.setblocking(False)
+
+    def watch() -> None:
+        presses = 0
+        with listener:
+            while signals := listener.recv(64):
+                presses += signals.count(signal.SIGINT)
+                if presses > 1:
+                    print(MESSAGE, file=sys.stderr, flush=True)
+                    os._exit(EXIT_CODE)
+
+    threading.Thread(target=watch, daemon=True).start()
+    with sender:
+        before = signal.set_wakeup_fd(sender.fileno())
+        try:
+            yield
+        finally:
+            signal.set_wakeup_fd(before)
+
+
+@contextmanager
 def ending_quietly() -> Iterator[None]:
     """The block unwinds as usual, so transactions roll back and temporary files go. A second Ctrl-C ends it at once."""
     interruption = _Interruption()
@@ -57,7 +83,8 @@ def ending_quietly() -> Iterator[None]:
     if is_ours:
         signal.signal(signal.SIGINT, interruption.begin)
     try:
-        yield
+        with _exiting_at_the_second_signal() if is_ours else nullcontext():
+            yield
     except BaseException as error:
         # DuckDB raises a RuntimeError in its place, and a half-imported library an ImportError.
         if not (interruption.has_begun or isinstance(error, KeyboardInterrupt)):

@@ -28,6 +28,11 @@ NUMERIC_FUNCTIONS = (
     *(exp.Floor, exp.Ceil, exp.Round, exp.Trunc, exp.Abs, exp.Sign),
     *(exp.Ln, exp.Log, exp.Exp, exp.Sqrt),
 )
+# These tidy or cut a text, and what they leave may still be a number.
+TEXT_FUNCTIONS = (
+    *(exp.Trim, exp.Replace, exp.RegexpReplace, exp.Translate, exp.Lower, exp.Upper, exp.Nullif, exp.Try),
+    *(exp.Left, exp.Right, exp.Substring, exp.SplitPart, exp.RegexpExtract),
+)
 ORDERED_LISTS = (exp.ArrayMax, exp.ArrayMin, exp.ArraySort)
 ORDERINGS = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
 EQUALITIES = (exp.EQ, exp.NEQ, exp.NullSafeEQ, exp.NullSafeNEQ, exp.In, exp.Nullif)
@@ -66,7 +71,7 @@ def _users_column(node: exp.Expr) -> str | None:
         return node.meta.get(USERS_COLUMN)
     if isinstance(node, exp.Bracket) and node.this.name == "extra":
         return node.expressions[0].name
-    if isinstance(node, exp.Trim | exp.Replace | exp.Nullif):
+    if isinstance(node, TEXT_FUNCTIONS):
         return _users_column(node.this)
     names = [_users_column(part) for part in _outcomes(node) if not is_quoted_number(part)]
     return " or ".join(dict.fromkeys(filter(None, names))) if names and all(names) else None
@@ -158,8 +163,15 @@ def _compared(node: exp.Expr) -> list[exp.Expr]:
     return list(node.iter_expressions()) if isinstance(node, ORDERINGS + EQUALITIES) else []
 
 
+def _takes_an_extreme_of_a_list(node: exp.Expr) -> bool:
+    is_aggregate = isinstance(node, exp.Anonymous) and "aggr" in node.name.lower()
+    return is_aggregate and any(
+        part.is_string and part.name.lower() in ("min", "max") for part in node.expressions
+    )
+
+
 def _meant_as_numbers(node: exp.Expr) -> list[exp.Expr]:
-    if isinstance(node, ARITHMETIC + NUMERIC_FUNCTIONS + ORDERED_LISTS):
+    if isinstance(node, ARITHMETIC + NUMERIC_FUNCTIONS + ORDERED_LISTS) or _takes_an_extreme_of_a_list(node):
         return [part for part in node.iter_expressions() if not part.is_string]
     groups = [group for group in (_compared(node), _outcomes(node)) if any(map(_is_number, group))]
     if groups and not isinstance(node, exp.Tuple):

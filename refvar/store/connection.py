@@ -18,6 +18,7 @@ Parameters = Sequence[Any] | Mapping[str, Any] | None
 PARAMETER = re.compile(r"'(?:[^']|'')*'|--[^\n]*|\$(\w+)")
 # How DuckDB words a message that one of our own queries raises.
 OWN_ERROR = "Invalid Input Error: refvar: "
+IS_READ_ONLY = "read-only mode"
 # A commit or a checkpoint reports this as an error of another class.
 OUT_OF_MEMORY = re.compile(r"^Out of Memory Error|(?:allocate|pin) (?:block|data) of size .* used\)")
 
@@ -80,13 +81,19 @@ def plain_errors() -> Iterator[None]:
         yield
     except duckdb.Error as error:
         message = str(error).strip()
-        if "read-only mode" in message:
+        if IS_READ_ONLY in message:
             raise ReadOnlyError(
                 "The database is open read-only. To change it, add --write (Python: read_only=False)."
             ) from error
         if OUT_OF_MEMORY.search(message):
             message = _out_of_memory(message)
         raise RefvarError(message.removeprefix(OWN_ERROR)) from error
+
+
+def with_rows(result: duckdb.DuckDBPyConnection | None) -> duckdb.DuckDBPyConnection:
+    if result is None or result.description is None:
+        raise RefvarError("The query is empty.")
+    return result
 
 
 class Store:
@@ -136,20 +143,6 @@ class Store:
             self.feature_set = None
             self.execute(self.search_path())
 
-    @contextmanager
-    def seeing_callers_variables(self) -> Iterator[None]:
-        """DuckDB otherwise looks for a DataFrame only among the variables of the function that calls it."""
-        setting = "SELECT current_setting('python_scan_all_frames') OR current_setting('lock_configuration')"
-        if self.value(setting):
-            yield
-            return
-        self.execute("SET python_scan_all_frames = true")
-        try:
-            yield
-        finally:
-            with suppress(RefvarError):
-                self.execute("SET python_scan_all_frames = false")
-
     def execute(self, sql: str, parameters: Parameters = None) -> None:
         with plain_errors():
             self.connection.execute(sql, parameters)
@@ -166,10 +159,7 @@ class Store:
         return next(iter(self.column(sql, parameters)), None)
 
     def _result(self, sql: str, parameters: Parameters) -> duckdb.DuckDBPyConnection:
-        result = self.connection.execute(sql, parameters)
-        if result is None or result.description is None:
-            raise RefvarError("The query is empty.")
-        return result
+        return with_rows(self.connection.execute(sql, parameters))
 
     def columns_and_rows(self, sql: str, parameters: Parameters = None) -> tuple[list[str], list[tuple]]:
         with plain_errors():

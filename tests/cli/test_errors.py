@@ -55,6 +55,19 @@ def test_ctrl_c_is_one_line_wherever_it_lands(tallies_file, place):
     assert interrupted(PLACES[place], "sql", ENDLESS, "--db", tallies_file) == (130, "", "Interrupted.\n")
 
 
+def test_a_second_ctrl_c_ends_work_that_never_lets_python_run(tallies_file):
+    deaf = """
+import hashlib, os, signal, threading
+from refvar.store.connection import Store
+def work(*_):
+    for delay in (0.3, 0.6):
+        threading.Timer(delay, os.kill, [os.getpid(), signal.SIGINT]).start()
+    hashlib.pbkdf2_hmac("sha512", b"", b"", 2**31 - 1)
+Store.columns_and_rows = work
+"""
+    assert interrupted(deaf, "sql", "SELECT 1", "--db", tallies_file) == (130, "", "Interrupted.\n")
+
+
 def test_ctrl_c_in_a_load_keeps_the_earlier_source(cli, people):
     Path("answers.csv").write_text(f"{ANSWERS}s2,name\n")
     before_the_commit = "from refvar.store import loading; loading.store_tallies = lambda *_: press()"

@@ -3,14 +3,17 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 import duckdb
 import pandas as pd
 import pytest
 
 import refvar
+from refvar import opening
 from refvar.api.file_session import FileSession, _attaching_read_only
 
 WSJ = "SELECT kept FROM sources WHERE source = 'wsj'"
@@ -137,18 +140,21 @@ def test_a_lazy_relation_keeps_only_the_read_lock(db, others_may):
     lazy.create("kept")
     lazy.insert_into("kept")
     lazy.create_view("shown")
+    lazy.query("mine", "INSERT INTO kept FROM mine")
     assert others_may(db) == "reading"
     db.close()
     assert others_may(db) == "writing"
-    assert one(db, "SELECT count(*) FROM kept, shown") == 2
+    assert one(db, "SELECT count(*) FROM kept, shown") == 3
 
 
 def test_a_relation_outlives_its_database_object(db, others_may):
-    lazy = refvar.connect(db._target).relation(WSJ)
-    gc.collect()
-    db.load(ROWS, "mine")
-    assert lazy.fetchall() == [(30439,)]
-    del lazy
+    def read_lazily():
+        lazy = refvar.connect(db._target).relation(WSJ)
+        gc.collect()
+        db.load(ROWS, "mine")
+        return lazy.fetchall()
+
+    assert read_lazily() == [(30439,)]
     gc.collect()
     assert others_may(db) == "writing"
 
@@ -161,6 +167,48 @@ def test_a_transaction_holds_the_write_lock_to_its_end(db, others_may, end, rows
     db.sql(end)
     assert others_may(db) == "writing"
     assert one(db, "SELECT count(*) FROM notes") == rows
+
+
+def test_a_failed_transaction_can_be_rolled_back(db, others_may):
+    with pytest.raises(refvar.RefvarError, match="Constraint"):
+        db.sql("CREATE TABLE notes (n INT PRIMARY KEY); BEGIN; INSERT INTO notes VALUES (1), (1); COMMIT")
+    db.sql("ROLLBACK")
+    assert one(db, "SELECT count(*) FROM notes") == 0 and others_may(db) == "writing"
+
+
+def test_a_dataframe_may_have_any_name(db):
+    verb = text = query = statements = options = pd.DataFrame({"n": [2]})  # noqa: F841
+    product = "SELECT verb.n * text.n * query.n * statements.n * options.n FROM verb, text, query, statements, options"
+    assert db.sql(product).iloc[0, 0] == db.arrow(product)[0][0].as_py() == 32
+    assert db.relation(product).query("mine", "FROM mine, verb").fetchall() == [(32, 2)]
+
+
+def test_a_relation_is_read_while_another_thread_writes(db):
+    db.sql("CREATE TABLE notes (n INT)")
+    lazy = db.relation("FROM notes").aggregate("count(*)")
+
+    def write():
+        with refvar.connect(db._target) as own:
+            for number in range(5):
+                own.sql("INSERT INTO notes VALUES (?)", [number])
+
+    with ThreadPoolExecutor(1) as pool:
+        writing = pool.submit(write)
+        while not writing.done():
+            lazy.fetchall()
+        writing.result()
+    assert lazy.fetchall() == [(5,)]
+
+
+def test_an_interrupted_wait_keeps_the_read_lock(db, others_may, monkeypatch):
+    def press(_):
+        raise KeyboardInterrupt
+
+    lazy = db.relation(WSJ)
+    monkeypatch.setattr(opening, "time", SimpleNamespace(monotonic=time.monotonic, sleep=press))
+    with held_elsewhere(db._target, "read"), pytest.raises(KeyboardInterrupt):
+        db.sql("CREATE TABLE notes (n INT)")
+    assert others_may(db) == "reading" and lazy.fetchall() == [(30439,)]
 
 
 def test_no_statement_of_a_script_runs_twice(db):
@@ -190,7 +238,7 @@ def test_the_users_own_connection_to_the_file_is_shared(db, others_may):
     with duckdb.connect(db._target) as own:
         db.load(ROWS, "mine")
         assert own.sql("SELECT count(*) FROM sources WHERE source = 'mine'").fetchall() == [(1,)]
-        assert one(db, WSJ) == 30439
+        assert one(db, f"CREATE TABLE notes AS {WSJ}; FROM notes") == 30439
     assert others_may(db) == "writing"
     db.sql("CREATE TEMP TABLE t AS SELECT 3")
     with duckdb.connect(db._target), pytest.raises(refvar.RefvarError, match="elsewhere in this program"):
