@@ -1,20 +1,32 @@
 """Lets a query name a DataFrame by its variable. DuckDB looks for one only in the function that calls it."""
 
+import builtins
 import inspect
-from collections.abc import Callable
-from types import FunctionType
+import re
+from collections.abc import Callable, Mapping
+from types import FrameType, FunctionType
 from typing import Any
 
 LIBRARIES = ("refvar", "duckdb")
 
 
-def _callers_variables() -> dict[str, Any]:
-    """Those of every calling function that is not refvar's or DuckDB's own. The nearest wins."""
+def _own_variables(frame: FrameType, names: set[str]) -> Mapping[str, Any]:
+    """Reading a function's variables keeps their values alive until it returns, so that is done only if needed."""
+    code = frame.f_code
+    is_function = code.co_flags & inspect.CO_OPTIMIZED
+    if is_function and names.isdisjoint((*code.co_varnames, *code.co_cellvars, *code.co_freevars)):
+        return {}
+    return frame.f_locals
+
+
+def _callers_variables(names: set[str]) -> dict[str, Any]:
+    """From every calling function that is not refvar's or DuckDB's own. The nearest wins."""
     variables: dict[str, Any] = {}
     frame = inspect.currentframe()
     while frame is not None:
         if str(frame.f_globals.get("__name__")).partition(".")[0] not in LIBRARIES:
-            variables = {**frame.f_globals, **frame.f_locals, **variables}
+            for scope in (_own_variables(frame, names), frame.f_globals):
+                variables = {name: scope[name] for name in names & scope.keys()} | variables
         frame = frame.f_back
     return variables
 
@@ -25,5 +37,7 @@ def _call(_refvar_function: Any, _refvar_arguments: Any, _refvar_options: Any) -
 
 
 def among_callers_variables(function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
-    """Call `function` from a scope that has the user's variables, and none of refvar's."""
-    return FunctionType(_call.__code__, _callers_variables())(function, arguments, options)
+    """Call `function` from a scope that has the user's variables that its text arguments name, and no others."""
+    texts = (given for given in (*arguments, *options.values()) if isinstance(given, str))
+    variables = _callers_variables(set(re.findall(r"\w+", " ".join(texts))))
+    return FunctionType(_call.__code__, {"__builtins__": builtins, **variables})(function, arguments, options)

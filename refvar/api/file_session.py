@@ -85,7 +85,10 @@ class FileSession(Session):
         # Whether a new connection would lack a temporary table, a setting or a lazy relation of the user's.
         self._has_state = False
         self._lasting = Lock.READ if self._read_only else Lock.NONE
-        self._in_users_transaction = False
+
+    @property
+    def _in_users_transaction(self) -> bool:
+        return self._opened is not None and self._opened.in_users_transaction
 
     @contextmanager
     def call(self, lock: Lock) -> Iterator[None]:
@@ -223,7 +226,7 @@ class FileSession(Session):
             try:
                 return fetch(store, text)
             finally:
-                self._in_users_transaction = _is_in_transaction(store)
+                store.in_users_transaction = _is_in_transaction(store)
 
     @property
     def is_open(self) -> bool:

@@ -104,6 +104,7 @@ class Store:
         self.schema = schema
         self.feature_set: str | None = None
         self._in_transaction = False
+        self.in_users_transaction = False
 
     def schema_of(self, feature_set: str | None) -> str:
         if feature_set is None:
@@ -195,6 +196,9 @@ class Store:
         if self._in_transaction:
             yield
             return
+        if self.in_users_transaction:
+            # A second BEGIN would spoil theirs.
+            raise RefvarError("Your transaction is still open. End it with COMMIT or ROLLBACK first.")
         self.execute("BEGIN")
         self._in_transaction = True
         try:

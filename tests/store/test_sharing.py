@@ -176,6 +176,20 @@ def test_a_failed_transaction_can_be_rolled_back(db, others_may):
     assert one(db, "SELECT count(*) FROM notes") == 0 and others_may(db) == "writing"
 
 
+def test_a_load_leaves_an_open_transaction_unspoilt(db):
+    db.sql("BEGIN; CREATE TABLE notes AS SELECT 5")
+    with pytest.raises(refvar.RefvarError, match="transaction is still open"):
+        db.load(ROWS, "mine")
+    assert one(db, "COMMIT; FROM notes") == 5
+
+
+def test_a_forgotten_connection_lets_go(db, others_may):
+    reader = refvar.connect(db._target, read_only=True)
+    reader.sql("SELECT 1")
+    del reader
+    assert others_may(db) == "writing"
+
+
 def test_a_dataframe_may_have_any_name(db):
     verb = text = query = statements = options = pd.DataFrame({"n": [2]})  # noqa: F841
     product = "SELECT verb.n * text.n * query.n * statements.n * options.n FROM verb, text, query, statements, options"
