@@ -1,3 +1,5 @@
+from itertools import product
+
 import duckdb
 import pandas as pd
 import pytest
@@ -87,3 +89,23 @@ def test_in_a_file_of_the_users_in_duckdbs_newest_format(tmp_path):
         before = connection.sql(settings).fetchall()
         assert refvar.connect(connection).load(pd.DataFrame({"form": ["name"]}), "mine")["n"].max() == 1
         assert connection.sql(settings).fetchall() == before
+
+
+def test_a_limit_on_a_view_holds_in_any_client(db):
+    sources = db.sql("SELECT source FROM sources")["source"]
+    with duckdb.connect(db._target, read_only=True) as client:
+        for view, source in product(("slots", "responses", "mentions", "category_counts"), sources):
+            query = f"FROM {view} WHERE source = '{source}'"
+            [(count,)] = client.sql(f"SELECT count(*) {query}").fetchall()
+            assert len(client.sql(f"{query} LIMIT 2").fetchall()) == min(count, 2), query
+
+
+@pytest.mark.parametrize("fixture", ["db", "empty_db"])
+@pytest.mark.parametrize("is_lazy", [False, True])
+def test_a_limit_holds_on_a_join_that_matches_nothing(request, fixture, is_lazy):
+    database = request.getfixturevalue(fixture)
+    database.sql(
+        "CREATE TABLE many AS SELECT range AS n, 'a' AS s FROM range(9); CREATE TABLE one AS SELECT 'b' AS s"
+    )
+    join = "FROM many LEFT JOIN one USING (s) WHERE s = 'a'"
+    assert len(database.relation(join).limit(2).df() if is_lazy else database.sql(f"{join} LIMIT 2")) == 2

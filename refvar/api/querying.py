@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import os
 import re
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeAlias
@@ -14,7 +15,7 @@ import duckdb
 from refvar.api.callers_variables import among_callers_variables
 from refvar.api.file_session import FileSession
 from refvar.api.relations import taking_locks
-from refvar.api.session import Result, Session
+from refvar.api.session import Result, Session, keep_limits
 from refvar.errors import RefvarError
 from refvar.resources import sql_text
 from refvar.store.access import reading
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 log = logging.getLogger("refvar")
+# DuckDB's advice is for `arrow`, not its caller, and would leave a statement such as INSERT without its count.
+warnings.filterwarnings("ignore", "Arrow output on a DB-API result", module=__name__)
 
 Target: TypeAlias = str | Path | duckdb.DuckDBPyConnection | None
 
@@ -135,6 +138,8 @@ class Querying:
             features,
             lambda connection, text: among_callers_variables(connection.sql, text, params=parameters),
         )
+        if not isinstance(self._target, duckdb.DuckDBPyConnection):
+            keep_limits(self._store())
         if relation is None or not isinstance(self._session, FileSession):
             return relation
         self._session.keep_readable()

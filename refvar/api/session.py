@@ -2,17 +2,31 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 import duckdb
 
 from refvar import opening
+from refvar.errors import RefvarError
 from refvar.store.access import Lock
-from refvar.store.connection import Store
+from refvar.store.connection import Store, literal
 
 Result = TypeVar("Result")
+
+FAULTY_OPTIMIZER = "statistics_propagation"
+MAY_HAVE_A_LIMIT = re.compile(r"\b(limit|fetch)\b", re.IGNORECASE)
+
+
+def keep_limits(store: Store) -> None:
+    """DuckDB 2.0 ignores a LIMIT on an outer join if its statistics prove one side empty, so they go unused."""
+    # A failed transaction, or locked settings, refuse this.
+    with suppress(RefvarError):
+        disabled = store.value("SELECT current_setting('disabled_optimizers')")
+        if FAULTY_OPTIMIZER not in disabled:
+            store.execute(f"SET disabled_optimizers = {literal(f'{disabled},{FAULTY_OPTIMIZER}'.strip(','))}")
 
 
 class Session:
@@ -54,7 +68,11 @@ class Session:
     def run(self, script: str, fetch: Callable[[Store, str], Result]) -> Result:
         """Run the user's SQL. `fetch` runs its last statement, if not all of it, and reads the result."""
         store = self.store()
-        return fetch(store if self._users_connection is None else Store(self._users_connection), script)
+        if self._users_connection is not None:
+            return fetch(Store(self._users_connection), script)
+        if MAY_HAVE_A_LIMIT.search(script):
+            keep_limits(store)
+        return fetch(store, script)
 
     def close(self) -> None:
         if self._opened is not None:

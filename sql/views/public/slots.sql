@@ -6,6 +6,17 @@ WITH answered AS (
         slot
     FROM responses
     WHERE excluded IS NULL AND n > 0
+),
+
+-- A document has one row anyway. Without the grouping, DuckDB 2.0 ignores a LIMIT on a source that has no texts.
+texts AS (
+    SELECT
+        source,
+        document,
+        min(helper) AS helper,
+        min(text) AS text
+    FROM gapped_text_records
+    GROUP BY source, document
 )
 
 SELECT
@@ -33,6 +44,5 @@ SELECT
 FROM contexts
 INNER JOIN answered ON contexts.source = answered.source AND contexts.id = answered.slot
 LEFT JOIN form_mapping ON contexts.original_fine_form = form_mapping.fine_form
-LEFT JOIN gapped_text_records AS texts
-    ON contexts.source = texts.source AND contexts.document = texts.document
+LEFT JOIN texts ON contexts.source = texts.source AND contexts.document = texts.document
 WHERE contexts.unit = 'slot'
