@@ -13,7 +13,7 @@ import duckdb
 
 from refvar import opening
 from refvar.api.callers_variables import among_callers_variables
-from refvar.api.session import MAY_HAVE_A_LIMIT, Result, Session, keep_limits
+from refvar.api.session import Result, Session
 from refvar.errors import RefvarError
 from refvar.sharing import SharedFile, shared_file
 from refvar.store.access import IDLE_DATABASE, Lock
@@ -187,9 +187,7 @@ class FileSession(Session):
         finally:
             self._let_go_at = time.monotonic()
 
-    def run(self, script: str, fetch: Callable[[Store, str], Result]) -> Result:
-        if MAY_HAVE_A_LIMIT.search(script):
-            keep_limits(self.store())
+    def _run_script(self, script: str, fetch: Callable[[Store, str], Result]) -> Result:
         with plain_errors():
             statements = self.store().connection.extract_statements(script)
         if not statements:

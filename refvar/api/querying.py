@@ -15,7 +15,7 @@ import duckdb
 from refvar.api.callers_variables import among_callers_variables
 from refvar.api.file_session import FileSession
 from refvar.api.relations import taking_locks
-from refvar.api.session import Result, Session, keep_limits
+from refvar.api.session import Result, Session
 from refvar.errors import RefvarError
 from refvar.resources import sql_text
 from refvar.store.access import reading
@@ -138,8 +138,7 @@ class Querying:
             features,
             lambda connection, text: among_callers_variables(connection.sql, text, params=parameters),
         )
-        if not isinstance(self._target, duckdb.DuckDBPyConnection):
-            keep_limits(self._store())
+        self._session.keep_limits()
         if relation is None or not isinstance(self._session, FileSession):
             return relation
         self._session.keep_readable()

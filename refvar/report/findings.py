@@ -90,9 +90,9 @@ def _on_weightings(agreements: Sequence[Row]) -> str:
 
 def _on_hypotheses(verdicts: dict[str, str]) -> str:
     supported = [name for name in OUTCOMES if verdicts.get(name) == "supported"]
-    clauses = ["the context predicts whether people write a name, a description or a pronoun"] * (
-        {"H1", "H2"} <= set(supported)
-    )
+    clauses = []
+    if {"H1", "H2"} <= set(supported):
+        clauses.append("the context predicts whether people write a name, a description or a pronoun")
     if {"H3", "H4"} <= set(supported):
         clauses.append("participants use more pronouns and fewer descriptions than the authors did")
     unlike_paper = [

@@ -25,12 +25,7 @@ def views_digest() -> str:
 
 def stored_meta(store: Store) -> dict[str, str]:
     """The rows of refvar_meta; none if refvar has never written to this database."""
-    exists = store.value(
-        "SELECT count(*) FROM duckdb_tables() WHERE database_name = current_database()"
-        " AND schema_name = ? AND table_name = 'refvar_meta'",
-        [store.schema],
-    )
-    if not exists:
+    if not store.has_table(store.schema, "refvar_meta"):
         return {}
     return dict(store.rows(f"SELECT key, value FROM {identifier(store.schema)}.refvar_meta"))
 
