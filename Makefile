@@ -4,13 +4,16 @@ ENGINE_TESTS ?= postgres or spark
 BIN = $(VENV)/bin
 PIP = $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: run test test-engines lint
+.PHONY: run test test-slow test-engines lint
 
 run: $(VENV)/installed
 	$(BIN)/refvar reproduce $(ARGS)
 
 test: $(VENV)/installed-test $(VENV)/duckdb-1.4/duckdb
-	$(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
+	$(BIN)/python -m pytest -n 2 --dist loadfile -m 'not slow' $(ARGS)
+
+test-slow: $(VENV)/installed-test
+	$(BIN)/python -m pytest -n 2 --dist loadfile -m slow $(ARGS)
 
 # Needs PostgreSQL's server programs and Java 17.
 test-engines: $(VENV)/installed-test $(VENV)/installed-postgres $(VENV)/installed-spark

@@ -24,6 +24,17 @@ settings.load_profile("seeded")
 gc.set_threshold(20_000)
 
 
+# These start a browser, spaCy or R, or run the whole of `reproduce`.
+SLOW_FIXTURES = {"browser", "spacy_model", "in_r", "papers"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if SLOW_FIXTURES.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+
+
 def pytest_collection_finish():
     gc.freeze()
 

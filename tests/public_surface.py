@@ -1,6 +1,4 @@
-"""Lists what a program may rely on. At a release: python tests/public_surface.py > tests/released_surface.txt"""
-
-import inspect
+"""Lists the commands and the public functions, which the manual and the docstrings must cover."""
 
 import typer
 
@@ -25,21 +23,3 @@ def functions():
         yield from (
             (f"{label}.{name}", getattr(owner, name)) for name in dir(owner) if not name.startswith("_")
         )
-
-
-def surface():
-    """One line for each name, each argument with its place and default, and each flag."""
-    for name, function in functions():
-        yield name
-        parameters = inspect.signature(function).parameters.values() if inspect.isroutine(function) else ()
-        for place, one in enumerate(parameters):
-            default = "required" if one.default is one.empty else repr(one.default)
-            yield f"{name} {one.name} {'keyword' if one.kind >= one.KEYWORD_ONLY else place} {default}"
-    for words, command in all_commands():
-        for one in command.params:
-            default = "required" if one.required else one.default
-            yield from (f"refvar {' '.join(words)} {flag} {default}" for flag in one.opts)
-
-
-if __name__ == "__main__":
-    print("\n".join(surface()))

@@ -12,7 +12,7 @@ import pytest
 from helpers import ROOT, compiled_latex, rscript_with
 from public_surface import all_commands
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page, *languages):
@@ -38,9 +38,12 @@ def workplace(cli, tallies_file, tmp_path):
     shutil.copytree(ROOT / "data" / "example", tmp_path / "data" / "example")
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if blocks(page, "sh", "python")], ids=lambda page: page.name
-)
+def with_examples(page):
+    is_slow = any("refvar reproduce" in block for _, block in blocks(page, "sh"))
+    return pytest.param(page, id=page.name, marks=[pytest.mark.slow] if is_slow else [])
+
+
+@pytest.mark.parametrize("page", [with_examples(page) for page in PAGES if blocks(page, "sh", "python")])
 def test_examples_run(page, cli, workplace):
     for language, block in blocks(page, "sh", "python"):
         if language == "python":
@@ -54,6 +57,7 @@ def test_examples_run(page, cli, workplace):
                 assert code == 0, error
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("program", ["Rscript", "duckdb"])
 def test_other_clients(program, workplace):
     if program == "duckdb" and not shutil.which(program):
@@ -63,7 +67,7 @@ def test_other_clients(program, workplace):
     assert "12005" in subprocess.check_output(command, text=True)
 
 
-@pytest.mark.parametrize("with_corpora", [False, True])
+@pytest.mark.parametrize("with_corpora", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_generated_parts_are_current(request, with_corpora):
     data = request.getfixturevalue("shared_data") if with_corpora else None
     if with_corpora:
@@ -97,6 +101,7 @@ def test_links_lead_somewhere():
                 )
 
 
+@pytest.mark.slow
 def test_the_tutorial_ends_in_a_paper(cli, workplace, tmp_path):
     page = ROOT / "docs" / "tutorial.md"
     (_, load), (_, explain), _ = blocks(page, "sh")

@@ -20,6 +20,8 @@ from refvar.maths.intervals import dirichlet_intervals, mean_interval
 from refvar.maths.paired import holm, sign_flip_p_value
 from refvar.maths.scores import target_influence
 
+pytestmark = pytest.mark.slow
+
 SIMULATIONS = int(os.environ.get("REFVAR_SIMULATIONS", 300))
 # A quick run is allowed its own sampling error; a long one must lie within 92 to 98%.
 SLACK = 0 if SIMULATIONS >= 2000 else np.sqrt(0.05 * 0.95 / SIMULATIONS)

@@ -145,6 +145,7 @@ def test_a_classifier_may_use_any_column_and_learn_from_the_corpus(db):
         board(db, {"bare": make_pipeline(LogisticRegression())})
 
 
+@pytest.mark.slow
 def test_the_table_and_figures_for_a_paper(db, tmp_path):
     options = {"out": tmp_path, "measures": "jsd, accuracy", "caption": "Models & 50% more."}
     scores = board(db, {"GPT_4": "wsj_gpt4"}, **options)

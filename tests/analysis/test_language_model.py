@@ -3,6 +3,7 @@
 import json
 import sys
 from functools import cache
+from importlib.util import find_spec
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,10 @@ from refvar.models.language import network, scores
 from refvar.models.language.passage import Passage
 from refvar.models.language.scores import LanguageModel
 
-pytest.importorskip("transformers", reason="needs the lm extra")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not find_spec("transformers"), reason="needs the lm extra"),
+]
 
 MASKED, CAUSAL = "distilbert/distilbert-base-uncased", "distilbert/distilgpt2"
 NAMES = [("name", "Ada Quill")] * 5

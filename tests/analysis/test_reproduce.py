@@ -141,6 +141,7 @@ def test_the_opening_gives_both_weightings_and_the_finding_on_gpt4(papers, out):
     assert gpt4.startswith("GPT-4 is closer to people than to the corpus") and "rejects H6 too" in gpt4
 
 
+@pytest.mark.slow
 def test_a_second_run_repeats_the_first_and_leaves_the_users_things(db, cli, tmp_path):
     add_corpus(db, "mine", [{"label": "name", "n": 3}])
     db.sql("CREATE TABLE notes AS SELECT 'keep' AS note")

@@ -31,6 +31,7 @@ def simulated_fit(random, speakers=40, items=30):
     return fit
 
 
+@pytest.mark.slow
 def test_intervals_cover_the_truth():
     random, covered = np.random.default_rng(0), []
     for _ in range(500):

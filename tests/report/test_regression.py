@@ -17,6 +17,7 @@ def loaded(cli):
     return cli
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("contrasts", ["treatment", "sum"])
 def test_the_latex_table_compiles_as_it_is(loaded, tmp_path, contrasts):
     arguments = (
@@ -62,6 +63,7 @@ def test_the_report_shows_each_stored_model(loaded, tmp_path, browser):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("language", ["tex", "md", "html"])
 def test_a_template_can_show_a_model(loaded, tmp_path, language):
     loaded("explain", "my_data", "--formula", FORMULA)
