@@ -1,4 +1,4 @@
-"""The document bootstrap against a pandas loop, H1's memory on 100,000 slots, and shrinkage on held-out halves."""
+"""The document bootstrap against a pandas loop, how compare and H1 scale, and shrinkage on held-out halves."""
 
 import sys
 
@@ -39,6 +39,25 @@ def bootstrap(database: refvar.Database) -> None:
     )
 
 
+def comparison(database: refvar.Database) -> None:
+    """Simulated sources with 200 documents and 20 mentions a category."""
+    random, seconds = np.random.default_rng(0), []
+    for categories in (3_000, 12_000):
+        size = 20 * categories
+        for name in "ab":
+            rows = {
+                "cell": random.integers(categories, size=size),
+                "document": [f"{name}{number}" for number in random.integers(200, size=size)],
+                "form": random.choice(["description", "name", "pronoun"], size),
+            }
+            database.load(pd.DataFrame(rows), name, replace=True)
+        database.add_features("cells", "cell", replace=True)
+        seconds.append(best_seconds(lambda: database.compare("a", "b", features="cells"), 1))
+    report(
+        f"compare on 12,000 categories ({seconds[1]:.1f} s), over 3,000", seconds[1] / seconds[0], "x", "<= 4"
+    )
+
+
 def first_hypothesis() -> None:
     """Simulated slots with 14 to 20 kept answers each."""
     random, slots = np.random.default_rng(0), 100_000
@@ -75,5 +94,6 @@ if __name__ == "__main__":
         database.init()
         bootstrap(database)
         shrinkage(database)
+        comparison(database)
     seconds, megabytes = run_measured([sys.executable, __file__, "h1"])
     report(f"H1 on 100,000 simulated slots ({seconds:.0f} s): peak memory", megabytes, "MB", "< 1000")

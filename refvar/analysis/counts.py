@@ -4,9 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from sqlglot import exp
 
 from refvar.errors import RefvarError
+from refvar.featuresets.definition import FeatureSet, stored_feature_set
+from refvar.featuresets.instantiate import counted_live, filled_query
 from refvar.maths.divergence import Floats, Integers, smoothed
+from refvar.resources import sql_text
 from refvar.store.connection import Store
 from refvar.store.sources import form_names, kind_of
 
@@ -44,20 +48,33 @@ def as_counts(store: Store, long: pd.DataFrame, source: str) -> Counts:
     return Counts(keys.reset_index(drop=True), forms, long["n"].to_numpy(np.int64).reshape(-1, len(forms)))
 
 
-def category_counts(store: Store, source: str) -> Counts:
-    """Keys are `category` and then the features."""
+def category_counts(
+    store: Store,
+    source: str,
+    features: FeatureSet | None = None,
+    condition: exp.Expr | None = None,
+    name: str | None = None,
+) -> Counts:
+    """Keys are `category` and then the features: those in use, or these among them.
+
+    With `condition`, only the observations that meet it are counted. Messages call the result `name`.
+    """
     kind_of(store, source)
-    query = "SELECT * FROM category_counts WHERE source = ? ORDER BY category, form"
-    return as_counts(store, store.frame(query, [source]), source)
+    features = features or stored_feature_set(store, store.feature_set)
+    query = filled_query(sql_text("analysis/category_counts"), features)
+    if condition:
+        query = counted_live(query, features, condition)
+    return as_counts(store, store.frame(query, {"source": source}), name or source)
 
 
-def slot_counts(store: Store, source: str) -> Counts:
+def slot_counts(store: Store, source: str, features: FeatureSet | None = None) -> Counts:
     if kind_of(store, source) == "corpus":
         raise RefvarError(
             f"{source} is a corpus, with no slots. This needs an experiment, such as wsj_human."
         )
-    query = "SELECT * FROM parallel_distribution WHERE source = ? ORDER BY slot, form"
-    return as_counts(store, store.frame(query, [source]), source)
+    features = features or stored_feature_set(store, store.feature_set)
+    query = filled_query(sql_text("analysis/slot_counts"), features)
+    return as_counts(store, store.frame(query, {"source": source}), source)
 
 
 def document_ids(keys: pd.DataFrame, fallback: str) -> tuple[pd.Series, str]:
@@ -68,10 +85,3 @@ def document_ids(keys: pd.DataFrame, fallback: str) -> tuple[pd.Series, str]:
 
 def codes_of(values: pd.Series | pd.Index | np.ndarray) -> Integers:
     return pd.factorize(values, sort=True)[0]
-
-
-def pooled(n: Integers | Floats, group: Integers, groups: int) -> np.ndarray:
-    """Rows of `n` summed by group, for a split or resample that no view can know."""
-    sums = np.zeros((groups, *n.shape[1:]), dtype=n.dtype)
-    np.add.at(sums, group, n)
-    return sums

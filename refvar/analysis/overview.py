@@ -1,7 +1,8 @@
 """Runs the analyses that `refvar report SOURCE...` shows."""
 
+import json
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from itertools import combinations
@@ -9,6 +10,7 @@ from typing import Any
 
 from sqlglot import exp
 
+from refvar.analysis.common_ground import SharedFeatures
 from refvar.analysis.comparison import comparison_run
 from refvar.analysis.papers.hypotheses import reasons_left_out
 from refvar.analysis.papers.runs import hypotheses_run, store_training
@@ -52,7 +54,7 @@ def entropy_2016_query(store: Store, experiment: str) -> tuple[str, str]:
 
 
 def _curve_run(store: Store, source: str, seed: int) -> Run:
-    rows = result_rows(size_curve(store, source, [], seed), "size unit jsd sd held_out_jsd")
+    rows = result_rows(size_curve(store, source, [], seed), "size unit jsd sd held_out_jsd is_lower_bound")
     return Run(run_name(store, "curve", source), [source], seed, {}, [{"run_size_curves": rows}])
 
 
@@ -109,7 +111,12 @@ class Overview:
         except RefvarError as error:
             self._leave_out(what, error)
             return None
+        self._say(self._runs[-1].settings)
         return self._runs[-1]
+
+    def _say(self, settings: Mapping[str, Any]) -> None:
+        """Put on the page what a run left out."""
+        self.omitted += [notice for notice in settings.get("left_out", []) if notice not in self.omitted]
 
     def _llm_beside(self, source: str) -> str | None:
         if self.kinds[source] != "human" or (corpus := corpus_of(self.store, source)) is None:
@@ -117,15 +124,24 @@ class Overview:
         llms = (name for name, kind in self.kinds.items() if kind == "llm")
         return next((name for name in llms if corpus_of(self.store, name) == corpus), None)
 
+    def _settings_of(self, run: str) -> dict[str, Any]:
+        """Empty unless the run is stored and current."""
+        return json.loads(
+            self.store.value("SELECT settings FROM runs WHERE run = ? AND is_current", [run]) or "{}"
+        )
+
     def _training(self, source: str) -> str | None:
         """Only a corpus is trained on unasked."""
         run, is_corpus = run_name(self.store, "train", source), self.kinds[source] == "corpus"
         if self.splits == 0:
             return None
-        if self.splits is None or not is_corpus:
-            stored = self.store.value("SELECT run FROM runs WHERE run = ? AND is_current", [run])
-            if stored or not is_corpus:
-                return stored
+        if (self.splits is None or not is_corpus) and (stored := self._settings_of(run)):
+            # A stored run may have kept a feature that the source or its experiment lacks.
+            needed = SharedFeatures(self.store, source, stored.get("against") or source).notices
+            if set(needed) <= set(stored.get("left_out", ())):
+                return run
+        if not is_corpus:
+            return None
         if not self._can_store:
             self._leave_out(f"Training on {source}", CANNOT_TRAIN)
             return None
@@ -155,6 +171,8 @@ class Overview:
             "entropy_query": None,
             "hypotheses": None,
         }
+        if section["training"]:
+            self._say(self._settings_of(section["training"]))
         if kind != "corpus":
             section["entropy_query"], section["inventory"] = entropy_2016_query(store, source)
             if not section["tested_with"] and (

@@ -1,16 +1,20 @@
 """How well a source's distributions are known, and how much data it would take to know them better."""
 
 import logging
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from refvar.analysis.counts import Counts, category_counts, slot_counts
 from refvar.errors import RefvarError
+from refvar.featuresets.units import source_cells, unit_of
+from refvar.maths.clusters import Cells, Clustering
 from refvar.maths.divergence import Floats, Integers, jsd, normalised, smoothed
 from refvar.maths.intervals import dirichlet_intervals
-from refvar.maths.sampling import drawn_from_rows
-from refvar.models.splits import MAX_EXACT_TOTAL, half_of_counts
+from refvar.maths.sampling import MAX_EXACT_TOTAL, drawn_from_rows
+from refvar.models.splits import half_of_counts
 from refvar.store.connection import Store
 from refvar.store.sources import kind_of
 
@@ -22,15 +26,26 @@ FEW_ANSWERS = 5
 PARTICIPANTS = (1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 100)
 
 
+def _cells(store: Store, source: str) -> Cells | None:
+    unit = unit_of(store, source)
+    return source_cells(store, source, unit)[0] if unit else None
+
+
 def intervals(store: Store, source: str) -> pd.DataFrame:
-    counts = category_counts(store, source)
-    low, high = dirichlet_intervals(counts.n)
+    counts, cells = category_counts(store, source), _cells(store, source)
+    sizes = Clustering(cells).effective_sizes if cells else np.ones(counts.n.shape) * counts.totals[:, None]
+    low, high = dirichlet_intervals(counts.n, sizes)
     shrunk = store.frame(
         "SELECT * FROM shrunk_distribution WHERE source = ? ORDER BY category, form", [source]
     )
     shrunk_p = shrunk.pop("p")
     return shrunk.assign(
-        p=normalised(counts.n).ravel(), low=low.ravel(), high=high.ravel(), shrunk_p=shrunk_p
+        p=normalised(counts.n).ravel(),
+        low=low.ravel(),
+        high=high.ravel(),
+        shrunk_p=shrunk_p,
+        effective_n=sizes.ravel(),
+        is_lower_bound=cells is None,
     )
 
 
@@ -48,6 +63,27 @@ def _corpus_point(counts: Counts, size: int, random: np.random.Generator) -> tup
     half = half_of_counts(n, random)
     sample = random.multivariate_hypergeometric(half.ravel(), size).reshape(n.shape)
     return simulated, _mean_jsd(sample, n - half, (n - half).sum(axis=1))
+
+
+def _clustered_point(cells: Cells, size: int, random: np.random.Generator) -> tuple[float, float]:
+    """A corpus grows by whole documents, and a sample of those strays further than one of single mentions."""
+
+    def counts_of(times: np.ndarray) -> Integers:
+        return cells.weighted(times).astype(np.int64)
+
+    def cut_to_size(n: Integers) -> Integers:
+        if not size < n.sum() < MAX_EXACT_TOTAL:
+            return n
+        return random.multivariate_hypergeometric(n.ravel(), size).reshape(n.shape)
+
+    n, needed = cells.by_category(cells.n), int(np.ceil(size / cells.unit_sizes.mean()))
+    sample = cut_to_size(counts_of(random.multinomial(needed, np.full(cells.units, 1 / cells.units))))
+    simulated = _mean_jsd(sample, n, n.sum(axis=1))
+    if needed > cells.units // 2:
+        return simulated, np.nan
+    place = random.permutation(cells.units)
+    held_out = counts_of(place >= cells.units // 2)
+    return simulated, _mean_jsd(cut_to_size(counts_of(place < needed)), held_out, held_out.sum(axis=1))
 
 
 def _experiment_point(counts: Counts, size: int, random: np.random.Generator) -> tuple[float, float]:
@@ -87,15 +123,18 @@ def size_curve(store: Store, source: str, sizes: list[int], seed: int) -> pd.Dat
     """JSD against the number of mentions in a corpus, or of participants a slot in an experiment."""
     if any(size < 1 for size in sizes):
         raise RefvarError("A size must be at least 1.")
+    point: Callable[[int, np.random.Generator], tuple[float, float]]
     if kind_of(store, source) == "corpus":
-        counts, unit, point = category_counts(store, source), "mentions", _corpus_point
+        counts, cells = category_counts(store, source), _cells(store, source)
+        point = partial(_clustered_point, cells) if cells else partial(_corpus_point, counts)
+        unit, is_lower_bound = "mentions", cells is None
         steps = (step * 10**power for power in range(1, 12) for step in (1, 3))
         sizes = sizes or [size for size in steps if size <= 10 * counts.n.sum()]
     else:
-        counts, unit, point = _slots_that_can_vary(store, source), "participants", _experiment_point
-        sizes = sizes or list(PARTICIPANTS)
+        point = partial(_experiment_point, _slots_that_can_vary(store, source))
+        unit, is_lower_bound, sizes = "participants", False, sizes or list(PARTICIPANTS)
     random, rows = np.random.default_rng(seed), []
     for size in sizes:
-        simulated, held_out = np.array([point(counts, size, random) for _ in range(REPEATS)]).T
-        rows.append((size, unit, simulated.mean(), simulated.std(ddof=1), held_out.mean()))
-    return pd.DataFrame(rows, columns=["size", "unit", "jsd", "sd", "held_out_jsd"])
+        simulated, held_out = np.array([point(size, random) for _ in range(REPEATS)]).T
+        rows.append((size, unit, simulated.mean(), simulated.std(ddof=1), held_out.mean(), is_lower_bound))
+    return pd.DataFrame(rows, columns=["size", "unit", "jsd", "sd", "held_out_jsd", "is_lower_bound"])

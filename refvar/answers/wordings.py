@@ -7,11 +7,14 @@ import pandas as pd
 from refvar.answers.texts import Texts
 from refvar.errors import RefvarError
 from refvar.labelling.rules import CERTAIN, RULES
+from refvar.labelling.words import words_of
 from refvar.resources import sql_text
 from refvar.store.connection import Store
 
 # The published labels accept any pronoun. A wrong one passes only in a gap that misled this many people.
 PEOPLE_TO_OVERRULE = 2
+# The rules give this confidence or more to a name or pronoun with no word that is not the referent's.
+EXACT_WORDS = 0.9
 
 
 class Judged(NamedTuple):
@@ -52,6 +55,15 @@ def judged_in_gap(
     if pd.notna(their_label) and not (is_surely_right and their_label == "unacceptable"):
         return Judged(str(their_label), f"as:{texts.owner}", 1)
     return Judged("pronoun" if is_slip else verdict.label, RULES, verdict.confidence)
+
+
+def is_vouched_for(texts: Texts, slot: str, text: str) -> bool:
+    """Whether it is the referent's name, a pronoun that fits, or what the author wrote there."""
+    if slot not in texts.gaps:
+        return False
+    verdict, original = texts.in_gap(slot, text), words_of(texts.gaps[slot].original)
+    is_name_or_pronoun = verdict.form in ("name", "pronoun") and verdict.confidence >= EXACT_WORDS
+    return verdict.refers and (is_name_or_pronoun or words_of(text) == original)
 
 
 def judged_as_experiment(store: Store, texts: Texts, distinct: pd.DataFrame) -> list[Judged]:

@@ -58,7 +58,7 @@ class Analyses(Sources):
         from refvar.report.findings import opening_sentences
         from refvar.report.page import Page
 
-        settings, path = Settings(splits, seed, training), Path(out).expanduser() / "report.html"
+        settings, path = Settings(splits, seed, training, "mention"), Path(out).expanduser() / "report.html"
         check_output(path)
         self.init(data)
         store = self._store()
@@ -91,7 +91,8 @@ class Analyses(Sources):
         `where_a` and `where_b` are SQL conditions on each side. A category is compared if both have `min_count`.
         `summary` gives the means alone. `features` names a feature set, and `seed` fixes every random choice.
         """
-        from refvar.analysis.comparison import Side, compare
+        from refvar.analysis.common_ground import Side
+        from refvar.analysis.comparison import compare
 
         with self._analysing(features, a, b) as store:
             found = compare(store, Side(a, where_a), Side(b, where_b), min_count, seed)
@@ -103,7 +104,7 @@ class Analyses(Sources):
         self,
         source: str,
         *,
-        split_by: str = "mention",
+        split_by: str | None = None,
         against: str | None = None,
         splits: int = 20,
         training: str = "auto",
@@ -112,8 +113,9 @@ class Analyses(Sources):
     ) -> pd.DataFrame:
         """Run and store the 2022 evaluation of `source`, and return each predictor's JSD over random `splits`.
 
-        `split_by` is mention or document. `against` is the experiment for the parallel evaluation. `training` is
-        auto, counts, rows or literal. `features` names a feature set, and `seed` fixes every random choice.
+        `split_by` is mention or document; by default, documents stay whole if the source has them. `against` is the
+        experiment for the parallel evaluation. `training` is auto, counts, rows or literal. `features` names a
+        feature set, and `seed` fixes every random choice.
         """
         from refvar.analysis.papers.runs import store_training
         from refvar.analysis.papers.training import Settings
@@ -146,9 +148,9 @@ class Analyses(Sources):
         `show` is leaderboard, tests, breakdown, worst (the `top` of each predictor) or slots. `partial` scores on
         the slots that all predictors have. `resamples` serve the intervals and tests. An unfitted classifier
         learns from the target's other documents, or from the source `train_on`; it reads the features, or these
-        `columns` of `slots`. The folder `out` gets two figures, and a paper's table of these `measures` under
-        `caption`. `encoding` is that of the files, if it is not UTF-8. `features` names a feature set, and `seed`
-        fixes every random choice.
+        `columns` of `slots`, as does one that was fitted on an array. The folder `out` gets two figures, and a paper's
+        table of these `measures` under `caption`. `encoding` is that of the files, if it is not UTF-8. `features`
+        names a feature set, and `seed` fixes every random choice.
         """
         from refvar.analysis.scoring.classifiers import Learning
         from refvar.analysis.scoring.leaderboard import TABLES, Scoring
@@ -190,7 +192,7 @@ class Analyses(Sources):
 
     @reading
     def intervals(self, source: str, *, features: str | None = None) -> pd.DataFrame:
-        """Each category of `source` with 95% Dirichlet intervals, and shrunk toward coarser categories.
+        """Each category of `source` with 95% intervals, and shrunk toward coarser categories.
 
         `features` names a feature set.
         """

@@ -25,6 +25,15 @@ def _run(arguments: list[str] | None) -> None:
     from refvar.cli.commands import app
 
     log, handler = logging.getLogger("refvar"), logging.StreamHandler()
+    said: set[str] = set()
+
+    def is_new(record: logging.LogRecord) -> bool:
+        """The analyses of one report may each give the same warning."""
+        is_repeat = record.levelno == logging.WARNING and record.getMessage() in said
+        said.add(record.getMessage())
+        return not is_repeat
+
+    handler.addFilter(is_new)
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:

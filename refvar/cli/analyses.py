@@ -67,7 +67,9 @@ def compare(
 def train(
     database: Database,
     source: str,
-    split_by: Annotated[str, typer.Option(help="mention or document.")] = "mention",
+    split_by: Annotated[
+        str | None, typer.Option(help="mention or document, the default if the source has documents.")
+    ] = None,
     against: Annotated[str | None, typer.Option(help="The experiment for the parallel evaluation.")] = None,
     splits: Splits = 20,
     training: Training = "auto",

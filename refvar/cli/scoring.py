@@ -79,14 +79,11 @@ def evaluate(
 def intervals(
     source: str, features: Features = None, db: Db = DATABASE, format: Format = None, output: Output = None
 ) -> None:
-    """Give each category's distribution with Dirichlet intervals, and shrunk toward coarser categories."""
+    """Give each category's distribution with 95% intervals, and shrunk toward coarser categories."""
     with connect(db, read_only=True) as database:
         result = database.intervals(source, features=features)
-    show(
-        result if format or output else result[["category", "form", "n", "p", "low", "high", "shrunk_p"]],
-        format,
-        output,
-    )
+    brief = result[["category", "form", "n", "p", "low", "high", "shrunk_p", "is_lower_bound"]]
+    show(result if format or output else brief, format, output)
 
 
 @reads

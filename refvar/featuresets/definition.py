@@ -28,7 +28,7 @@ log = logging.getLogger("refvar")
 # What the entropy views, compare, intervals and evaluate put beside the features.
 COMPUTED_COLUMNS = {
     *("nats", "form_count", "forms_seen", "coverage", "n_a", "n_b"),
-    *("jsd", "sampling_alone", "low", "high", "shrunk_p"),
+    *("jsd", "sampling_alone", "low", "high", "shrunk_p", "effective_n", "is_lower_bound"),
 }
 CONTEXT_TABLES = ("mention_records", "slot_records")
 NAME = re.compile(r"[a-z][a-z0-9_]{0,39}")

@@ -37,7 +37,7 @@ def _category(values: Mapping[str, exp.Expr]) -> exp.Expr:
         # Doubling the separator keeps two categories from sharing one text.
         escaped = exp.func("replace", value, exp.Literal.string("|"), exp.Literal.string("||"))
         parts += [exp.Literal.string(f"{' | ' if parts else ''}{label}="), escaped]
-    return exp.func("concat", *parts, dialect="duckdb")
+    return exp.func("concat", *parts, dialect="duckdb") if parts else exp.Literal.string("all")
 
 
 def _from_table(value: exp.Expr, table: str) -> exp.Expr:
@@ -97,6 +97,12 @@ def instantiated(query: exp.Query, features: FeatureSet) -> exp.Query:
         for column in (column for name, column in columns if name == marker):
             _fill_list(column, values)
     return query
+
+
+def filled_query(query: str, features: FeatureSet) -> str:
+    """A query of sql/queries with its markers filled in."""
+    parsed = sqlglot.parse_one(query, read="duckdb", into=exp.Select)
+    return instantiated(parsed, features).sql("duckdb", comments=False)
 
 
 @cache

@@ -13,6 +13,8 @@ MATRIX_PRECISION = 50_000
 
 @dataclass(frozen=True)
 class Length:
+    # The number of buckets that the probabilities were rounded to, if they were.
+    precision: int | None
     data_bits: float
     # Data bits averaged over every distribution that the model has, matching or not.
     all_bits: float
@@ -41,11 +43,8 @@ def parameter_bits(distributions: int, forms: int, precision: int) -> float:
     return float(distributions * (forms - 1) * np.log2(precision))
 
 
-def description_length(counts: Integers, p: Floats, precision: int | None, extra_bits: float = 0) -> Length:
-    """Encode each row of `counts` with the same row of `p`. With no precision, `p` is exact and free."""
-    code = p if precision is None else quantised(p, precision)
-    return Length(
-        data_bits=data_bits(counts, code),
-        all_bits=data_bits(counts.sum(axis=0), code) / len(code),
-        model_bits=extra_bits + (0 if precision is None else parameter_bits(len(p), p.shape[1], precision)),
-    )
+def description_length(
+    counts: Integers | Floats, p: Floats, precision: int | None = None, model_bits: float = 0
+) -> Length:
+    """Encode each row of `counts` with the same row of `p`."""
+    return Length(precision, data_bits(counts, p), data_bits(counts.sum(axis=0), p) / len(p), model_bits)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from refvar.maths.divergence import Floats
+from refvar.maths.divergence import Floats, normalised
 
 TAIL = 0.025
 RESAMPLES_PER_BATCH = 200
@@ -21,12 +21,6 @@ class Interval(NamedTuple):
     value: float
     low: float
     high: float
-
-
-def beta_interval(successes: ArrayLike, total: ArrayLike, prior: tuple[float, float] = (1, 1)) -> Floats:
-    """Equal tails of the Beta posterior of a share, as (low, high). It takes the trials to be independent."""
-    hits = np.asarray(successes, dtype=float)
-    return np.array(stats.beta.interval(1 - 2 * TAIL, hits + prior[0], np.asarray(total) - hits + prior[1]))
 
 
 def document_weights(documents: int, resamples: int, random: np.random.Generator) -> Floats:
@@ -76,9 +70,12 @@ def mean_interval(sums: Floats, sizes: Floats, resamples: int, random: np.random
     return Interval(mean, mean - above * error, mean - below * error)
 
 
-def dirichlet_intervals(counts: ArrayLike) -> Floats:
-    """Each form's (low, high) under Jeffreys' prior, Dirichlet(1/2). A form never or always seen keeps 0 or 1."""
+def dirichlet_intervals(counts: ArrayLike, effective_sizes: Floats | None = None) -> Floats:
+    """Each form's (low, high) under Jeffreys' prior, Dirichlet(1/2). A form never or always seen keeps 0 or 1.
+
+    With `effective_sizes`, each share is taken to rest on only that many independent mentions.
+    """
     n = np.asarray(counts)
-    totals = n.sum(axis=-1, keepdims=True)
-    low, high = beta_interval(n, totals, prior=(0.5, 0.5 * (n.shape[-1] - 1)))
-    return np.array([np.where(n == 0, 0, low), np.where(n == totals, 1, high)])
+    p, sizes = normalised(n), n.sum(axis=-1, keepdims=True) if effective_sizes is None else effective_sizes
+    low, high = stats.beta.interval(1 - 2 * TAIL, p * sizes + 0.5, (1 - p) * sizes + 0.5 * (n.shape[-1] - 1))
+    return np.array([np.where(p == 0, 0, low), np.where(p == 1, 1, high)])

@@ -4,6 +4,9 @@ import numpy as np
 
 from refvar.maths.divergence import Floats, Integers, normalised
 
+# NumPy's limit for drawing without replacement.
+MAX_EXACT_TOTAL = 10**9
+
 
 def drawn_from_rows(counts: Integers, sizes: Integers, random: np.random.Generator) -> Integers:
     """`sizes[i]` of row i's items, without replacement."""

@@ -3,9 +3,7 @@
 import numpy as np
 
 from refvar.maths.divergence import Integers
-
-# NumPy's limit for drawing without replacement.
-MAX_EXACT_TOTAL = 10**9
+from refvar.maths.sampling import MAX_EXACT_TOTAL
 
 
 def half_of_counts(counts: Integers, random: np.random.Generator) -> Integers:

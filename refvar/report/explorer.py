@@ -3,13 +3,20 @@
 import re
 from typing import Any
 
+import numpy as np
+
 from refvar.featuresets.definition import stored_feature_set
+from refvar.featuresets.units import source_cells, unit_of
+from refvar.maths.clusters import PRIOR_UNITS, Clustering
 from refvar.resources import sql_text
 from refvar.store.connection import Store
 from refvar.store.sources import form_names, kind_of
 
 MAX_CATEGORIES = 20_000
 MAX_EXAMPLES = 3_000
+# Units are joined so that the page has counts for about this many pairs of a unit and a category at most.
+MAX_CELLS = 400_000
+LEAST_UNITS = 20
 # Characters of a mention, and of its sentence on each side.
 MAX_LENGTH = 200
 # A longer run without a space is cut where it stands: Chinese has none between its words.
@@ -24,6 +31,22 @@ def _opening(text: str) -> str:
 
 def _ending(text: str) -> str:
     return _opening(text[::-1])[::-1]
+
+
+def _with_units(store: Store, source: str, categories: list[dict[str, Any]], on_page: int) -> dict[str, Any]:
+    """Each category gets its counts by unit, which is numbered and not named. The page pools them as it is asked."""
+    unit = unit_of(store, source) if categories else None
+    if not unit:
+        return {"name": source, "categories": categories}
+    cells, _ = source_cells(store, source, unit, max(LEAST_UNITS, MAX_CELLS // on_page))
+    for category, row in zip(cells.category, np.column_stack([cells.unit, cells.n]).tolist(), strict=True):
+        categories[category].setdefault("units", []).append(row)
+    return {
+        "name": source,
+        "categories": categories,
+        "unit": unit.name,
+        "correlation": Clustering(cells).correlation,
+    }
 
 
 def explorer_data(store: Store, sources: list[str]) -> dict[str, Any] | None:
@@ -49,5 +72,8 @@ def explorer_data(store: Store, sources: list[str]) -> dict[str, Any] | None:
         "features": features,
         "most_examples": MAX_EXAMPLES,
         "forms": form_names(store),
-        "sources": [{"name": name, "categories": list(own.values())} for name, own in categories.items()],
+        "prior_units": PRIOR_UNITS,
+        "sources": [
+            _with_units(store, name, list(own.values()), len(found)) for name, own in categories.items()
+        ],
     }

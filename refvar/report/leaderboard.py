@@ -41,7 +41,6 @@ def journal_table(board: pd.DataFrame, compared: pd.DataFrame, caption: str, res
         return [row["predictor"], *[samples] * int(has_samples), *[flagged] * int(has_flags), *scores]
 
     shown = board[board["predictor"].isin(compared["predictor"])]
-    fewer = shown[shown["n"] < shown["n"].max()]
     return JournalTable(
         caption,
         [
@@ -51,12 +50,13 @@ def journal_table(board: pd.DataFrame, compared: pd.DataFrame, caption: str, res
             *(HEADINGS.get(name, name.replace("_", " ").capitalize()) for name in measures),
         ],
         [[cells(row) for _, row in shown[shown["kind"] == kind].iterrows()] for kind in SECTIONS],
-        f"Means, with 95% intervals from resampling {resampled}. The best is in bold. {DAGGER} Differs from the best "
-        "(paired sign-flip test with Holm's correction, p < .05)."
+        f"Means over {shown['n'].max():,} items, with 95% intervals from resampling {resampled}. "
+        f"The best is in bold. {DAGGER} Differs from the best (paired sign-flip test with Holm's correction, p < .05)."
         + " Unacc. is the share of answers that were unacceptable; a slot with no other gets the worst score."
         * int(has_flags)
         + "".join(
-            f" {row.predictor} has {row.n:,} of the {shown['n'].max():,} items." for row in fewer.itertuples()
+            f" {row.unverified:.1%} of the strings of {row.predictor} are counted but unverified."
+            for row in shown[shown["unverified"] > 0].itertuples()
         )
         + " JSD is higher with fewer samples." * int(has_samples and "jsd" in measures)
         + " The last section is computed from the target itself, and is not ranked."

@@ -11,10 +11,11 @@ import pytest
 
 from helpers import FORMS
 from refvar import jsd
-from refvar.analysis.counts import Counts, pooled
+from refvar.analysis.counts import Counts
 from refvar.analysis.papers import hypotheses
 from refvar.analysis.papers.aligned import Aligned
 from refvar.maths import permutation
+from refvar.maths.clusters import pooled
 from refvar.maths.divergence import normalised
 from refvar.maths.intervals import dirichlet_intervals, mean_interval
 from refvar.maths.paired import holm, sign_flip_p_value

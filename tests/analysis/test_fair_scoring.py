@@ -185,3 +185,63 @@ def test_inputs_that_say_nothing_are_pointed_out(db, answers, caplog):
         assert "wsj_human has none of those" in caplog.text
     with pytest.raises(refvar.RefvarError, match="no value of word_distance"):
         board(db, XGBClassifier(), columns="word_distance")
+
+
+def test_skipping_hard_slots_gains_nothing_as_a_file_or_as_a_source(db):
+    hardest = db.evaluate("wsj_gpt4", against="wsj_human", show="worst", top=100)["slot"].tolist()
+    query = """SELECT slot, coalesce(excluded, form) AS form, n FROM responses
+        WHERE source = 'wsj_gpt4' AND slot NOT IN $hardest"""
+    easy = db.sql(f"{query} AND coalesce(excluded, 'unacceptable') = 'unacceptable'", {"hardest": hardest})
+    db.load(easy, "easy", kind="llm")
+    for given in ("easy", {"easy": easy}):
+        with pytest.raises(refvar.InputError, match="predictions missing for 100 keys"):
+            board(db, given)
+    as_source, as_file = (board(db, given, "wsj_gpt4", partial=True) for given in ("easy", {"easy": easy}))
+    assert set(as_source["n"]) == {314}
+    assert as_source["jsd"]["easy"] == as_source["jsd"]["wsj_gpt4"] == as_file["jsd"]["easy"]
+
+
+def test_a_corpus_that_lacks_categories_is_scored_on_every_slot(db):
+    table = board(db, "vareg")
+    assert set(table["n"]) == {414} and "its overall shares for" in table["saw"]["vareg"]
+
+
+def test_one_sample_in_the_hard_slots_gives_no_squared_error(db):
+    slots = db.sql("SELECT slot, 'name' AS form, 5 AS n FROM slots WHERE source = 'wsj_human'")
+    table = board(db, {"all": slots, "some": slots.assign(n=[1] * 100 + [5] * 314)})
+    assert table["squared_error"][["all", "some"]].isna().tolist() == [False, True]
+
+
+def test_the_columns_of_an_array_are_not_guessed(db):
+    from sklearn.preprocessing import OneHotEncoder
+
+    columns = ["animacy", "paragraph_recency", "sentence_recency", "previous_form", "grammatical_role"]
+    rows = db.sql("SELECT * FROM mentions WHERE source = 'wsj' AND n > 0")
+
+    def fitted(inputs):
+        pipeline = make_pipeline(OneHotEncoder(handle_unknown="ignore"), LogisticRegression())
+        return {"mine": pipeline.fit(inputs, rows["form"], logisticregression__sample_weight=rows["n"])}
+
+    on_array = fitted(rows[columns].to_numpy())
+    with pytest.raises(refvar.RefvarError, match="fitted on an array"):
+        board(db, on_array)
+    assert (
+        board(db, on_array, columns=columns)["jsd"]["mine"] == board(db, fitted(rows[columns]))["jsd"]["mine"]
+    )
+
+
+def test_one_correction_covers_all_the_pairs_shown(db):
+    from refvar.maths.paired import holm
+
+    tests = db.evaluate("wsj_gpt4", against="wsj_human", show="tests", resamples=500)
+    assert len(tests) == 6 and tests["p_holm"].tolist() == holm(tests["p_value"].to_numpy()).tolist()
+
+
+def test_strings_that_nothing_vouches_for_are_unverified(full_db):
+    slots = full_db.sql("SELECT slot FROM slots WHERE source = 'wsj_human'")
+    peoples = full_db.sql("SELECT slot, text FROM responses WHERE source = 'wsj_human' AND excluded IS NULL")
+    bananas = slots.assign(text="the banana")
+    full_db.load(bananas, "loaded", corpus="wsj", kind="llm")
+    table = board(full_db, {"bananas": bananas, "people": peoples}, "loaded")
+    assert table["unacceptable"]["bananas"] == 0
+    assert table["unverified"][["bananas", "loaded", "people"]].tolist() == [1, 1, 0]

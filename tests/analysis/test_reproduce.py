@@ -76,6 +76,32 @@ def test_description_lengths(papers, model, expected):
 
 
 @pytest.mark.parametrize(
+    ("model", "expected"),
+    [
+        ("RE E", [10636.3, 45.9, 18228.4]),
+        ("Cat E", [9030.9, 100, 13706.6]),
+        ("Cat C", [10802.5, 34.1, 14192.8]),
+        ("Diff C", [9677.2, 78.2, 11697.6]),
+    ],
+)
+def test_table_2_as_printed(papers, model, expected):
+    assert statistics(papers, "printed_length", model, "total_bits", "percent", "all_bits") == pytest.approx(
+        expected, abs=0.1
+    )
+
+
+def test_few_printed_numbers_differ_and_each_has_its_cause(papers, out):
+    notes = column(papers, "SELECT note FROM reproduction WHERE verdict = 'differs'")
+    assert len(notes) <= 8 and not any("not known" in note for note in notes)
+    in_nats = "SELECT computed FROM reproduction WHERE figure LIKE 'Table 6%' AND measured_in = 'nats' ORDER BY printed"
+    assert column(papers, in_nats) == pytest.approx([0.00290, 0.00297, 0.00285], abs=0.00028)
+    page = (out / "report.html").read_text()
+    assert (
+        "Table 2, as printed" in page and "Table 2, on equal terms" in page and "were inferred from" in page
+    )
+
+
+@pytest.mark.parametrize(
     ("where", "expected", "sd"),
     [
         (("wsj", "longitudinal", "mentions"), [0.0040, 0.0038, 0.0038], 0.0006),

@@ -35,7 +35,7 @@ def test_baselines_give_the_reference_values(db):
         "uniform": 0.199,
         "corpus category": 0.167,
         "constant": 0.159,
-        "wsj_gpt4": 0.157,
+        "wsj_gpt4": 0.160,
         "held-out diffusion": 0.115,
         "held-out original form": 0.102,
         "held-out category": 0.095,
@@ -44,7 +44,7 @@ def test_baselines_give_the_reference_values(db):
     assert table["jsd"][["people against people", "sampling floor"]].tolist() == pytest.approx(
         [0.073, 0.02], abs=0.005
     )
-    assert table["n"][["wsj_gpt4", "uniform"]].tolist() == [412, 414]
+    assert set(table["n"]) == {414} and table["jsd"]["wsj_gpt4"] > table["jsd"]["constant"]
     assert ((table["low"] < table["jsd"]) & (table["jsd"] < table["high"])).all()
 
 

@@ -63,7 +63,7 @@ def small(path):
 
 
 def test_the_sql_of_a_report_returns_each_table_and_figure(small, tmp_path):
-    small.train("it's", against="human", splits=1, training="counts")
+    small.train("it's", against="human", splits=2, training="counts")
     page = small.report("it's", "human", "llm", out=tmp_path)
     checked, without_sql = check_exhibits(small, page)
     assert not without_sql

@@ -17,7 +17,8 @@ LAYOUT = """SELECT table_name, column_name, data_type FROM duckdb_columns()
     ORDER BY table_name, column_index"""
 PUBLIC = """SELECT schema_name || '.' || view_name FROM duckdb_views()
     WHERE NOT internal AND comment NOT LIKE 'Internal.%'
-    UNION ALL SELECT table_name FROM duckdb_tables() WHERE table_name LIKE '%_results' OR table_name LIKE 'study_%'"""
+    UNION ALL SELECT table_name FROM duckdb_tables() WHERE table_name LIKE '%_results' OR table_name LIKE 'study_%'
+        OR table_name IN ('run_comparisons', 'run_compared_categories', 'run_size_curves')"""
 
 
 @pytest.fixture
@@ -40,6 +41,9 @@ def test_every_public_row_is_unchanged(unpacked, empty_db, name):
         assert rows(migrated, LAYOUT) == rows(empty_db, LAYOUT)
         for view, expected in before.items():
             found = migrated.sql(f"FROM {view} ORDER BY ALL").iloc[:, : expected.shape[1]]
+            if view == "main.runs":
+                # These took mentions to be independent.
+                expected["is_current"] &= ~expected["run"].isin(["compare:story pilot_human", "curve:story"])
             pd.testing.assert_frame_equal(found, expected, rtol=0, atol=1e-12, obj=view)
 
 

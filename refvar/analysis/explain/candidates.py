@@ -12,6 +12,7 @@ from refvar.analysis.explain.model_rows import binomial_counts
 from refvar.analysis.explain.tally import NUMBER, SourceColumns
 from refvar.columns import CHAIN_ATTRIBUTES, FEATURES, GIVENNESS
 from refvar.featuresets.definition import FeatureSet, check_new_definition, parse_expressions, reserved_names
+from refvar.featuresets.units import Unit
 from refvar.store.sources import form_names
 
 log = logging.getLogger("refvar")
@@ -24,6 +25,7 @@ ABOUT_THE_WORDING = re.compile(
     r"(text|label|lemma|gloss|wording|form|[ux]?pos|length|words?|tokens|syllables|characters)"
     r"|\w*ref_?form|gform|head|extra|first_word|last_word|minspan|link|centering"
 )
+HELD_OUT = "held out"
 MAX_VALUES = 50
 MAX_UNBANDED_NUMBERS = 6
 BANDS = 5
@@ -99,8 +101,10 @@ def _features(definitions: list[exp.Expr]) -> dict[str, exp.Expr]:
     return FeatureSet.parse(_written(definitions)).features if definitions else {}
 
 
-def candidates(columns: SourceColumns, listed: str | None) -> tuple[dict[str, str], pd.DataFrame]:
-    """Each candidate's name and definition, and a tally by all of them, by `document` and by `slot` if it has them."""
+def candidates(
+    columns: SourceColumns, listed: str | None, unit: Unit | None
+) -> tuple[dict[str, str], pd.DataFrame]:
+    """Each candidate's name and definition, and a tally by all of them and, as HELD_OUT, by the unit."""
     varying = {name for name, varies in columns.further_columns.items() if varies}
     not_tried: dict[str, list[str]] = defaultdict(list)
     definitions = []
@@ -118,8 +122,7 @@ def candidates(columns: SourceColumns, listed: str | None) -> tuple[dict[str, st
     known = columns.known_tally(_features(definitions))
     definitions = [_banded(one, known[one.alias_or_name.lower()], known["n"]) for one in definitions]
     definitions = list({one.alias_or_name.lower(): one for one in definitions}.values())
-    units = columns.expressions(["document", "slot"] if columns.is_experiment else ["document"])
-    tally = columns.tally(_features(definitions) | {f"held out {name}": unit for name, unit in units.items()})
+    tally = columns.tally(_features(definitions) | ({HELD_OUT: unit.id()} if unit else {}))
     kept, doubt_left = {}, MAX_DOUBT_LEFT if listed is None else MAX_DOUBT_LEFT_IF_NAMED
     for definition in definitions:
         name, is_ours = definition.alias_or_name.lower(), _named_columns(definition) <= set(FROM_CONTEXT)

@@ -15,9 +15,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from refvar.analysis.explain.candidates import candidates
+from refvar.analysis.explain.candidates import HELD_OUT, candidates
 from refvar.analysis.explain.tally import SourceColumns
 from refvar.errors import RefvarError
+from refvar.featuresets.units import Unit, unit_of
 from refvar.maths.divergence import Floats, Integers
 from refvar.progress import tracked
 from refvar.resources import sql_text
@@ -45,21 +46,21 @@ class Scored:
 
 
 class HoldingOut:
-    def __init__(self, columns: SourceColumns, tally: pd.DataFrame) -> None:
+    def __init__(self, columns: SourceColumns, tally: pd.DataFrame, unit: Unit | None) -> None:
         self.store, self.n = columns.store, tally["n"].to_numpy()
         self.forms = tally["form"].cat.codes.to_numpy()
-        units = [name for name in ("document", "slot") if f"held out {name}" in tally]
-        unit = next((name for name in units if tally[f"held out {name}"].nunique() > 1), None)
-        # Rows with no document, whose code is -1, are held out together.
-        self.documents = pd.factorize(tally[f"held out {unit}"].cat.codes)[0] if unit else None
-        if unit != "document":
+        count = tally[HELD_OUT].nunique() if unit else 0
+        self.documents = pd.factorize(tally[HELD_OUT])[0] if count > 1 else None
+        if not unit or count < 2:
             log.warning(
                 "%s has under two documents, so single %s are held out. That overrates what varies by text.",
                 columns.source,
-                "slots" if unit else columns.unit,
+                columns.unit,
             )
-        elif (count := tally["held out document"].nunique()) < FEW_DOCUMENTS:
-            log.warning("With only %d documents the errors are wide, so the search may stop early.", count)
+        elif count < FEW_DOCUMENTS:
+            log.warning(
+                "With only %d %s the errors are wide, so the search may stop early.", count, unit.name
+            )
 
     def scored(self, categories: Integers, coarser_p: Floats) -> Scored:
         rows = pd.DataFrame(
@@ -129,15 +130,15 @@ def _quoted(word: str) -> str:
 
 
 def suggest_features(store: Store, source: str, listed: str | None) -> pd.DataFrame:
-    columns = SourceColumns(store, source, None)
-    definitions, tally = candidates(columns, listed)
+    columns, unit = SourceColumns(store, source, None), unit_of(store, source)
+    definitions, tally = candidates(columns, listed, unit)
     if tally["form"].nunique() < 2:
         raise RefvarError(f"{source} has one form only, so no feature can predict it.")
     if not definitions:
         raise RefvarError(
             f"No feature is left to try on {source}: each has one value, varies within a slot or gives the form away."
         )
-    holding_out, size = HoldingOut(columns, tally), len(tally)
+    holding_out, size = HoldingOut(columns, tally, unit), len(tally)
     overall = holding_out.scored(np.zeros(size, dtype=np.int64), np.full(size, 1 / tally["form"].nunique()))
     current, rows = overall, [Tried("(none)", 1, overall.log_loss)]
     while True:

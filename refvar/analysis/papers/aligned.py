@@ -1,18 +1,18 @@
 """An experiment lined up with its corpus, as arrays that can be reweighted by document."""
 
-import logging
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
-from refvar.analysis.counts import Counts, category_counts, document_ids, slot_counts
+from refvar.analysis.common_ground import CommonGround
+from refvar.analysis.counts import Counts, document_ids
 from refvar.errors import RefvarError
+from refvar.maths.clusters import Cells, pooled
 from refvar.maths.divergence import Floats, Integers, jsd, smoothed
 from refvar.store.connection import Store
 from refvar.store.sources import corpus_of
-
-log = logging.getLogger("refvar")
 
 
 def diffusion_matrices(counts: Floats) -> Floats:
@@ -36,39 +36,39 @@ class Answers:
 
     def __init__(self, slots: Counts, corpus: Counts, documents: pd.Index, unit: str) -> None:
         self.slots, self.n = slots, slots.n
+        # Each is -1 for a category that the corpus lacks, or a form that is not known.
         self.category = corpus.rows_of("category", slots.keys["category"])
         self.original = pd.Index(slots.forms).get_indexer(pd.Index(slots.keys["original_form"]))
         self.document = documents.get_indexer(pd.Index(slots.keys[unit]))
-        self._by_category = self._per_document(self.category, len(corpus.n), len(documents))
-        self._by_original = self._per_document(self.original, len(slots.forms), len(documents))
 
-    def _per_document(self, group: Integers, groups: int, documents: int) -> sparse.csr_array:
-        forms, known = self.n.shape[1], group >= 0
-        cells = (group[known, None] * forms + np.arange(forms)).ravel()
-        rows = np.repeat(self.document[known], forms)
-        return sparse.csr_array(
-            (self.n[known].ravel().astype(float), (rows, cells)), (documents, groups * forms)
+        def per_document(group: Integers, groups: int) -> Cells:
+            known = group >= 0
+            return Cells(self.document[known], group[known], self.n[known], len(documents), groups)
+
+        # For each row of document weights: counts as (category, form), and as (corpus form, form).
+        self.by_category = per_document(self.category, len(corpus.n)).weighted
+        self.by_original = per_document(self.original, len(slots.forms)).weighted
+        numbers = np.arange(len(documents))
+        self.overall = Cells(
+            numbers, 0 * numbers, pooled(self.n, self.document, len(numbers)), len(numbers), 1
         )
-
-    def by_category(self, weights: Floats) -> Floats:
-        """Counts as (row of document weights, category, form)."""
-        return (weights @ self._by_category).reshape(len(weights), -1, self.n.shape[1])
-
-    def by_original(self, weights: Floats) -> Floats:
-        """Counts as (row of document weights, corpus form, form)."""
-        return (weights @ self._by_original).reshape(len(weights), -1, self.n.shape[1])
 
 
 class Aligned:
     """A corpus, an experiment on it and, optionally, an LLM's answers to the same texts."""
 
-    def __init__(self, corpus: Counts, people: Counts, llm: Counts | None = None) -> None:
-        experiments = [people, llm] if llm else [people]
-        ids, self.resampled = document_ids(pd.concat([slots.keys for slots in experiments]), "slot")
+    def __init__(
+        self, corpus: Counts, people: Counts, llm: Counts | None = None, notices: Sequence[str] = ()
+    ) -> None:
+        ids, self.resampled = document_ids(
+            pd.concat([slots.keys for slots in (people, llm) if slots]), "slot"
+        )
         documents = pd.Index(sorted(set(ids)))
-        answers = [Answers(slots, corpus, documents, str(ids.name)) for slots in experiments]
-        self.corpus, self.people, self.llm = corpus, answers[0], answers[1] if llm else None
-        self.forms, self.documents = corpus.forms, len(documents)
+        answers = partial(Answers, corpus=corpus, documents=documents, unit=str(ids.name))
+        self.corpus, self.people, self.llm = corpus, answers(people), answers(llm) if llm else None
+        # People's answers in the categories that the corpus has.
+        self.matched = answers(people.take(np.flatnonzero(self.people.category >= 0)))
+        self.forms, self.documents, self.notices = corpus.forms, len(documents), list(notices)
         self.once = np.ones((1, self.documents))
 
     def diffused(self, weights: Floats) -> Floats:
@@ -79,17 +79,13 @@ def read_aligned(store: Store, experiment: str, llm: str | None = None) -> Align
     corpus_name = corpus_of(store, experiment)
     if corpus_name is None:
         raise RefvarError(f"{experiment} names no corpus. Load it with --corpus NAME.")
-    corpus = category_counts(store, corpus_name)
+    ground = CommonGround(store, corpus_name, experiment, llm or experiment)
+    corpus = ground.category_counts(corpus_name)
 
-    def in_corpus_categories(name: str) -> Counts:
-        slots = slot_counts(store, name)
-        shared = slots.keys["category"].isin(corpus.keys["category"])
-        if corpus_of(store, name) != corpus_name or not shared.any():
+    def slots_of(name: str) -> Counts:
+        slots = ground.slot_counts(name)
+        if not len(ground.slots_in(slots, name, corpus_name, corpus.keys["category"]).n):
             raise RefvarError(f"{name} has no slot in a category of {corpus_name}.")
-        if not shared.all():
-            log.warning(
-                "%d slots of %s are left out: %s lacks their categories.", (~shared).sum(), name, corpus_name
-            )
-        return slots.take(np.flatnonzero(shared))
+        return slots
 
-    return Aligned(corpus, in_corpus_categories(experiment), in_corpus_categories(llm) if llm else None)
+    return Aligned(corpus, slots_of(experiment), slots_of(llm) if llm else None, ground.notices)

@@ -1,5 +1,7 @@
 """Table 2 of the 2024 paper: how many bits each model needs to encode an experiment's answers."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from refvar.analysis.papers.aligned import Aligned, diffusion_matrices
@@ -13,44 +15,83 @@ from refvar.maths.description_length import (
 from refvar.maths.divergence import normalised
 
 SLOT_PRECISION, EXPERIMENT_PRECISION, CORPUS_PRECISION = 21, 7, 3
+# What the printed row Diff C implies: its buckets, and the bits for each free cell of the matrix.
+PRINTED_DIFFUSED_PRECISION, PRINTED_CELL_BITS = 8, 9
+
+Statistics = dict[str, dict[str, float | None]]
 
 
-def description_lengths(data: Aligned) -> dict[str, tuple[int | None, Length]]:
-    """Each model's precision and length. A model has a distribution for each category that has answers."""
-    people, forms = data.people, len(data.forms)
-    used = np.unique(people.category)
-    answers = people.by_category(data.once)[0, used].astype(np.int64)
-    corpus = normalised(data.corpus.n[used])
-    models = {
-        "MaxEnt": (answers, np.full(answers.shape, 1 / forms), None),
-        "RE E": (people.n, normalised(people.n), SLOT_PRECISION),
-        "Cat E": (answers, normalised(answers), EXPERIMENT_PRECISION),
-        "Cat C": (answers, corpus, CORPUS_PRECISION),
-    }
-    lengths = {name: (model[2], description_length(*model)) for name, model in models.items()}
-    if (people.original >= 0).any():
-        # Diff C stores Cat C's distributions and the matrix; their product is not quantised again.
-        matrix = diffusion_matrices(people.by_original(data.once))[0]
-        bits = lengths["Cat C"][1].model_bits + parameter_bits(forms, forms, MATRIX_PRECISION)
-        stored = quantised(corpus, CORPUS_PRECISION)
-        lengths["Diff C"] = (CORPUS_PRECISION, description_length(answers, stored @ matrix, None, bits))
-        lengths["Diff C, unquantised"] = (None, description_length(answers, corpus @ matrix, None, bits))
-    return lengths
-
-
-def length_statistics(lengths: dict[str, tuple[int | None, Length]]) -> dict[str, dict[str, float | None]]:
-    floor = lengths["MaxEnt"][1].total_bits
-    available = floor - lengths["Cat E"][1].total_bits
+def _statistics(lengths: dict[str, Length]) -> Statistics:
+    floor = lengths["MaxEnt"].total_bits
+    available = floor - lengths["Cat E"].total_bits
     return {
         model: {
-            "precision": precision,
+            "precision": length.precision,
             "data_bits": length.data_bits,
             "model_bits": length.model_bits,
             "total_bits": length.total_bits,
             # On little data even Cat E costs more than it saves, and the percentage has no meaning.
             "percent": 100 * (floor - length.total_bits) / available if available > 0 else None,
             "all_bits": length.all_bits,
-            "log10_bayes_factor": None if model == "MaxEnt" else length.log10_bayes_factor,
         }
-        for model, (precision, length) in lengths.items()
+        for model, length in lengths.items()
     }
+
+
+def lengths_on_equal_terms(data: Aligned) -> Statistics:
+    """Every model pays for its rounded distributions, of which it has one for each category with answers."""
+    people, forms = data.matched, len(data.forms)
+    used = np.unique(people.category)
+    answers = people.by_category(data.once)[0, used]
+    corpus = normalised(data.corpus.n[used])
+    lengths = {"MaxEnt": description_length(answers, np.full(answers.shape, 1 / forms))}
+    for name, counts, p, precision in (
+        ("RE E", people.n, normalised(people.n), SLOT_PRECISION),
+        ("Cat E", answers, normalised(answers), EXPERIMENT_PRECISION),
+        ("Cat C", answers, corpus, CORPUS_PRECISION),
+    ):
+        lengths[name] = description_length(
+            counts, quantised(p, precision), precision, parameter_bits(len(p), forms, precision)
+        )
+    if (people.original >= 0).any():
+        # Diff C stores Cat C's distributions and the matrix; their product is not quantised again.
+        matrix = diffusion_matrices(people.by_original(data.once))[0]
+        bits = lengths["Cat C"].model_bits + parameter_bits(forms, forms, MATRIX_PRECISION)
+        stored = quantised(corpus, CORPUS_PRECISION)
+        lengths["Diff C"] = description_length(answers, stored @ matrix, CORPUS_PRECISION, bits)
+        lengths["Diff C, unquantised"] = description_length(answers, corpus @ matrix, None, bits)
+    return _statistics(lengths)
+
+
+def lengths_as_printed(data: Aligned) -> Statistics:
+    """Under the conventions that give the printed cells, which the paper does not state. docs/papers.md lists them."""
+    people, forms = data.matched, len(data.forms)
+    answers = people.by_category(data.once)[0]
+    pooled, corpus = answers[answers.any(axis=1)], normalised(data.corpus.n + 1)
+    diffused = corpus @ normalised(people.by_original(data.once)[0] + 1)
+    lengths = {
+        "MaxEnt": description_length(pooled, np.full(pooled.shape, 1 / forms)),
+        "RE E": description_length(
+            people.n, normalised(people.n + 1), None, parameter_bits(len(people.n), forms, SLOT_PRECISION)
+        ),
+    }
+    for name, counts, p, precision, bits in (
+        (
+            "Cat E",
+            pooled,
+            normalised(pooled + 1),
+            EXPERIMENT_PRECISION,
+            parameter_bits(len(pooled), forms, EXPERIMENT_PRECISION),
+        ),
+        ("Cat C", answers, corpus, CORPUS_PRECISION, 0),
+        ("Diff C", answers, diffused, PRINTED_DIFFUSED_PRECISION, forms * (forms - 1) * PRINTED_CELL_BITS),
+    ):
+        lengths[name] = description_length(counts, quantised(p, precision), precision, bits)
+    statistics = _statistics(lengths)
+    for name, length in lengths.items():
+        statistics[name]["all_bits"] = length.all_bits + length.model_bits
+        statistics[name]["log10_bayes_factor"] = None if name == "MaxEnt" else length.log10_bayes_factor
+    # The printed percentage of Cat C counts the model bits that its printed lengths leave out.
+    paying = replace(lengths["Cat C"], model_bits=parameter_bits(len(pooled), forms, CORPUS_PRECISION))
+    statistics["Cat C"]["percent"] = _statistics(lengths | {"Cat C": paying})["Cat C"]["percent"]
+    return statistics

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from refvar.analysis.counts import pooled
 from refvar.analysis.papers.aligned import Aligned, diffusion_matrices, mean_jsd
+from refvar.maths.clusters import pooled
 from refvar.maths.description_length import data_bits
 from refvar.maths.divergence import Floats, Integers, jsd, normalised, smoothed
 
@@ -31,7 +31,7 @@ def diffuse(p: Floats, matrices: Floats) -> Floats:
 
 def held_out_statistics(data: Aligned) -> dict[str, dict[str, float | None]]:
     """Held out, a model pays for its mistakes and not for its parameters, so there are no model bits."""
-    people = data.people
+    people = data.matched
     corpus = data.corpus.n[people.category]
     models = {
         "MaxEnt": np.ones(people.n.shape),

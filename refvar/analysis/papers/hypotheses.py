@@ -10,13 +10,15 @@ from collections.abc import Callable, Collection
 import numpy as np
 from scipy import stats
 
+from refvar.analysis.counts import codes_of
 from refvar.analysis.papers.aligned import Aligned, Answers, mean_jsd
-from refvar.analysis.papers.encoding import description_lengths, length_statistics
+from refvar.analysis.papers.encoding import lengths_on_equal_terms
 from refvar.analysis.papers.findings import Findings
 from refvar.analysis.papers.held_out import held_out_statistics
 from refvar.maths import permutation
-from refvar.maths.divergence import Floats, entropy_bits, jsd, smoothed
-from refvar.maths.intervals import Interval, beta_interval, statistic_interval
+from refvar.maths.clusters import Clustering
+from refvar.maths.divergence import Floats, Integers, entropy_bits, jsd, smoothed
+from refvar.maths.intervals import Interval, dirichlet_intervals, statistic_interval
 from refvar.maths.pairs import Spread, within_groups
 from refvar.store.results import Results
 
@@ -45,7 +47,7 @@ class _Tests:
         self.data, self.people = data, data.people
         self.random = np.random.default_rng(seed)
         self.found = Findings()
-        self.used = np.unique(self.people.category)
+        self.used = np.unique(data.matched.category)
         self.pooled = self.people.by_category(data.once)[0]
 
     def _record(self, name: str, statistic: str, estimate: Interval, p_value: float, evidence: str) -> None:
@@ -74,15 +76,11 @@ class _Tests:
             f"and {every.quantile(0.5):.3f} for all {every.size:,.0f} pairs.",
         )
 
-    def _shuffled_within(self) -> np.ndarray:
-        return (
-            self.people.document
-            if self.data.resampled == "documents"
-            else np.zeros_like(self.people.document)
-        )
+    def _shuffled_within(self, answers: Answers) -> Integers:
+        return answers.document * (self.data.resampled == "documents")
 
     def slots_alike(self) -> None:
-        n, category = self.people.n, self.people.category
+        n, category = self.people.n, codes_of(self.people.slots.keys["category"])
         matching = within_groups(n, category)
         if not matching.size:
             self._record(
@@ -90,17 +88,17 @@ class _Tests:
             )
             return
         p_value = permutation.slots_alike_p_value(
-            n, category, self._shuffled_within(), PERMUTATIONS, self.random
+            n, category, self._shuffled_within(self.people), PERMUTATIONS, self.random
         )
         self._by_permutation(
             "H1", within_groups(n, np.zeros_like(category)), matching, p_value, "pairs of slots"
         )
 
     def corpus_alike(self) -> None:
-        corpus = self.data.corpus.p
+        corpus, matched = self.data.corpus.p, self.data.matched
         crossed = np.array([jsd(row, smoothed(self.pooled[self.used])) for row in corpus[self.used]])
         p_value = permutation.corpus_alike_p_value(
-            self.people.n, self.people.category, self._shuffled_within(), corpus, PERMUTATIONS, self.random
+            matched.n, matched.category, self._shuffled_within(matched), corpus, PERMUTATIONS, self.random
         )
         self._by_permutation(
             "H2", Spread.of(crossed), Spread.of(crossed.diagonal()), p_value, "pairs of categories"
@@ -183,13 +181,13 @@ class _Tests:
     def llm_descriptions(self, llm: Answers) -> None:
         column, shares = self.data.forms.index("description"), []
         for name, answers in (("LLM", llm), ("human", self.people)):
-            hits, total = answers.n[:, column].sum(), answers.n.sum()
-            low, high = beta_interval(hits, total)
-            self.found.statistics("H7", name, {"share": hits / total, "low": low, "high": high})
-            shares.append(hits / total)
+            n = answers.n.sum(axis=0, keepdims=True)
+            low, high = dirichlet_intervals(n, Clustering(answers.overall).effective_sizes)[:, 0, column]
+            shares.append(float(_share(n[0], column)))
+            self.found.statistics("H7", name, {"share": shares[-1], "low": low, "high": high})
 
         def share(answers: Answers, weights: Floats) -> Floats:
-            return _share(answers.by_category(weights).sum(axis=1), column)
+            return _share(answers.overall.weighted(weights)[:, 0], column)
 
         self._by_interval(
             "H7",
@@ -230,7 +228,7 @@ def run_hypotheses(data: Aligned, seed: int) -> Results:
             tests.llm_closer(data.llm, mean_over)
         if "H7" not in untestable:
             tests.llm_descriptions(data.llm)
-    for model, values in length_statistics(description_lengths(data)).items():
+    for model, values in lengths_on_equal_terms(data).items():
         tests.found.statistics("description_length", model, values)
     if data.documents > 1:
         for model, values in held_out_statistics(data).items():

@@ -7,6 +7,7 @@ import numpy as np
 
 from refvar import resources
 from refvar.analysis.papers.aligned import Aligned, read_aligned
+from refvar.analysis.papers.encoding import lengths_as_printed
 from refvar.analysis.papers.findings import Findings
 from refvar.analysis.papers.hypotheses import run_hypotheses
 from refvar.analysis.papers.training import Evaluation, Settings, evaluate_learners
@@ -48,13 +49,16 @@ def _descriptive(store: Store, wsj: Aligned, vareg: Aligned) -> Results:
     for row in np.flatnonzero((wsj.corpus.keys["category"] == EXAMPLE_2024) & answers.any(axis=1)):
         found.statistics("worked", "wsj-wsj_human", {"jsd": jsd(wsj.corpus.p[row], smoothed(answers[row]))})
 
-    category = vareg.people.category
+    for model, values in lengths_as_printed(wsj).items():
+        found.statistics("printed_length", model, values)
+
+    category = vareg.matched.category
     corpus, by_category = vareg.corpus.p[category], vareg.people.by_category(vareg.once)[0, category]
     found.statistics(
         "parallel_against_longitudinal",
         "vareg",
         {
-            "slots": jsd(corpus, vareg.people.slots.p).mean(),
+            "slots": jsd(corpus, vareg.matched.slots.p).mean(),
             "pooled": jsd(corpus, smoothed(by_category)).mean(),
         },
     )
@@ -62,8 +66,9 @@ def _descriptive(store: Store, wsj: Aligned, vareg: Aligned) -> Results:
 
 
 def _leaderboard(store: Store, seed: int) -> Run:
+    # In edited data GPT-4 may lack some slots, and then every row goes without them.
     scoring = Scoring(
-        store, ["wsj_gpt4"], "wsj_human", by_mention=False, partial=False, resamples=RESAMPLES, seed=seed
+        store, ["wsj_gpt4"], "wsj_human", by_mention=False, partial=True, resamples=RESAMPLES, seed=seed
     )
     board, tests = scoring.leaderboard(), scoring.tests(every_pair=True)
     results = {

@@ -1,7 +1,5 @@
 """Runs an analysis of any source, under a name that a later run of the same replaces."""
 
-from dataclasses import asdict
-
 from refvar.analysis.papers.aligned import read_aligned
 from refvar.analysis.papers.hypotheses import run_hypotheses
 from refvar.analysis.papers.training import Evaluation, Settings, evaluate_learners
@@ -18,7 +16,7 @@ def store_training(store: Store, source: str, against: str | None, settings: Set
         raise RefvarError(f"{against} is not an experiment on {source}.")
     experiment = against or next(iter(own), None)
     evaluation, run = Evaluation(store, source, experiment, settings), run_name(store, "train", source)
-    recorded = asdict(settings) | {"against": experiment, "catboost": evaluation.mode("catboost")}
+    recorded = evaluation.recorded() | {"against": experiment}
     save_run(
         store, run, {source, experiment or source}, settings.seed, recorded, evaluate_learners(evaluation)
     )
@@ -28,4 +26,6 @@ def store_training(store: Store, source: str, against: str | None, settings: Set
 def hypotheses_run(store: Store, experiment: str, llm: str | None, seed: int) -> Run:
     data, run = read_aligned(store, experiment, llm), run_name(store, "hypotheses", experiment)
     sources = {str(corpus_of(store, experiment)), experiment, llm or experiment}
-    return Run(run, sorted(sources), seed, {"llm": llm}, [run_hypotheses(data, seed)])
+    return Run(
+        run, sorted(sources), seed, {"llm": llm, "left_out": data.notices}, [run_hypotheses(data, seed)]
+    )

@@ -1,7 +1,7 @@
 """The 2022 evaluation: train on a random half, and score against the distributions of the other half."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import combinations
 from typing import Any
 
@@ -9,8 +9,11 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, cpu_count, delayed
 
-from refvar.analysis.counts import Counts, category_counts, codes_of, pooled, slot_counts
+from refvar.analysis.common_ground import SharedFeatures
+from refvar.analysis.counts import Counts, category_counts, codes_of, slot_counts
 from refvar.errors import RefvarError, check_at_least, check_choice
+from refvar.featuresets.units import Unit, source_cells, unit_of, with_unit_id
+from refvar.maths.clusters import pooled
 from refvar.maths.divergence import Floats, Integers, jsd, normalised, smoothed
 from refvar.models.learners import LEARNERS, PAPER_LEARNERS, TRAINING_MODES, fit_predict
 from refvar.models.splits import half_of_counts, half_of_groups, members_left_out
@@ -31,13 +34,15 @@ class Settings:
     splits: int = 20
     seed: int = 0
     training: str = "auto"
-    split_by: str = "mention"
+    # None keeps together whatever the source has: its documents, or else its slots or speakers.
+    split_by: str | None = None
 
     def __post_init__(self) -> None:
         check_at_least("The number of splits", self.splits, 1)
         check_at_least("The seed", self.seed, 0)
         check_choice("training mode", self.training, ("auto", *TRAINING_MODES))
-        check_choice("unit to split by", self.split_by, ("mention", "document"))
+        if self.split_by is not None:
+            check_choice("unit to split by", self.split_by, ("mention", "document"))
 
 
 @dataclass(frozen=True)
@@ -62,48 +67,64 @@ class Evaluation:
             raise RefvarError(
                 f"Row-level training takes up to {MAX_ROW_LEVEL_MENTIONS:,} mentions. Use counts."
             )
-        self.slots = self._slots(store, experiment)
-        self.slot_category = self.counts.rows_of("category", self.slots.keys["category"])
-        self._groups: pd.DataFrame | None = None
-        if settings.split_by == "document" or kind_of(store, source) != "corpus":
-            self._read_groups(store, experiment)
+        self._read_slots(store, experiment)
+        self.unit = self._unit(store)
+        if self.unit:
+            self._by_unit, ids = source_cells(store, source, self.unit)
+            if len(ids) < 2:
+                raise RefvarError(
+                    f"All that {source} has kept is in one of its {self.unit.name}, so it cannot be split."
+                )
+            query = with_unit_id(sql_text("analysis/slot_groups"), self.unit)
+            units = dict(store.rows(query, {"source": source, "experiment": experiment}))
+            self._slot_units = ids.get_indexer(pd.Index(self.slots.keys["slot"].map(units)))
 
-    def _slots(self, store: Store, experiment: str | None) -> Counts:
-        if experiment is None:
-            keys = pd.DataFrame(columns=["slot", "category", "original_form"])
-            return Counts(keys, self.counts.forms, self.counts.n[:0])
-        slots = slot_counts(store, experiment)
-        return slots.take(np.flatnonzero(slots.keys["category"].isin(self.counts.keys["category"])))
-
-    def _read_groups(self, store: Store, experiment: str | None) -> None:
-        """What must stay together: a document's rows, or the answers to one slot."""
-        asked = {"source": self.source, "by_document": self.settings.split_by == "document"}
-        self._groups = store.frame(sql_text("analysis/group_counts"), asked)
-        if self._groups["unit"].isna().any() or self._groups["unit"].nunique() < 2:
+    def _unit(self, store: Store) -> Unit | None:
+        """What a split must keep together. The answers to one slot are never divided."""
+        kinds = {None: (), "document": ("documents",), "mention": ("slots",)}[self.settings.split_by]
+        unit = unit_of(store, self.source, *kinds)
+        if not unit and (self.settings.split_by == "document" or kind_of(store, self.source) != "corpus"):
             raise RefvarError(
-                f"{self.source} cannot be split by {self.settings.split_by}: that needs at least two, and one "
-                "for every row. The bundled corpus tallies have no documents; `refvar init --data` loads them."
+                f"{self.source} cannot be split by {self.settings.split_by or 'slot'}: that needs at least two. "
+                "The bundled corpus tallies have no documents; `refvar init --data` loads them."
             )
-        units = dict(store.rows(sql_text("analysis/slot_groups"), asked | {"experiment": experiment}))
-        self._slot_units = self.slots.keys["slot"].map(units)
+        return unit
 
-    def _cells(self, categories: pd.Series, forms: pd.Series) -> Integers:
-        column = pd.Index(self.counts.forms).get_indexer(pd.Index(forms))
-        return np.where(
-            column < 0, -1, self.counts.rows_of("category", categories) * self.counts.n.shape[1] + column
+    def _read_slots(self, store: Store, experiment: str | None) -> None:
+        """The slots meet the source's categories in those of the features that both have."""
+        self.notices: list[str] = []
+        categories = self.counts.keys["category"]
+        self.slots = Counts(
+            pd.DataFrame(columns=["slot", "category", "original_form"]), self.counts.forms, self.counts.n[:0]
         )
+        if experiment is not None:
+            shared = SharedFeatures(store, self.source, experiment)
+            categories = shared.coarser(self.source, categories)
+            self.slots = shared.slots_in(
+                slot_counts(store, experiment, shared.features), experiment, self.source, categories
+            )
+            self.notices = shared.notices
+        self._shared_category, names = pd.factorize(categories)
+        self.slot_category = names.get_indexer(pd.Index(self.slots.keys["category"]))
+
+    def _in_shared_categories(self, values: Integers | Floats) -> np.ndarray:
+        return pooled(values, self._shared_category, self._shared_category.max() + 1)
 
     def split(self, random: np.random.Generator) -> Split:
-        n = self.counts.n
-        if self._groups is None:
-            training = half_of_counts(n, random)
-            cells = self._cells(self.slots.keys["category"], self.slots.keys["original_form"])
-            return Split(training, members_left_out(cells, n, training, random))
-        units = self._groups["unit"].unique()
-        chosen = units[half_of_groups(len(units), random)]
-        rows = self._groups[self._groups["unit"].isin(chosen)]
-        training = pooled(rows["n"].to_numpy(np.int64), self._cells(rows["category"], rows["form"]), n.size)
-        return Split(training.reshape(n.shape), ~self._slot_units.isin(chosen).to_numpy())
+        if self.unit:
+            chosen = half_of_groups(self._by_unit.units, random)
+            is_in_training = (self._slot_units >= 0) & chosen[self._slot_units]
+            return Split(self._by_unit.weighted(chosen).astype(np.int64), ~is_in_training)
+        training = half_of_counts(self.counts.n, random)
+        n, drawn = map(self._in_shared_categories, (self.counts.n, training))
+        form = pd.Index(self.counts.forms).get_indexer(pd.Index(self.slots.keys["original_form"]))
+        cells = np.where(form < 0, -1, self.slot_category * n.shape[1] + form)
+        return Split(training, members_left_out(cells, n, drawn, random))
+
+    def recorded(self) -> dict[str, Any]:
+        """The settings, with the choices that were left to refvar."""
+        chosen = {"split_by": self.unit.name.removesuffix("s") if self.unit else "mention"}
+        return asdict(self.settings) | chosen | {"catboost": self.mode("catboost"), "left_out": self.notices}
 
     def mode(self, learner: str) -> str:
         if self.settings.training != "auto":
@@ -144,7 +165,8 @@ class Evaluation:
             answers, category = self.slots.n[split.test_slots], self.slot_category[split.test_slots]
             used, slots = np.unique(category, return_counts=True)
             by_category = smoothed(pooled(answers, category, len(test))[used])
-            for name, p in (predictors | {"test_half": frequencies(test)}).items():
+            for name, own in (predictors | {"test_half": frequencies(test)}).items():
+                p = self._in_shared_categories(normalised(own) * self.counts.totals[:, None])
                 yield name, "parallel", "slots", jsd(p[category], smoothed(answers)).mean()
                 yield from means(name, "parallel", jsd(p[used], by_category), slots)
 

@@ -8,11 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from sqlglot import exp
 
+from refvar.analysis.common_ground import SharedFeatures
 from refvar.analysis.prediction.passages import measures_in_source
 from refvar.analysis.prediction.unfamiliar import is_english
 from refvar.columns import FEATURES
 from refvar.errors import RefvarError
 from refvar.featuresets.definition import FeatureSet, stored_feature_set
+from refvar.featuresets.instantiate import filled_query
 from refvar.models.language.scores import LanguageModel, as_cues
 from refvar.resources import sql_text
 from refvar.store.connection import Store, identifier, plain_errors, with_values
@@ -125,8 +127,10 @@ def read_items(
 
     corpus = source if is_corpus else corpus_of(store, source)
     if corpus:
-        shares = store.frame(sql_text("analysis/prediction/corpus_shares"), {"source": corpus})
-        cues.append(np.log(_by_form(shares, "category", "share", categories["category"], "hidden_corpus ")))
+        shared = SharedFeatures(store, source, corpus)
+        query = filled_query(sql_text("analysis/prediction/corpus_shares"), shared.features)
+        shares, own = store.frame(query, {"source": corpus}), shared.coarser(source, categories["category"])
+        cues.append(np.log(_by_form(shares, "category", "share", own, "hidden_corpus ")))
     if using:
         shares = store.frame(sql_text("analysis/prediction/llm_shares"), {"source": using})
         cues.append(_by_form(shares, "slot", "share", keys["id"], "llm_share "))

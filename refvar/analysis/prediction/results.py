@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import pandas as pd
 
-from refvar.analysis.counts import pooled
 from refvar.analysis.prediction.cues import BATCH_ROWS, Items
 from refvar.errors import RefvarError
+from refvar.maths.clusters import pooled
 from refvar.maths.divergence import SMOOTHING, Floats, Integers, normalised
 
 log = logging.getLogger("refvar")

@@ -1,11 +1,14 @@
-"""An experiment's answers slot by slot: how many are unacceptable, and the chance that a person wrote the same."""
+"""An experiment's answers slot by slot: which are unacceptable or unverified, and which a person wrote too."""
+
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
 
-from refvar.analysis.counts import pooled
 from refvar.analysis.scoring.target import Target
-from refvar.answers.wordings import beside_experiment
+from refvar.answers.texts import Texts
+from refvar.answers.wordings import beside_experiment, is_vouched_for
+from refvar.maths.clusters import pooled
 from refvar.maths.divergence import Floats
 from refvar.resources import sql_text
 
@@ -37,3 +40,20 @@ def wording_match(target: Target, answers: pd.DataFrame, *, are_the_targets: boo
         by_unit(target, answers["slot"], weights * part) for part in (np.nan_to_num(chance), 1)
     )
     return matches / np.where(totals > 0, totals, np.nan)
+
+
+def unverified_share(target: Target, answers: pd.DataFrame) -> float:
+    """The share of the strings that are kept, though no person's kept answer and no rule shows that they refer.
+
+    The rules cannot tell `the banana` from `the chairman`, so they let any description pass.
+    """
+    answers = answers[answers["text"].notna() & answers["slot"].isin(target.keys["slot"])]
+    if not answers["n"].sum():
+        return np.nan
+    theirs = beside_experiment(target.store, target.source, answers)
+    texts = Texts.of_experiment(target.store, target.source)
+    if theirs["kept"].isna().all() and not texts.gaps:
+        return np.nan
+    new, vouches = answers[answers["is_kept"] & (theirs["same"] == 0)], cache(partial(is_vouched_for, texts))
+    doubtful = (n for slot, text, n in new[["slot", "text", "n"]].to_numpy() if not vouches(slot, text))
+    return float(sum(doubtful) / answers["n"].sum())

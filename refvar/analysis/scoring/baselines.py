@@ -5,22 +5,30 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from refvar.analysis.common_ground import SharedFeatures
 from refvar.analysis.counts import category_counts, codes_of
 from refvar.analysis.papers.held_out import PSEUDO_COUNT, diffuse, from_other_documents, held_out_matrices
 from refvar.analysis.scoring.target import Scored, Target
-from refvar.maths.divergence import Floats, smoothed
+from refvar.maths.divergence import Floats, Integers, smoothed
+
+
+def by_category(target: Target, source: str) -> tuple[str, Integers]:
+    """What it saw, and the source's counts in each unit's category, or overall if it lacks the category."""
+    shared = SharedFeatures(target.store, source, target.source)
+    counts = category_counts(target.store, source, shared.features)
+    rows = counts.rows_of("category", shared.coarser(target.source, target.keys["category"]))
+    saw = f"the features and {source}"
+    if shared.features_left_out:
+        saw = f"the features but {', '.join(shared.features_left_out)}, and {source}"
+    if (rows < 0).any():
+        saw += f"; its overall shares for {target.weight[rows < 0].sum():.0f} {target.unit}"
+    return saw, np.where(rows[:, None] < 0, counts.n.sum(axis=0), counts.n[rows])
 
 
 def _corpus_baselines(target: Target) -> Iterator[Scored]:
-    corpus = category_counts(target.store, str(target.corpus))
-    rows = corpus.rows_of("category", target.keys["category"])
-    p = smoothed(np.where(rows[:, None] < 0, corpus.n.sum(axis=0), corpus.n[rows]))
-    saw = f"the features and {target.corpus}"
-    yield target.scored(
-        "corpus category",
-        saw + (f"; its overall shares for {(rows < 0).sum()} slots" if (rows < 0).any() else ""),
-        p,
-    )
+    saw, n = by_category(target, str(target.corpus))
+    p = smoothed(n)
+    yield target.scored("corpus category", saw, p)
     original = pd.Index(target.forms).get_indexer(pd.Index(target.keys["original_form"]))
     if len(np.unique(target.document[original >= 0])) > 1:
         diffused = diffuse(p, held_out_matrices(target.observed.n, original, target.document))

@@ -13,6 +13,7 @@ UNLIKE_SIZES = 1.25
 # From here on, sampling adds less to JSD than the baselines differ by.
 ENOUGH_SAMPLES = 10
 UNACCEPTABLE_BEYOND_PEOPLES = 0.05
+MANY_UNVERIFIED = 0.25
 
 
 def _warn_of_sizes(systems: pd.DataFrame) -> None:
@@ -39,6 +40,11 @@ def warn_of_unfair_rankings(leaderboard: pd.DataFrame, peoples_unacceptable: flo
             row.predictor,
             100 * row.unacceptable,
             "" if pd.isna(peoples_unacceptable) else f", against {usual:.0%} of the target's",
+        )
+    for row in systems[systems["unverified"] > MANY_UNVERIFIED].itertuples():
+        log.warning(
+            "%s: %.0f%% of its strings are unverified. They count as descriptions or names, but may refer to anything.",
+            *(row.predictor, 100 * row.unverified),
         )
     for floor in leaderboard["jsd"][
         (leaderboard["kind"] == "reference") & (leaderboard["predictor"] == FLOOR)

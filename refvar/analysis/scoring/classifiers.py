@@ -1,6 +1,7 @@
 """Scores a classifier with scikit-learn's methods, fitted or not. XGBoost and CatBoost each differ a little."""
 
 import logging
+import warnings
 from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
@@ -9,10 +10,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from refvar.analysis.counts import pooled
+from refvar.analysis.common_ground import SharedFeatures
 from refvar.analysis.scoring.prediction_table import form_labels
 from refvar.analysis.scoring.target import Scored, Target
 from refvar.errors import RefvarError, check_choice
+from refvar.maths.clusters import pooled
 from refvar.maths.divergence import Floats
 from refvar.store.labels import folded
 
@@ -25,7 +27,7 @@ CATBOOST_LOGGING = {"verbose", "silent", "logging_level"}
 
 @dataclass(frozen=True)
 class Learning:
-    """For classifiers that are not fitted yet: the source to learn from, and the columns to use."""
+    """The source that an unfitted classifier learns from, and the columns for one that does not name its own."""
 
     source: str | None = None
     columns: Sequence[str] = ()
@@ -148,7 +150,8 @@ def _check_are_known(target: Target, columns: list[str]) -> None:
 
 
 def _learnt(classifier: Any, target: Target, learning: Learning) -> tuple[str, Floats]:
-    columns = _selected_columns(classifier, list(learning.columns or target.features), target.inputs)
+    shared = SharedFeatures(target.store, learning.source or target.source, target.source).features.features
+    columns = _selected_columns(classifier, list(learning.columns or shared), target.inputs)
     if unused := [column for column in learning.columns if column not in columns]:
         raise RefvarError(
             f"The pipeline picks its own columns, and not {', '.join(unused)}. Leave out columns=."
@@ -204,9 +207,23 @@ def _warn_of_unknown_values(
             )
 
 
-def _inputs_as_fitted(name: str, classifier: Any, target: Target) -> tuple[list[str], pd.DataFrame]:
+def _fitted_names(name: str, classifier: Any, target: Target, columns: Sequence[str]) -> Sequence[str]:
+    names = getattr(classifier, "feature_names_in_", getattr(classifier, "feature_names_", None))
+    if names is not None and not all(str(one).isdigit() for one in names):
+        return list(names)
+    if not columns and any(hasattr(part, "n_features_in_") for part in _parts(classifier)):
+        raise RefvarError(
+            f"{name} was fitted on an array, so its columns have no names and their order is not known. Fit it on a "
+            "DataFrame, or pass them in order in columns=. If it needs them encoded, put its encoder and itself in "
+            "one Pipeline."
+        )
+    return columns or target.features
+
+
+def _inputs_as_fitted(
+    name: str, classifier: Any, target: Target, names: Sequence[str]
+) -> tuple[list[str], pd.DataFrame]:
     """The target's columns that it reads, and its inputs, which may be pandas' dummies of those."""
-    names = getattr(classifier, "feature_names_in_", getattr(classifier, "feature_names_", target.features))
     inputs, read = {}, []
     for wanted in map(str, names):
         stems = [column for column in target.inputs if wanted == column or wanted.startswith(f"{column}_")]
@@ -234,8 +251,11 @@ def score_classifier(name: str, classifier: Any, target: Target, learning: Learn
         if is_unfitted(classifier):
             saw, p = _learnt(classifier, target, learning)
         else:
-            columns, inputs = _inputs_as_fitted(name, classifier, target)
-            classes, by_class = _probabilities(classifier, inputs)
+            names = _fitted_names(name, classifier, target, learning.columns)
+            columns, inputs = _inputs_as_fitted(name, classifier, target, names)
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "X has feature names")
+                classes, by_class = _probabilities(classifier, inputs)
             p = pooled(by_class.T, _form_columns(classes, target, name), len(target.forms)).T
             saw = f"{', '.join(columns)}; what it was trained on is not known"
     except RefvarError:

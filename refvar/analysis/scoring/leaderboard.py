@@ -54,18 +54,15 @@ class Scoring:
             store, against, by_mention=by_mention or any(map(needs_mentions, predictors.values()))
         )
         theirs = score_predictors(predictors, target, partial, learning or Learning())
-        self.references, by_lookup = References(target, seed), list(lookups(target))
+        self.references = References(target, seed)
         ours = [
             replace(row, name=f"{row.name} (baseline)" if row.name in predictors else row.name, kind=kind)
             for kind, rows in (
-                ("baseline", [*baselines(target), *by_lookup]),
+                ("baseline", [*baselines(target), *lookups(target)]),
                 ("reference", self.references.rows()),
             )
             for row in rows
         ]
-        self._lookup_names = {
-            row.name for row in ours if row.name.startswith(tuple(one.name for one in by_lookup))
-        }
         self.rows, self.user_names = theirs + ours, list(predictors)
         if partial and theirs:
             missing = np.isnan(np.sum([row.jsd for row in theirs], axis=0))
@@ -130,6 +127,7 @@ class Scoring:
             WORDING_MATCH: self._mean(row.wording_match, row),
             "people_jsd": self._mean(self.references.with_as_many_answers(row), row),
             "jsd_against_half": self._mean(self.references.against_halves(row), row),
+            "unverified": row.unverified,
         }
 
     @cached_property
@@ -157,16 +155,7 @@ class Scoring:
                     (a.name, b.name, *self._interval(differences, -1), size, self._p_value(differences))
                 )
         frame = pd.DataFrame(table, columns=["a", "b", "difference", "low", "high", "n", "p_value"])
-        # Published tests without the lookups must keep their correction, so those are a family of their own too.
-        p_values, has_lookup = (
-            frame["p_value"].to_numpy(float),
-            frame["b"].isin(self._lookup_names).to_numpy(),
-        )
-        corrected = holm(p_values)
-        corrected[~has_lookup] = holm(p_values[~has_lookup])
-        return (
-            frame.assign(p_holm=corrected).iloc[np.argsort(has_lookup, kind="stable")].reset_index(drop=True)
-        )
+        return frame.assign(p_holm=holm(frame["p_value"].to_numpy(float)))
 
     def compared_with_best(self, measures: Sequence[str]) -> pd.DataFrame:
         """For each measure and row: the mean, its interval, and whether it is the best or differs from the best."""

@@ -1,21 +1,28 @@
 """Reads a table of predictions: probabilities in a column a form or in long form, or sampled labels or strings."""
 
 import logging
-from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from refvar.analysis.counts import pooled
-from refvar.analysis.scoring.answers import wording_match
+from refvar.analysis.scoring.answers import unverified_share, wording_match
 from refvar.analysis.scoring.prediction_layout import SAW, TEXT, find_layout
-from refvar.analysis.scoring.target import Scored, Target, rows_or_nan, score_samples
+from refvar.analysis.scoring.target import (
+    SHOWN,
+    Scored,
+    Target,
+    missing_keys_problem,
+    rows_or_nan,
+    score_samples,
+    some,
+)
 from refvar.answers.texts import Texts
 from refvar.answers.wordings import labels_in_gaps
 from refvar.columns import FEATURES
 from refvar.errors import InputError
+from refvar.maths.clusters import pooled
 from refvar.maths.divergence import Floats, Integers
 from refvar.store.inventories import own_labels
 from refvar.store.labels import folded
@@ -27,13 +34,7 @@ log = logging.getLogger("refvar")
 
 # Enough for probabilities that were rounded to two decimals.
 SUM_TOLERANCE = 0.02
-SHOWN = 5
 NOT_KNOWN = "not known"
-
-
-def _some(values: Iterable[object]) -> str:
-    listed = [str(value) for value in values]
-    return ", ".join(listed[:SHOWN]) + (", ..." if len(listed) > SHOWN else "")
 
 
 def form_labels(target: Target) -> dict[str, str | None]:
@@ -55,6 +56,7 @@ class PredictionTable:
         # For each key, the number of sampled answers that were unacceptable. None for probabilities.
         self.unacceptable: Floats | None = None
         self.wording_match: Floats | None = None
+        self.unverified = np.nan
         if self.rows.empty:
             raise InputError(f"{table.name}: there are no rows below the header.")
         self.form_of = form_labels(target)
@@ -161,9 +163,11 @@ class PredictionTable:
         weighted = self.layout.weight
         weights = self._numbers(weighted) if weighted else np.ones(len(labels))
         if self._strings is not None:
-            self.wording_match = wording_match(
-                self.target, self._strings.assign(n=pd.Series(weights, self.rows.index))
+            answers = self._strings.assign(
+                n=pd.Series(weights, self.rows.index), is_kept=pd.Series(column >= 0, self.rows.index)
             )
+            self.wording_match = wording_match(self.target, answers)
+            self.unverified = unverified_share(self.target, answers)
         p = pooled((column[:, None] == np.arange(len(forms))) * weights[:, None], self.key, len(self.keys))
         if weighted in PROBABILITY_COLUMNS:
             self._refuse_repeats(self.key * len(labels) + pd.factorize(labels)[0])
@@ -199,14 +203,14 @@ class PredictionTable:
             unknown, unused = unused[~exist], unused[exist]
             if len(unknown):
                 message = (
-                    f"{name}: {len(unknown)} unknown keys, which {source} does not have: {_some(unknown)}."
+                    f"{name}: {len(unknown)} unknown keys, which {source} does not have: {some(unknown)}."
                 )
                 log.warning(message) if partial else self.problems.append(
                     f"{message} --partial ignores them."
                 )
         if len(unused):
             log.warning(
-                "%s: %s has nothing to score for %d keys: %s.", name, source, len(unused), _some(unused)
+                "%s: %s has nothing to score for %d keys: %s.", name, source, len(unused), some(unused)
             )
 
     def _saw(self) -> str:
@@ -216,27 +220,17 @@ class PredictionTable:
     def scored(self, name: str, partial: bool) -> Scored:
         p = self._long(self.layout.label) if self.layout.label else self._wide()
         has_answer = p.sum(axis=1) != 0
-        if self.unacceptable is not None and (self.layout.label == TEXT or not partial):
+        if self.unacceptable is not None:
             has_answer |= self.unacceptable > 0
         key_of_unit = self.keys.get_indexer(pd.Index(self._target_keys))
-        shares = rows_or_nan(p, self._with_answers(key_of_unit, has_answer, partial))
-        if self.unacceptable is None:
-            scored = self.target.scored(name, self._saw(), shares)
-        else:
-            flagged = np.where(key_of_unit < 0, 0, self.unacceptable[key_of_unit])
-            scored = score_samples(name, self._saw(), shares, flagged, self.target)
-        return replace(scored, wording_match=self.wording_match)
-
-    def _with_answers(self, key_of_unit: Integers, has_answer: np.ndarray, partial: bool) -> Integers:
-        """The keys again, with -1 where `partial` lets a unit be missing."""
-        target_keys, rows = self._target_keys, np.where(has_answer[key_of_unit], key_of_unit, -1)
-        self._report_unused(self.keys[~self.keys.isin(target_keys)], partial)
-        if len(missing := target_keys[rows < 0].unique()):
-            message = f"{self.table.name}: predictions missing for {len(missing)} keys: {_some(missing)}."
-            if partial and (rows >= 0).any():
-                log.warning(message)
-            else:
-                self.problems.append(f"{message} --partial scores every predictor on the rest.")
+        rows = np.where(has_answer[key_of_unit], key_of_unit, -1)
+        self._report_unused(self.keys[~self.keys.isin(self._target_keys)], partial)
+        self.problems += missing_keys_problem(self.table.name, self._target_keys, rows < 0, partial)
         if self.problems:
             raise InputError(self.problems)
-        return rows
+        if self.unacceptable is None:
+            scored = self.target.scored(name, self._saw(), rows_or_nan(p, rows))
+        else:
+            flagged = np.where(rows < 0, 0, self.unacceptable[rows])
+            scored = score_samples(name, self._saw(), rows_or_nan(p, rows), flagged, self.target)
+        return replace(scored, wording_match=self.wording_match, unverified=self.unverified)

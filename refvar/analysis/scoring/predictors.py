@@ -1,6 +1,5 @@
 """Turns whatever the user passes as a predictor into scores."""
 
-import logging
 import os
 from collections import Counter
 from collections.abc import Mapping
@@ -11,20 +10,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from refvar.analysis.counts import category_counts, slot_counts
-from refvar.analysis.scoring.answers import source_answers, unacceptable_by_unit, wording_match
+from refvar.analysis.counts import slot_counts
+from refvar.analysis.scoring.answers import (
+    source_answers,
+    unacceptable_by_unit,
+    unverified_share,
+    wording_match,
+)
+from refvar.analysis.scoring.baselines import by_category
 from refvar.analysis.scoring.classifiers import Learning, is_unfitted, score_classifier
 from refvar.analysis.scoring.prediction_layout import HEADINGS, SAW
 from refvar.analysis.scoring.prediction_table import NOT_KNOWN, PredictionTable
-from refvar.analysis.scoring.target import Scored, Target, rows_or_nan, score_samples
+from refvar.analysis.scoring.target import Scored, Target, missing_keys_problem, rows_or_nan, score_samples
 from refvar.errors import InputError, RefvarError
 from refvar.featuresets.definition import stored_feature_set
-from refvar.maths.divergence import Floats
 from refvar.store.connection import Store
-from refvar.store.sources import corpus_of, form_names, instead_of, is_strings, kind_of, source_names
+from refvar.store.sources import corpus_of, form_names, instead_of, kind_of, source_names
 from refvar.tabular.files import TableFile, open_table
-
-log = logging.getLogger("refvar")
 
 
 def _default_name(given: Any) -> str:
@@ -80,51 +82,48 @@ def needs_mentions(predictor: Any) -> bool:
     return not isinstance(predictor, str)
 
 
-def _from_answers(name: str, saw: str, n: Floats, source: str, target: Target) -> Scored:
-    answers = source_answers(target, source)
+def _from_source(name: str, source: str, target: Target, partial: bool) -> Scored:
+    """An experiment's answers are scored as a file of the same answers would be. Anything else predicts by category."""
+    store, itself = target.store, "the target itself" * (source == target.source)
+    if not target.is_experiment or kind_of(store, source) == "corpus":
+        saw, n = by_category(target, source)
+        return target.scored(name, itself or saw, n.astype(float))
+    if len({corpus_of(store, source), target.corpus} - {None}) > 1:
+        raise RefvarError(f"{source} and {target.source} are experiments on different corpora.")
+    counts, answers = slot_counts(store, source), source_answers(target, source)
     flagged = unacceptable_by_unit(target, answers)
-    if is_strings(target.store, source):
-        n = np.where(flagged[:, None] > 0, np.nan_to_num(n), n)
-    scored = score_samples(name, saw, n, flagged, target)
-    return replace(scored, wording_match=wording_match(target, answers))
-
-
-def _from_source(name: str, source: str, target: Target) -> Scored:
-    store = target.store
-    if has_answers := target.is_experiment and kind_of(store, source) != "corpus":
-        if len({corpus_of(store, source), target.corpus} - {None}) > 1:
-            raise RefvarError(f"{source} and {target.source} are experiments on different corpora.")
-        is_users = store.value("SELECT origin = 'user' FROM source_records WHERE source = ?", [source])
-        counts, key, saw = slot_counts(store, source), "slot", NOT_KNOWN if is_users else "the gapped text"
-    else:
-        counts, key, saw = category_counts(store, source), "category", f"the features and {source}"
-    rows = counts.rows_of(key, target.keys[key])
-    if (rows < 0).all():
-        raise RefvarError(f"{source} and {target.source} have no {key} in common.")
-    saw, n = "the target itself" if source == target.source else saw, rows_or_nan(counts.n, rows)
-    scored = _from_answers(name, saw, n, source, target) if has_answers else target.scored(name, saw, n)
-    if np.isnan(scored.jsd).any():
-        shared, total = target.weight[~np.isnan(scored.jsd)].sum(), target.weight.sum()
-        log.warning("%s is scored on the %d of %d %s that it has.", source, shared, total, target.unit)
-    return scored
+    samples = rows_or_nan(counts.n, counts.rows_of("slot", target.keys["slot"]))
+    samples[flagged > 0] = np.nan_to_num(samples[flagged > 0])
+    if problems := missing_keys_problem(source, target.keys["slot"], np.isnan(samples[:, 0]), partial):
+        raise InputError(problems)
+    is_users = store.value("SELECT origin = 'user' FROM source_records WHERE source = ?", [source])
+    scored = score_samples(
+        name, itself or (NOT_KNOWN if is_users else "the gapped text"), samples, flagged, target
+    )
+    return replace(
+        scored, wording_match=wording_match(target, answers), unverified=unverified_share(target, answers)
+    )
 
 
 def score_predictors(
     predictors: dict[str, Any], target: Target, partial: bool, learning: Learning
 ) -> list[Scored]:
-    if learning != Learning() and not any(map(is_unfitted, predictors.values())):
-        raise RefvarError("train_on and columns are for a classifier that has not been fitted yet.")
+    classifiers = [one for one in predictors.values() if not isinstance(one, str | TableFile)]
+    if learning.source and not any(map(is_unfitted, classifiers)):
+        raise RefvarError("train_on is for a classifier that has not been fitted yet.")
+    if learning.columns and not classifiers:
+        raise RefvarError("columns is for a classifier.")
     scored, problems = [], []
     for name, predictor in predictors.items():
-        if isinstance(predictor, str):
-            scored.append(_from_source(name, predictor, target))
-        elif not isinstance(predictor, TableFile):
-            scored.append(score_classifier(name, predictor, target, learning))
-        else:
-            try:
+        try:
+            if isinstance(predictor, str):
+                scored.append(_from_source(name, predictor, target, partial))
+            elif isinstance(predictor, TableFile):
                 scored.append(PredictionTable(predictor, target).scored(name, partial))
-            except InputError as error:
-                problems += error.problems
+            else:
+                scored.append(score_classifier(name, predictor, target, learning))
+        except InputError as error:
+            problems += error.problems
     if problems:
         raise InputError(problems)
     return scored

@@ -1,6 +1,7 @@
 """What predictions are scored against."""
 
 import logging
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -16,6 +17,8 @@ from refvar.store.sources import corpus_of, kind_of
 
 log = logging.getLogger("refvar")
 
+SHOWN = 5
+
 
 @dataclass(frozen=True)
 class Scored:
@@ -29,6 +32,8 @@ class Scored:
     samples: Floats | None = None
     # The share of its answers that had no form, and so are not in `p`.
     unacceptable: float = np.nan
+    # The share of its strings that are in `p` on trust: see `unverified_share`.
+    unverified: float = np.nan
     # For each unit, the chance that a person wrote the same words.
     wording_match: Floats | None = None
     kind: str = "system"
@@ -88,6 +93,23 @@ class Target:
         return row.jsd + target_influence(row.p, self.observed.n, category, ~np.isnan(row.jsd))
 
 
+def some(values: Iterable[object]) -> str:
+    listed = [str(value) for value in values]
+    return ", ".join(listed[:SHOWN]) + (", ..." if len(listed) > SHOWN else "")
+
+
+def missing_keys_problem(name: str, keys: pd.Series, is_missing: np.ndarray, partial: bool) -> list[str]:
+    """No predictor may skip a unit, unless `partial` has them all skip it."""
+    if not is_missing.any():
+        return []
+    missing = keys[is_missing].unique()
+    message = f"{name}: predictions missing for {len(missing)} keys: {some(missing)}."
+    if not partial or is_missing.all():
+        return [f"{message} --partial scores every predictor on the rest."]
+    log.warning(message)
+    return []
+
+
 def rows_or_nan(p: Floats | Integers, rows: Integers) -> Floats:
     return np.where(rows[:, None] < 0, np.nan, p[rows])
 
@@ -102,13 +124,15 @@ def score_samples(name: str, saw: str, counts: Floats, unacceptable: Floats, tar
         log.warning(
             "%s has no acceptable answer for %d %s, and gets the worst score there.", name, lost, target.unit
         )
-    single = (samples + unacceptable == 1).sum()
-    if 0 < 2 * single < np.isfinite(samples).sum():
-        log.warning("%s has one sample for %d %s, which squared_error leaves out.", name, single, target.unit)
     worst = np.eye(counts.shape[1])[target.distribution.argmin(axis=1)]
     # Unacceptable answers must not take a unit out of squared_error. With one form, the size changes nothing.
     sizes = np.where(samples + unacceptable > 1, np.maximum(samples, 2), samples)
     scored = target.scored(name, saw, np.where(samples[:, None] == 0, worst, counts), sizes)
+    if single := (samples + unacceptable == 1).sum():
+        # A mean over the other units alone would reward a system for giving one sample where it is hard.
+        scored.scores[:, MEASURES.index("squared_error")] = np.nan
+        if single < np.isfinite(samples).sum():
+            log.warning("%s has one sample for %d %s, and so no squared_error.", name, single, target.unit)
     return replace(
         scored, samples=samples, unacceptable=unacceptable.sum() / (unacceptable.sum() + np.nansum(samples))
     )

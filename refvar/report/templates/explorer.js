@@ -18,14 +18,33 @@
     const [from, to] = [Math.max(0, centre - reach), Math.min(Math.PI / 2, centre + reach)];
     const angle = (step) => from + ((step + 0.5) * (to - from)) / steps;
     const logDensity = (at) => (2 * a - 1) * Math.log(Math.sin(at)) + (2 * b - 1) * Math.log(Math.cos(at));
-    let sum = 0;
-    const sums = Array.from({ length: steps }, (_, step) => (sum += Math.exp(logDensity(angle(step)) - logDensity(centre))));
-    const quantile = (share) => Math.sin(angle(sums.findIndex((value) => value >= share * sum))) ** 2;
+    let area = 0;
+    const sums = Array.from({ length: steps }, (_, step) => (area += Math.exp(logDensity(angle(step)) - logDensity(centre))));
+    const quantile = (share) => Math.sin(angle(sums.findIndex((value) => value >= share * area))) ** 2;
     return [n === 0 ? 0 : quantile(0.025), n === total ? 1 : quantile(0.975)];
   }
 
-  function formRow(form, n, total) {
-    const [low, high] = interval(n, total);
+  const sum = (values) => values.reduce((soFar, value) => soFar + value, 0);
+
+  // Each form's design effect, as in maths/clusters.py, for the chosen categories together.
+  function designEffects(source, chosen, counts, total) {
+    if (!source.unit) return counts.map(() => 1);
+    const byUnit = new Map();
+    for (const [unit, ...own] of chosen.flatMap((category) => category.units)) {
+      byUnit.set(unit, own.map((n, form) => n + (byUnit.get(unit)?.[form] ?? 0)));
+    }
+    const units = [...byUnit.values()];
+    const expected = 1 + (sum(units.map((own) => sum(own) ** 2)) / total - 1) * source.correlation;
+    return counts.map((n, form) => {
+      const p = n / total;
+      if (p === 0 || p === 1) return expected;
+      const evidence = (units.length * sum(units.map((own) => (own[form] - sum(own) * p) ** 2))) / (n * (1 - p));
+      return Math.max(1, (evidence + data.prior_units * expected) / (units.length - 1 + data.prior_units));
+    });
+  }
+
+  function formRow(form, n, total, effect) {
+    const [low, high] = interval(n / effect, total / effect);
     const bar = element("div", { className: "bar" }, element("span", { style: `width: ${percent(n / total)}` }),
       element("i", { style: `left: ${percent(low)}; width: ${percent(high - low)}` }));
     const numbers = [n.toLocaleString("en"), percent(n / total), `${percent(low)} to ${percent(high)}`];
@@ -33,10 +52,10 @@
       ...numbers.map((text) => element("td", { className: "number" }, text)));
   }
 
-  function table(counts, total) {
+  function table(counts, total, effects) {
     const headings = ["form", "distribution", "count", "share", "95% interval"].map((text, place) =>
       element("th", { scope: "col", className: place > 1 ? "number" : "" }, text));
-    const rows = data.forms.map((form, index) => formRow(form, counts[index], total));
+    const rows = data.forms.map((form, index) => formRow(form, counts[index], total, effects[index]));
     return element("table", {}, element("thead", {}, element("tr", {}, ...headings)), element("tbody", {}, ...rows));
   }
 
@@ -55,11 +74,14 @@
   function panel(source) {
     const chosen = source.categories.filter((category) =>
       menus.every((menu, feature) => menu.selectedIndex === 0 || menu.value === category.values[feature]));
-    const counts = data.forms.map((_, form) => chosen.reduce((sum, category) => sum + category.counts[form], 0));
-    const total = counts.reduce((sum, n) => sum + n);
+    const counts = data.forms.map((_, form) => sum(chosen.map((category) => category.counts[form])));
+    const total = sum(counts);
     const heading = element("h3", {}, source.name);
     if (!total) return element("section", {}, heading, element("p", {}, "Nothing with these values."));
-    return element("section", {}, heading, table(counts, total), ...examples(chosen));
+    const unit = source.unit ? `The intervals take ${source.unit} as the unit.` :
+      "This source has no documents, so the width of its intervals is a lower bound.";
+    return element("section", {}, heading, table(counts, total, designEffects(source, chosen, counts, total)),
+      element("p", {}, element("small", {}, unit)), ...examples(chosen));
   }
 
   // Values that begin with a number come first, by its size; within the others, "band 2" comes before "band 10".

@@ -1,7 +1,19 @@
--- The unit of group_counts.sql that each of an experiment's slots belongs to.
+-- The unit of $source that each of an experiment's slots belongs to: that of its mention, or else its own.
+WITH units AS (
+    SELECT
+        source,
+        unit,
+        id,
+        mention,
+        refvar_unit
+    FROM contexts
+    WHERE source IN ($source, $experiment)
+)
+
 SELECT
-    slots.slot,
-    CASE WHEN $by_document THEN coalesce(mentions.document, slots.document) ELSE slots.slot END AS unit
-FROM slots
-LEFT JOIN mentions ON mentions.source = $source AND slots.mention = mentions.mention
-WHERE slots.source = $experiment
+    slots.id AS slot,
+    coalesce(mentions.refvar_unit, slots.refvar_unit) AS unit
+FROM units AS slots
+LEFT JOIN units AS mentions
+    ON mentions.source = $source AND mentions.unit = 'mention' AND slots.mention = mentions.mention
+WHERE slots.source = $experiment AND slots.unit = 'slot'

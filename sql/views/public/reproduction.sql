@@ -1,13 +1,20 @@
 -- Every number that the papers print, beside refvar's. One row per printed figure; empty until
 -- `refvar reproduce` has run on the data now loaded. The verdict is 'reproduced' if ours rounds to the printed
 -- value or is within 0.1% of it, 'within the spread over splits' if the printed value is within two standard
--- deviations of our mean, and otherwise 'differs'.
+-- deviations of our mean, and otherwise 'differs'. The 2022 paper's divergences are compared in nats.
 WITH computed AS (
     SELECT
         run,
         concat_ws('/', trained_on, predictor, measure, mean_over) AS key,
         mean AS value,
         sd
+    FROM split_summary
+    UNION ALL
+    SELECT
+        run,
+        concat_ws('/', trained_on, predictor, measure, mean_over, 'nats') AS key,
+        mean * ln(2) AS value,
+        sd * ln(2) AS sd
     FROM split_summary
     UNION ALL
     SELECT
@@ -51,6 +58,7 @@ SELECT
         ELSE cause
     END AS note,
     position,
-    decimals
+    decimals,
+    CASE WHEN key LIKE '%/nats' THEN 'nats' END AS measured_in
 FROM judged
 ORDER BY position

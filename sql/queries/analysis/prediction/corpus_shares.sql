@@ -1,14 +1,24 @@
 -- The share of each form in the categories of the corpus $source. One row per category and form.
 -- Each category gets one more mention, divided as in the whole corpus, so that a rare one rules nothing out.
-WITH counted AS (
+WITH shared AS (
+    SELECT
+        category_of(each_feature) AS category,
+        form,
+        sum(n) AS n,
+        sum(total) AS total
+    FROM category_counts
+    WHERE source = $source
+    GROUP BY each_feature, form
+),
+
+counted AS (
     SELECT
         category,
         form,
         n,
         total,
         (sum(n) OVER (PARTITION BY form) + 1.0) / (sum(n) OVER () + count(DISTINCT form) OVER ()) AS overall
-    FROM category_counts
-    WHERE source = $source
+    FROM shared
 )
 
 SELECT

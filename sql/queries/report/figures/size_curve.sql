@@ -3,7 +3,8 @@ SELECT
     unit,
     jsd,
     sd,
-    held_out_jsd
+    held_out_jsd,
+    is_lower_bound
 FROM run_size_curves
 WHERE run = $run
 ORDER BY size

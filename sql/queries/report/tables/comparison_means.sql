@@ -3,6 +3,8 @@ SELECT
     jsd,
     sampling_alone,
     sampling_high,
+    p_value,
+    resampled,
     mismatched,
     categories,
     n_a,

@@ -5,8 +5,7 @@ SELECT
     max(value) FILTER (measure = 'model_bits') AS model_bits,
     max(value) FILTER (measure = 'total_bits') AS total_bits,
     max(value) FILTER (measure = 'percent') AS percent,
-    max(value) FILTER (measure = 'all_bits') AS all_data_bits,
-    max(value) FILTER (measure = 'log10_bayes_factor') AS log10_bayes_factor
+    max(value) FILTER (measure = 'all_bits') AS all_data_bits
 FROM statistic_results
 WHERE run = $run AND analysis = 'description_length'
 GROUP BY item

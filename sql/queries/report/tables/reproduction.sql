@@ -1,5 +1,5 @@
 SELECT
-    figure,
+    concat_ws(', in ', figure, measured_in) AS figure,
     printf('%.' || decimals || 'f', printed) AS printed,
     printf('%.' || decimals || 'f', computed) AS computed,
     printf('%.' || decimals || 'f', sd) AS sd,
