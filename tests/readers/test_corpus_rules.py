@@ -171,7 +171,7 @@ def test_norwegian(empty_db, shared_data):
         "SELECT DISTINCT excluded FROM mentions WHERE lemma IN ('min', 'din', 'vår') AND form = 'pronoun'"
     )
     assert column(empty_db, speakers) == ["first_second_person"]
-    assert column(empty_db, "SELECT DISTINCT animacy FROM mentions WHERE lemma = 'hun'") == ["human"]
+    assert column(empty_db, "SELECT DISTINCT animacy FROM mentions WHERE lemma = 'hun'") == ["unknown"]
 
 
 def test_a_demonstrative_is_relative_only_in_a_relative_clause(empty_db, load):
@@ -193,9 +193,9 @@ def test_a_demonstrative_is_relative_only_in_a_relative_clause(empty_db, load):
 @pytest.mark.parametrize(
     ("name", "notice"), [("placeholder_type", "'generic', says nothing"), ("untyped", "no entity types")]
 )
-def test_animacy_from_pronouns(empty_db, shared_data, caplog, name, notice):
+def test_pronouns_tell_no_animacy(empty_db, shared_data, caplog, name, notice):
     empty_db.load(shared_data / "awkward" / f"{name}.conllu", "mine")
-    assert column(empty_db, "SELECT animacy FROM mentions WHERE excluded IS NULL") == ["human"] * 4
+    assert column(empty_db, "SELECT animacy FROM mentions WHERE excluded IS NULL") == ["unknown"] * 4
     assert notice in caplog.text
 
 
@@ -205,14 +205,31 @@ def test_animacy_from_pronouns(empty_db, shared_data, caplog, name, notice):
         ("PER", ["it"], "human"),
         ("per", ["it"], "human"),
         ("place", ["she"], "other"),
-        ("", ["it"], "other"),
-        ("", ["they"], "unknown"),
-        ("", ["it", "she"], "unknown"),
-        ("", ["hun"], "unknown"),
+        ("", ["it"], "unknown"),
+        ("", ["she"], "unknown"),
     ],
 )
 def test_animacy(empty_db, load, entity_type, pronouns, animacy):
     load((INES + "".join(SHE.replace("She", word) for word in pronouns)).replace("person", entity_type))
+    assert column(empty_db, "SELECT DISTINCT animacy FROM mentions") == [animacy]
+
+
+@pytest.mark.parametrize("pronoun", ["", "PronType=Prs|Animacy=Hum", "PronType=Prs|Animacy=Inan"])
+@pytest.mark.parametrize(
+    ("nouns", "animacy"),
+    [
+        ([("Animacy=Anim", "")], "human"),
+        ([("Animacy=Inan|Case=Nom", "")], "other"),
+        ([("_", "|ner=S-PERSON")], "human"),
+        ([("Animacy=Anim", "|ner=B-ORG")], "other"),
+        ([("_", "|ner=S-PERSON"), ("_", "|ner=S-GPE"), ("_", "|ner=S-ORG")], "other"),
+        ([("_", "|ner=S-NORP"), ("_", "|ner=O")], "unknown"),
+    ],
+)
+def test_nouns_tell_animacy_whatever_the_pronouns(empty_db, load, nouns, animacy, pronoun):
+    heads = [f"Rook PROPN {features} 2 nsubj Entity=(e1){name}" for features, name in nouns]
+    heads += [f"they PRON {pronoun} 2 nsubj Entity=(e1)"] if pronoun else []
+    load("".join(sentence(f"1 {head}", "2 fell VERB _ 0 root _") for head in heads), keep=["singleton"])
     assert column(empty_db, "SELECT DISTINCT animacy FROM mentions") == [animacy]
 
 

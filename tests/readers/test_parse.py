@@ -1,6 +1,7 @@
 """`--parse`, with a real pipeline."""
 
 import json
+import re
 import runpy
 import sys
 
@@ -149,3 +150,20 @@ def test_the_route_from_plain_text(cli, spacy_model, tmp_path):
         assert code == 0, error
     assert verb == "compare"
     assert json.loads(output)
+
+
+def test_its_named_entities_give_a_treebank_without_types_its_animacy(db, shared_data, spacy_model, tmp_path):
+    for path in sorted((shared_data / "gum").glob("GUM_news_*.conllu")):
+        untyped = re.sub(r"(\(\d+-)[a-z]+-", r"\1-", path.read_text(encoding="utf-8"))
+        (tmp_path / path.name).write_text(untyped, encoding="utf-8")
+    db.load(sorted((shared_data / "gum").glob("GUM_news_*.conllu")), "typed")
+    db.load(sorted(tmp_path.glob("*.conllu")), "untyped", parse=spacy_model)
+    [(known, right, same_syntax)] = rows(
+        db,
+        """SELECT avg((b.animacy <> 'unknown')::INT), avg((a.animacy = b.animacy)::INT) FILTER (b.animacy <> 'unknown'),
+            bool_and((a.form, a.grammatical_role) = (b.form, b.grammatical_role))
+        FROM mentions a JOIN mentions b USING (mention)
+        WHERE a.source = 'typed' AND b.source = 'untyped' AND a.excluded IS NULL""",
+    )
+    print(f"Animacy is known for {known:.1%} of the mentions, and right for {right:.1%} of those")
+    assert known > 0.4 and right > 0.8 and same_syntax

@@ -7,11 +7,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from refvar.readers.coreference.annotated import Broken, Placement, quoted
+from refvar.readers.coreference.words import NAMED_ENTITY
 
 ID, FORM, LEMMA, UPOS, FEATS, HEAD, DEPREL, DEPS, MISC, COLUMNS = 0, 1, 2, 3, 5, 6, 7, 8, 9, 10
 _EMPTY_NODE = re.compile(r"([0-9]{1,9})\.[0-9]+")
 _MULTIWORD = re.compile(r"([0-9]{1,9})-([0-9]{1,9})")
 _COREFERENCE_KEY = re.compile(r"(?:^|\|)(Entity=|coref_chains=)")
+_STANZA_NAME = r"(?:^|\|)ner=[BIES]-(?P<type>\w+)"
 _NO_SPACE = r"(^|\|)SpaceAfter=No(\||\s*$)"
 _NOTHING, _SPACE, _UNDERSCORE, _MINUS_ONE = (pa.scalar(text) for text in ("", " ", "_", "-1"))
 
@@ -154,6 +156,13 @@ class Tokens:
         parents[self._node_of[rows]] = np.append(self._node_of[rows], -1)[parent_words[:-1]]
         return parents
 
+    def _features(self, rows: np.ndarray) -> pa.Array:
+        features = self._column(FEATS, rows)
+        if not pc.any(pc.match_substring(self._miscs, "ner=")).as_py():
+            return features
+        names = pc.struct_field(pc.extract_regex(self._column(MISC, rows), _STANZA_NAME), "type")
+        return pc.coalesce(pc.binary_join_element_wise(features, names, NAMED_ENTITY), features)
+
     def syntax(self, base: int) -> pa.Table:
         """One row a node. An empty node has no basic relation, so it takes its first enhanced one."""
         rows, parents = self._node_rows, self._parents()
@@ -171,7 +180,7 @@ class Tokens:
                 "form": self._column(FORM, rows),
                 "lemma": self._column(LEMMA, rows),
                 "upos": self._column(UPOS, rows),
-                "features": self._column(FEATS, rows),
+                "features": self._features(rows),
                 "relation": relations,
                 "is_empty": is_empty,
             }

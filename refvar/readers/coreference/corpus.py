@@ -140,11 +140,13 @@ def _store(
 
 
 class _Reading:
-    def __init__(self, corpus_format: Format, request: Request, labels: Labels) -> None:
+    def __init__(
+        self, corpus_format: Format, request: Request, labels: Labels, known_types: dict[str, str | None]
+    ) -> None:
         self.format, self.request, self.labels = corpus_format, request, labels
         self.problems: list[str] = []
         self.notices = Notices()
-        self.syntax = SyntaxSupply(request.parse, self.notices)
+        self.syntax = SyntaxSupply(request.parse, self.notices, known_types)
         self.places: dict[str, str] = {}
         self.entity_types: set[str] = set()
         self.has_dependencies = False
@@ -250,7 +252,7 @@ def load_corpus(corpus_format: Format, store: Store, paths: Sequence[Path], requ
     known_types = dict(store.rows("SELECT * FROM entity_types"))
     placeholders, placeholder = set(), None
     with loading(store, request.source(), replace=request.replace, synonyms=request.labels) as load:
-        reading = _Reading(corpus_format, request, load.labels)
+        reading = _Reading(corpus_format, request, load.labels, known_types)
         load.bound_memory()
         # DuckDB takes one batch while the next is parsed. Only the worker uses the connection meanwhile.
         with (

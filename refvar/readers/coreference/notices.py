@@ -38,11 +38,11 @@ def placeholder_among(types: set[str], known: Mapping[str, str | None]) -> str |
 
 
 def explain_animacy(types: set[str], known: Mapping[str, str | None]) -> None:
-    by_pronouns = "so animacy comes from each chain's pronouns where they tell, and is otherwise unknown"
+    by_nouns = "so animacy is unknown unless a chain's nouns are named entities or have the feature Animacy"
     if not types:
-        log.warning("There are no entity types, %s.", by_pronouns)
+        log.warning("There are no entity types, %s.", by_nouns)
     elif placeholder := placeholder_among(types, known):
-        log.warning("The one entity type, %s, says nothing, %s.", quoted(placeholder), by_pronouns)
+        log.warning("The one entity type, %s, says nothing, %s.", quoted(placeholder), by_nouns)
     elif len(types) > 1 and "human" not in (known.get(name.lower()) for name in types):
         listed = ", ".join(map(quoted, sorted(types)[:EXAMPLES_SHOWN]))
         log.warning("No entity type is person or PER (they include %s), so no typed chain is human.", listed)

@@ -23,7 +23,7 @@ STATEMENTS = pa.schema(
 
 
 def _tag_as_pronouns(document: Document, nodes: list[int]) -> None:
-    """The rules then find their person and animacy, even with no tree."""
+    """The rules then find their person, even with no tree."""
     tags = document.syntax["upos"].to_pylist()
     for node in nodes:
         tags[node] = "PRON" if tags[node] != "DET" else tags[node]

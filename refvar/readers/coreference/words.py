@@ -19,6 +19,8 @@ UNIVERSAL_TAGS = (
     *("ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM"),
     *("PART", "PRON", "PROPN", "PUNCT", "SCONJ", "SYM", "VERB", "X"),
 )
+# The type of the named entity that a word is in is staged among its features, behind this.
+NAMED_ENTITY = "|NamedEntity="
 TAG_COLUMNS = ("lemma", "upos", "features", "relation")
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from refvar.errors import RefvarError
 from refvar.readers.coreference.syntax import english
@@ -27,6 +27,13 @@ class Stretch:
     opens_sentence: list[bool | None]
 
 
+class Parsed(NamedTuple):
+    tree: Tree
+    sentence_starts: list[int]
+    # For each word in a named entity, its type.
+    names: dict[int, str]
+
+
 def _loaded(model: str) -> Any:
     try:
         import spacy
@@ -34,7 +41,7 @@ def _loaded(model: str) -> Any:
         raise RefvarError(f"--parse needs spaCy and one of its pipelines. {HOW_TO_INSTALL}") from error
     folder = Path(model).expanduser()
     try:
-        return spacy.load(folder if model.startswith("~") else model, exclude=["ner"])
+        return spacy.load(folder if model.startswith("~") else model)
     except (OSError, ValueError, ImportError, AttributeError, TypeError) as error:
         raise RefvarError(
             f"--parse: {model!r} is no spaCy pipeline that is installed, nor a folder with one "
@@ -48,9 +55,10 @@ class Pipeline:
         meta = self._spacy.meta
         self.name = f"spaCy's {meta['lang']}_{meta['name']} {meta['version']}"
         self.language, self.stop_words = self._spacy.lang, self._spacy.Defaults.stop_words
-        parsers = [
-            name for name in self._spacy.pipe_names if "token.dep" in self._spacy.get_pipe_meta(name).assigns
-        ]
+        parsers, self.name_finders = (
+            [name for name in self._spacy.pipe_names if result in self._spacy.get_pipe_meta(name).assigns]
+            for result in ("token.dep", "doc.ents")
+        )
         labels = {label for name in parsers for label in getattr(self._spacy.get_pipe(name), "labels", ())}
         self._has_english_labels = english.TELLING_LABEL in labels
         if "nsubj" not in labels:
@@ -87,8 +95,7 @@ class Pipeline:
             tree.relation = [label.lower() for label in tree.relation]
         return tree
 
-    def parse(self, stretches: Iterable[Stretch]) -> Iterator[tuple[Tree, list[int]]]:
-        """Each stretch's tree, and the words that start its sentences."""
+    def parse(self, stretches: Iterable[Stretch], with_names: bool) -> Iterator[Parsed]:
         from spacy.tokens import Doc
 
         texts = (
@@ -100,5 +107,9 @@ class Pipeline:
             )
             for stretch in stretches
         )
-        for parsed in self._spacy.pipe(texts, batch_size=STRETCHES_AT_ONCE):
-            yield self._tree(parsed), [sentence.start for sentence in parsed.sents]
+        unwanted = [] if with_names else self.name_finders
+        for parsed in self._spacy.pipe(texts, batch_size=STRETCHES_AT_ONCE, disable=unwanted):
+            names = {
+                word: entity.label_ for entity in parsed.ents for word in range(entity.start, entity.end)
+            }
+            yield Parsed(self._tree(parsed), [sentence.start for sentence in parsed.sents], names)

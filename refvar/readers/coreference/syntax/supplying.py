@@ -1,7 +1,7 @@
-"""Gives documents the sentence breaks, tags and trees that their files lack, and leaves what the files state."""
+"""Gives documents the sentence breaks, syntax and named entities that their files lack. What a file states stays."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import pairwise
 
 import numpy as np
@@ -9,10 +9,18 @@ import pyarrow.compute as pc
 
 from refvar.progress import counting
 from refvar.readers.coreference.annotated import DEPENDENCIES, Document
-from refvar.readers.coreference.notices import Notices
+from refvar.readers.coreference.notices import Notices, placeholder_among
 from refvar.readers.coreference.syntax.pipeline import HOW_TO_INSTALL, Pipeline, Stretch
 from refvar.readers.coreference.syntax.splitting import starts_by_punctuation
-from refvar.readers.coreference.words import NO_PARENT, UNSTATED, ZERO, Tree, split_sentences, words_of
+from refvar.readers.coreference.words import (
+    NAMED_ENTITY,
+    NO_PARENT,
+    UNSTATED,
+    ZERO,
+    Tree,
+    split_sentences,
+    words_of,
+)
 
 # Short documents wait until there are this many words, since spaCy is much faster on batches.
 GROUP_WORDS = 20_000
@@ -43,18 +51,24 @@ def _inside_mentions(document: Document) -> list[bool]:
 class _Parsing:
     """One document on its way through the parser."""
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, needs_names: bool) -> None:
         self.document, self.words, self.tree = document, words_of(document), Tree.of(document)
         self._inside_mentions = _inside_mentions(document)
         self._stated_starts = set()
-        # The nodes of the sentences that lack tags or a tree, and of those that lack a tree.
+        self.needs_names = needs_names and not any(
+            NAMED_ENTITY in features for features in self.tree.features
+        )
+        # The nodes to parse; those of the sentences that lack tags or a tree; and of those that lack a tree.
         self._nodes: list[int] = []
+        self._lacking: set[int] = set()
         self._treeless: set[int] = set()
         for start, stop in pairwise([*self.words.sentence_starts, len(self.words.forms)]):
             nodes = [node for node in range(start, stop) if self.words.forms[node] != ZERO]
             if all(self.tree.relation[node] == UNSTATED for node in nodes):
                 self._treeless.update(nodes)
-            elif all(self.tree.upos[node] != UNSTATED for node in nodes):
+            if self._treeless.issuperset(nodes) or any(self.tree.upos[node] == UNSTATED for node in nodes):
+                self._lacking.update(nodes)
+            elif not self.needs_names:
                 continue
             self._nodes += nodes
             self._stated_starts.update(nodes[:1])
@@ -86,9 +100,11 @@ class _Parsing:
             [True, *map(self._opens_sentence, nodes[1:])],
         )
 
-    def take(self, nodes: list[int], parsed: Tree, sentence_starts: list[int]) -> None:
+    def take(self, nodes: list[int], parsed: Tree, sentence_starts: list[int], names: dict[int, str]) -> None:
         tree = self.tree
         for place, node in enumerate(nodes):
+            if node not in self._lacking:
+                continue
             if node in self._treeless:
                 parent = parsed.parent[place]
                 tree.parent[node] = NO_PARENT if parent == NO_PARENT else nodes[parent]
@@ -100,6 +116,8 @@ class _Parsing:
                 tree.features[node] = parsed.features[place]
             if tree.lemma[node] == UNSTATED:
                 tree.lemma[node] = parsed.lemma[place]
+        for place, name in names.items() if self.needs_names else ():
+            tree.features[nodes[place]] += NAMED_ENTITY + name
         self._found_starts += (
             nodes[place] for place in sentence_starts if self._opens_sentence(nodes[place]) is None
         )
@@ -109,8 +127,10 @@ class _Parsing:
         document.syntax = self.tree.staged(
             syntax["form"].to_pylist(), syntax["is_empty"].to_pylist(), document.base
         )
-        if self.runs:
+        if self._lacking:
             document.automatic.append(f"tags and dependencies by {parser}")
+        if self.needs_names:
+            document.automatic.append(f"named entities by {parser}")
         if self._found_starts:
             split_sentences(document, self._found_starts)
             document.automatic.append(f"sentence breaks by {parser}")
@@ -121,8 +141,12 @@ def _may_be_parsed(document: Document) -> bool:
 
 
 class SyntaxSupply:
-    def __init__(self, model: str | None, notices: Notices) -> None:
+    def __init__(self, model: str | None, notices: Notices, known_types: Mapping[str, str | None]) -> None:
         self._pipeline, self._notices = Pipeline(model) if model else None, notices
+        self._known_types = known_types
+
+    def _lacks_types(self, document: Document) -> bool:
+        return not document.entity_types or bool(placeholder_among(document.entity_types, self._known_types))
 
     def _make_do(self, document: Document) -> None:
         """Without a parser."""
@@ -151,9 +175,14 @@ class SyntaxSupply:
                 )
 
     def _parse(self, group: list[Document], pipeline: Pipeline, advance: Callable[[int], object]) -> None:
-        parsings = [_Parsing(document) for document in group if _may_be_parsed(document)]
+        parsings = [
+            _Parsing(document, bool(pipeline.name_finders) and self._lacks_types(document))
+            for document in group
+            if _may_be_parsed(document)
+        ]
         runs = [(parsing, nodes) for parsing in parsings for nodes in parsing.runs]
-        results = pipeline.parse(parsing.stretch(nodes) for parsing, nodes in runs)
+        stretches = (parsing.stretch(nodes) for parsing, nodes in runs)
+        results = pipeline.parse(stretches, any(parsing.needs_names for parsing in parsings))
         for (parsing, nodes), result in zip(runs, results, strict=True):
             parsing.take(nodes, *result)
             advance(len(nodes))

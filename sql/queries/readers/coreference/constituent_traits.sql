@@ -208,17 +208,17 @@ headed AS MATERIALIZED (
     LEFT JOIN projections AS anchors ON attachments.parent = anchors.node
 ),
 
--- One personal name or gendered pronoun speaks for the whole chain, wherever it comes.
+-- A chain's named entities say whether it is human, by majority. Its pronouns do not: animacy is to predict those.
 humans AS (
     SELECT
         spans.document,
         spans.entity,
-        bool_or(
-            coalesce(headed.named_entity IN ('PERSON', 'PER'), FALSE)
-            OR headed.form IN ('he', 'him', 'his', 'himself', 'she', 'her', 'hers', 'herself')
-        ) FILTER (WHERE headed.tag IS NOT NULL) AS is_human
+        avg(CASE WHEN named.referent_type = 'human' THEN 1 ELSE 0 END) FILTER (
+            WHERE named.label IS NOT NULL AND starts_with(headed.tag, 'NN')
+        ) >= 0.5 AS is_human
     FROM headed
     INNER JOIN staged_spans AS spans ON headed.ordinal = spans.ordinal
+    LEFT JOIN entity_types AS named ON lower(headed.named_entity) = named.label
     GROUP BY spans.document, spans.entity
 )
 
@@ -226,6 +226,7 @@ SELECT
     headed.ordinal,
     CASE
         WHEN humans.is_human THEN 'person'
+        WHEN headed.named_entity IN ('PERSON', 'PER') THEN NULL
         WHEN headed.named_entity IN ('ORG', 'ORGANIZATION') THEN 'organization'
         WHEN headed.named_entity IN ('GPE', 'LOC', 'LOCATION') THEN 'place'
         ELSE headed.named_entity

@@ -195,13 +195,15 @@ formed AS MATERIALIZED (
             nullif(regexp_extract(headed.features, '(?:^|\|)Person=([^|]*)', 1), ''),
             known.person
         ) AS head_person,
+        -- Pronouns tell nothing here. Animacy is to predict the form, so the form must not be its evidence.
         CASE
-            WHEN coarse_form <> 'pronoun' OR headed.base_relation = 'expl' THEN NULL
-            WHEN head_person IN ('1', '2') OR regexp_matches(headed.features, 'Animacy=(Hum|Anim)(\||$)') THEN 'human'
-            WHEN regexp_matches(headed.features, 'Animacy=(Inan|Nhum)(\||$)') THEN 'other'
-            ELSE known.animacy
-        END AS told_animacy
+            WHEN headed.is_empty OR headed.upos NOT IN ('NOUN', 'PROPN') THEN NULL
+            WHEN named.label IS NOT NULL THEN named.referent_type IS NOT DISTINCT FROM 'human'
+            WHEN regexp_matches(headed.features, 'Animacy=(Hum|Anim)(\||$)') THEN TRUE
+            WHEN regexp_matches(headed.features, 'Animacy=(Inan|Nhum)(\||$)') THEN FALSE
+        END AS has_human_noun
     FROM headed
+    LEFT JOIN entity_types AS named ON lower(regexp_extract(headed.features, 'NamedEntity=(\w+)', 1)) = named.label
     LEFT JOIN pronoun_lemmas AS known
         ON
             known.lemma = CASE
@@ -215,13 +217,13 @@ formed AS MATERIALIZED (
             AND contains(headed.features, known.needs_feature)
 ),
 
--- A chain's first type says whether it is human. Without one its pronouns do, if they agree.
+-- A chain's first type says whether it is human. Without one its nouns do, by majority.
 chains AS (
     SELECT
         document,
         entity,
         arg_min(entity_type, ordinal) FILTER (WHERE entity_type IS DISTINCT FROM $placeholder) AS entity_type,
-        CASE WHEN min(told_animacy) = max(told_animacy) THEN min(told_animacy) END AS told_animacy
+        avg(cast(has_human_noun AS INTEGER)) >= 0.5 AS has_human_nouns
     FROM formed
     GROUP BY document, entity
 )
@@ -241,7 +243,8 @@ SELECT
     CASE
         WHEN entity_types.referent_type = 'human' THEN 'human'
         WHEN chains.entity_type IS NOT NULL THEN 'other'
-        ELSE chains.told_animacy
+        WHEN chains.has_human_nouns THEN 'human'
+        WHEN NOT chains.has_human_nouns THEN 'other'
     END AS animacy,
     [
         CASE WHEN formed.is_empty THEN 'zero' END,
