@@ -15,6 +15,7 @@ from refvar.readers.recognition import all_readers
 from refvar.readers.request import Request
 from refvar.resources import sql_text
 from refvar.store.automatic import warn_of_automatic_annotation
+from refvar.store.borrowing import Borrowing
 from refvar.store.connection import Store
 from refvar.store.left_out import warn_of_left_out
 from refvar.store.loading import delete_source
@@ -22,6 +23,8 @@ from refvar.store.sources import experiments_on, is_strings, kind_of, label_key
 from refvar.tabular.text import codec_of
 
 log = logging.getLogger("refvar")
+
+CURRENT_RUNS = "SELECT run FROM runs WHERE is_current"
 
 
 def _refuse_ignored_options(request: Request, chosen: str) -> None:
@@ -44,7 +47,9 @@ def load_source(store: Store, inputs: Sequence[Path] | pd.DataFrame, request: Re
         raise RefvarError(f"A study writes the source {request.name}. Choose another name, or drop it first.")
 
     with store.transaction():
+        borrowing, results = Borrowing(store, request.name), store.column(CURRENT_RUNS)
         names = all_readers()[reader].load(store, files or [inputs], request)
+        notices = borrowing.follow(names)
         if is_strings(store, request.name):
             written = written_in_source(store, request.name)
             label_with_rules(store, written, only_new=True)
@@ -55,6 +60,12 @@ def load_source(store: Store, inputs: Sequence[Path] | pd.DataFrame, request: Re
                 [f"There is nothing to load in {files[0] if files else 'the table'}.", *request.skipped]
             )
 
+    if gone := sorted(set(results) - set(store.column(CURRENT_RUNS))):
+        notices.append(
+            f"These stored results rested on what was replaced, and must be computed again: {', '.join(gone)}."
+        )
+    for notice in notices:
+        log.warning("%s", notice)
     for problem in request.skipped:
         log.warning("Skipped: %s", problem)
     if request.skipped:
@@ -67,8 +78,6 @@ def load_source(store: Store, inputs: Sequence[Path] | pd.DataFrame, request: Re
         log.warning(
             "Everything in %s is excluded, so the default views have nothing to analyse.", request.name
         )
-    if stale := [name for name in experiments_on(store, request.name) if name not in names]:
-        log.warning("The slots of %s still describe the earlier %s.", ", ".join(stale), request.name)
     return summary
 
 

@@ -17,6 +17,7 @@ from refvar.readers.request import Reader, Request
 from refvar.readers.tables.headings import Columns, known_headings, no_document_column
 from refvar.resources import sql_text
 from refvar.store import table_rules as rules
+from refvar.store.borrowing import OWN_FEATURES
 from refvar.store.connection import Store, literal, with_values
 from refvar.store.inventories import own_labels
 from refvar.store.labels import Labels
@@ -274,6 +275,8 @@ def _load(store: Store, inputs: Sequence[Path | pd.DataFrame], request: Request)
                 f"--corpus must name another source that is a corpus, which {request.corpus} is not."
             )
         source = replace(source, kind=request.kind or "human", corpus=request.corpus)
+        if request.corpus and any(feature in tables[0] for feature in FEATURES):
+            source = replace(source, settings={**source.settings, **OWN_FEATURES})
         if tables[0].are_strings:
             source = replace(source, settings={**source.settings, **STRINGS})
     elif request.corpus or request.kind not in (None, "corpus"):
