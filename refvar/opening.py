@@ -6,6 +6,7 @@ import re
 import shutil
 import tempfile
 import time
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -147,8 +148,17 @@ def attach(root: Store, path: Path, *, read_only: bool, create: bool, wait: floa
     _attach_when_free(root, path, option, wait)
 
 
+def keep_limits(store: Store) -> Store:
+    """DuckDB 2.0 ignores a LIMIT on an outer join if its statistics prove one side empty, so they go unused."""
+    disabled = store.value("SELECT current_setting('disabled_optimizers')")
+    # A user who has the file open too may have locked the settings.
+    with suppress(RefvarError):
+        store.execute("SET disabled_optimizers = ?", [f"{disabled},statistics_propagation".strip(",")])
+    return store
+
+
 def open_memory() -> Store:
-    store = Store(duckdb.connect())
+    store = keep_limits(Store(duckdb.connect()))
     _upgrade(store)
     return store
 

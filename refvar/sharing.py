@@ -36,7 +36,7 @@ def shared_file(path: Path) -> SharedFile:
 class SharedFile:
     def __init__(self, path: Path) -> None:
         self.path, self.lock = path, Lock.NONE
-        self._root = Store(duckdb.connect(config={"temp_directory": f"{path}.tmp"}))
+        self._root = opening.keep_limits(Store(duckdb.connect(config={"temp_directory": f"{path}.tmp"})))
         self._root.execute(f"ALTER DATABASE memory SET ALIAS TO {IDLE_DATABASE}; USE {IDLE_DATABASE}")
         limit_memory(self._root)
         self._threads_in_calls: list[int] = []

@@ -109,3 +109,14 @@ def test_a_limit_holds_on_a_join_that_matches_nothing(request, fixture, is_lazy)
     )
     join = "FROM many LEFT JOIN one USING (s) WHERE s = 'a'"
     assert len(database.relation(join).limit(2).df() if is_lazy else database.sql(f"{join} LIMIT 2")) == 2
+
+
+def test_a_limit_holds_in_a_template(db, tmp_path):
+    db.sql(
+        "CREATE TABLE many AS SELECT range AS n, 'a' AS s FROM range(9); CREATE TABLE one AS SELECT 'b' AS s"
+    )
+    db.close()
+    (tmp_path / "mine.md").write_text(
+        """{{ query("FROM many LEFT JOIN one USING (s) WHERE s = 'a' LIMIT 2") | length }}"""
+    )
+    assert db.report(template=tmp_path / "mine.md", out=tmp_path / "out").read_text() == "2"

@@ -170,7 +170,7 @@ class FileSession(Session):
             return False
         self.close()
         self._file, self._joined = file, joined
-        self._opened = opening.open_within(joined, "main", create=create)
+        self._opened = opening.keep_limits(opening.open_within(joined, "main", create=create))
         return True
 
     @contextmanager
@@ -187,7 +187,7 @@ class FileSession(Session):
         finally:
             self._let_go_at = time.monotonic()
 
-    def _run_script(self, script: str, fetch: Callable[[Store, str], Result]) -> Result:
+    def run(self, script: str, fetch: Callable[[Store, str], Result]) -> Result:
         with plain_errors():
             statements = self.store().connection.extract_statements(script)
         if not statements:

@@ -138,7 +138,6 @@ class Querying:
             features,
             lambda connection, text: among_callers_variables(connection.sql, text, params=parameters),
         )
-        self._session.keep_limits()
         if relation is None or not isinstance(self._session, FileSession):
             return relation
         self._session.keep_readable()

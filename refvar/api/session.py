@@ -2,22 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import TypeVar
 
 import duckdb
 
 from refvar import opening
-from refvar.errors import RefvarError
 from refvar.store.access import Lock
-from refvar.store.connection import Store, literal
+from refvar.store.connection import Store
 
 Result = TypeVar("Result")
-
-FAULTY_OPTIMIZER = "statistics_propagation"
-MAY_HAVE_A_LIMIT = re.compile(r"\b(limit|fetch)\b", re.IGNORECASE)
 
 
 class Session:
@@ -56,28 +51,8 @@ class Session:
         """The store for one step of a long job. Between steps, the file is free for other processes."""
         yield self.store()
 
-    def keep_limits(self) -> None:
-        """DuckDB 2.0 ignores a LIMIT on an outer join if its statistics prove one side empty, so they go unused.
-
-        The settings of the user's own connection stay theirs.
-        """
-        if self._users_connection is not None:
-            return
-        store = self.store()
-        # A failed transaction, or locked settings, refuse this.
-        with suppress(RefvarError):
-            disabled = store.value("SELECT current_setting('disabled_optimizers')")
-            if FAULTY_OPTIMIZER not in disabled:
-                with_the_faulty = f"{disabled},{FAULTY_OPTIMIZER}".strip(",")
-                store.execute(f"SET disabled_optimizers = {literal(with_the_faulty)}")
-
     def run(self, script: str, fetch: Callable[[Store, str], Result]) -> Result:
         """Run the user's SQL. `fetch` runs its last statement, if not all of it, and reads the result."""
-        if MAY_HAVE_A_LIMIT.search(script):
-            self.keep_limits()
-        return self._run_script(script, fetch)
-
-    def _run_script(self, script: str, fetch: Callable[[Store, str], Result]) -> Result:
         store = self.store()
         return fetch(store if self._users_connection is None else Store(self._users_connection), script)
 
