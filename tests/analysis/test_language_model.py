@@ -132,6 +132,20 @@ def test_a_folder_gives_what_its_name_gives(tmp_path):
     np.testing.assert_allclose(LanguageModel(tmp_path).fingerprint(), loaded(MASKED).fingerprint(), atol=1e-4)
 
 
+@pytest.mark.parametrize(
+    ("config", "is_masked"),
+    [
+        ({"model_type": "roberta"}, True),
+        ({"model_type": "bert", "architectures": None}, True),
+        ({"model_type": "bert", "is_decoder": True}, False),
+        ({"model_type": "gpt2"}, False),
+    ],
+)
+def test_a_config_without_architectures_goes_by_its_model_type(tmp_path, config, is_masked):
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    assert LanguageModel(tmp_path).files.is_masked == is_masked
+
+
 def test_a_models_own_code_is_never_run(tmp_path):
     (tmp_path / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w').close()")
     config = {

@@ -327,6 +327,17 @@ def test_a_referent_that_is_never_named_gets_a_description_in_place_of_a_name(db
         pd.testing.assert_frame_equal(one, other)
 
 
+def test_a_texts_topic_has_a_name(full_db):
+    usual, any_name = (full_db.predict("vareg", "wsj_human", name_any=switch) for switch in (False, True))
+    pd.testing.assert_frame_equal(usual, any_name)
+    rows = [("a", "Ada", "name"), ("b", "The Old Mill", "description"), ("c", "a cat", "description")]
+    table = pd.DataFrame(rows, columns=["entity", "text", "form"])
+    full_db.load(
+        table.assign(mention=table["entity"], document="d", sentence=[1, 2, 3], title="The old mill"), "mine"
+    )
+    assert (full_db.predict("mine", "wsj_human")["name"] > 0.01).tolist() == [True, True, False]
+
+
 def test_a_referent_type_that_only_repeats_animacy_is_no_cue(db):
     assert read_items(db._store(), "vareg_human").cues["seen_referent_type"].isna().all()
     assert read_items(db._store(), "wsj_human").cues["seen_referent_type"].nunique() == 4

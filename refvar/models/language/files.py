@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from refvar.errors import RefvarError
 
@@ -33,6 +34,19 @@ class ModelFiles:
     is_masked: bool
 
 
+def _is_masked(config: dict[str, Any]) -> bool:
+    if kinds := config.get("architectures"):
+        return any(kind.endswith(("MaskedLM", "PreTraining")) for kind in kinds)
+    from transformers import CONFIG_MAPPING, MODEL_FOR_MASKED_LM_MAPPING
+
+    kind = config.get("model_type")
+    return (
+        kind in CONFIG_MAPPING
+        and CONFIG_MAPPING[kind] in MODEL_FOR_MASKED_LM_MAPPING
+        and not config.get("is_decoder")
+    )
+
+
 def find_model(name: str | Path) -> ModelFiles:
     try:
         from huggingface_hub import hf_hub_download
@@ -47,10 +61,9 @@ def find_model(name: str | Path) -> ModelFiles:
             folder = Path(hf_hub_download(str(name), "config.json")).parent
             # Hugging Face names the folder by the model's commit.
             version = folder.name
-        kinds = json.loads((folder / "config.json").read_bytes()).get("architectures") or ()
-        return ModelFiles(
-            str(name), version, any(kind.endswith(("MaskedLM", "PreTraining")) for kind in kinds)
-        )
+        return ModelFiles(str(name), version, _is_masked(json.loads((folder / "config.json").read_bytes())))
+    except ImportError as error:
+        raise not_installed() from error
     except Exception as error:
         # What goes wrong with a model's files has no common class.
         raise unusable(str(name), error) from error

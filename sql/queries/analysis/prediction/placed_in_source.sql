@@ -1,14 +1,31 @@
 -- The slots or mentions of $source, each with the passage that it is in. chains.sql takes it from there.
 -- Gaps without kept answers and empty originals stay in, since participants saw those gaps.
 -- It gives one of $batches shares of the chains, since all of a large source would not fit in memory.
-WITH named AS (
+WITH chains AS (
+    SELECT
+        mentions.document,
+        mentions.entity,
+        bool_or(mentions.fine_form IS NOT DISTINCT FROM 'name' OR mentions.previous_form = 'name') AS is_named,
+        bool_or(coalesce(documents.title, mentions.extra['title'], mentions.extra['topic']) IS NOT NULL) AS has_title,
+        bool_or(
+            lower(mentions.text) = lower(coalesce(documents.title, mentions.extra['title'], mentions.extra['topic']))
+        ) AS is_in_title
+    FROM mention_records AS mentions
+    LEFT JOIN document_records AS documents
+        ON mentions.source = documents.source AND mentions.document = documents.document
+    WHERE mentions.source = $source
+    GROUP BY mentions.document, mentions.entity
+),
+
+-- Readers know a text's topic by name, from its title. VaREG and GREC mark no other referent.
+named AS (
     SELECT
         document,
         entity,
-        bool_or(fine_form IS NOT DISTINCT FROM 'name' OR previous_form = 'name') AS has_name
-    FROM mention_records
-    WHERE source = $source
-    GROUP BY document, entity
+        is_named,
+        is_named OR entity = 'topic' OR coalesce(is_in_title, FALSE)
+        OR (has_title AND count(*) OVER (PARTITION BY document) = 1) AS has_name
+    FROM chains
 ),
 
 -- Where the types only repeat animacy, `other` takes in places and organisations, unlike another source's.
@@ -42,7 +59,7 @@ SELECT
     END AS is_predicted,
     -- Only a corpus shows all that a referent is called, and only if it tells names from other forms.
     coalesce(
-        contexts.unit = 'mention' AND NOT named.has_name AND (SELECT bool_or(anyone.has_name) FROM named AS anyone),
+        contexts.unit = 'mention' AND NOT named.has_name AND (SELECT bool_or(anyone.is_named) FROM named AS anyone),
         FALSE
     ) AS is_nameless,
     -- Without a helper sentence, the subject is the wording of a gap and may not have been shown.
