@@ -15,7 +15,6 @@ from measuring import best_seconds, report, run_measured
 
 import refvar
 from refvar.columns import FEATURES
-from refvar.opening import CREATION_SETTINGS
 
 MENTIONS = 10_000_000
 NEW_FEATURES = ["grammatical_role", "genre", "previous_form"]
@@ -107,7 +106,9 @@ def loads(folder: Path) -> None:
             database.load(path, "big")
 
     def bare(path: Path) -> None:
-        with duckdb.connect(next(fresh_files), config=CREATION_SETTINGS) as connection:
+        with duckdb.connect(
+            next(fresh_files), config={"storage_compatibility_version": "v1.0.0"}
+        ) as connection:
             connection.execute(f"CREATE TABLE mentions AS FROM '{path}'")
 
     for name, target in (("ready.csv", "<= 1.5"), ("ready.parquet", "<= 1.5"), ("positions.parquet", "")):

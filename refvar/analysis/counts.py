@@ -78,9 +78,11 @@ def slot_counts(store: Store, source: str, features: FeatureSet | None = None) -
 
 
 def document_ids(keys: pd.DataFrame, fallback: str) -> tuple[pd.Series, str]:
-    """What to resample, and its name: documents where every row has one, else the `fallback` column."""
-    unit = "document" if "document" in keys and keys["document"].notna().all() else fallback
-    return keys[unit], f"{unit}s" if unit != "category" else "categories"
+    """What to resample, and its name: documents or speakers where every row has one, else the `fallback` column."""
+    for column, name in (("document", "documents"), ("refvar_speaker", "speakers")):
+        if column in keys and keys[column].notna().all():
+            return keys[column], name
+    return keys[fallback], "categories" if fallback == "category" else f"{fallback}s"
 
 
 def codes_of(values: pd.Series | pd.Index | np.ndarray) -> Integers:

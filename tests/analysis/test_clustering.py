@@ -129,3 +129,12 @@ def test_mismatched_is_near_the_mean_of_all_pairs_when_it_takes_only_some(empty_
     assert empty_db.compare("a", "b", features="cells", summary=True)["mismatched"][0] == pytest.approx(
         expected, rel=0.01
     )
+
+
+def test_scores_against_a_corpus_resample_its_speakers(empty_db):
+    table = by_document(FORMS * 4)
+    empty_db.load(table, "texts")
+    empty_db.load(table.rename(columns={"document": "speaker"}), "talk")
+    texts, talk = (empty_db.evaluate(against=name, resamples=200) for name in ("texts", "talk"))
+    assert set(talk["resampled"]) == {"speakers"}
+    pd.testing.assert_frame_equal(talk[["jsd", "low", "high"]], texts[["jsd", "low", "high"]])

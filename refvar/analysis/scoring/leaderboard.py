@@ -71,12 +71,14 @@ class Scoring:
             self.rows = [
                 replace(row, scores=np.where(missing[:, None], np.nan, row.scores)) for row in self.rows
             ]
-        if target.resampled != "documents":
+        if target.resampled in ("slots", "categories"):
             log.warning(
                 "%s has no documents, so %s are resampled as if independent.", against, target.resampled
             )
         elif target.document.max() + 1 < FEW_DOCUMENTS:
-            log.warning("With only %d documents, the intervals are rough.", target.document.max() + 1)
+            log.warning(
+                "With only %d %s, the intervals are rough.", target.document.max() + 1, target.resampled
+            )
 
     def _random(self) -> np.random.Generator:
         # Every row starts from the seed, so that its numbers do not depend on the other rows.

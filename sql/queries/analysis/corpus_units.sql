@@ -2,6 +2,7 @@
 SELECT
     CASE WHEN $by_mention THEN mentions.mention END AS mention,
     mentions.document,
+    coalesce(mentions.extra['speaker'], mentions.extra['participant']) AS refvar_speaker,
     mentions.genre,
     mentions.category,
     forms.form,
