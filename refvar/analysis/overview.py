@@ -19,6 +19,7 @@ from refvar.analysis.precision import size_curve
 from refvar.errors import RefvarError
 from refvar.featuresets.definition import FeatureSet, stored_feature_set
 from refvar.featuresets.instantiate import counted_live
+from refvar.featuresets.privacy import without_ids
 from refvar.resources import sql_text
 from refvar.store.connection import Store
 from refvar.store.inventories import declared_labels
@@ -183,6 +184,7 @@ class Overview:
         return section
 
     def variables(self) -> dict[str, Any]:
+        condition = "SELECT condition FROM feature_set_records WHERE name = ?"
         return {
             "sources": list(self.kinds),
             "sections": self.sections,
@@ -191,7 +193,5 @@ class Overview:
             "unstored": [run.name for run in self.unstored],
             "seed": self.seed,
             "feature_set": self.store.feature_set,
-            "condition": self.store.value(
-                "SELECT condition FROM feature_set_records WHERE name = ?", [self.store.feature_set]
-            ),
+            "condition": without_ids(self.store, self.store.value(condition, [self.store.feature_set])),
         }

@@ -5,6 +5,7 @@ from itertools import groupby
 from typing import Any
 
 from refvar.errors import RefvarError
+from refvar.featuresets.privacy import without_ids
 from refvar.store.connection import Store
 from refvar.tabular.formats import Table
 from refvar.tabular.journal import DASH, INDENT, TIMES, JournalTable, number, p_value
@@ -120,6 +121,7 @@ def journal_tables(store: Store, run: str) -> dict[str, JournalTable]:
     if not fits:
         known = ", ".join(store.column("SELECT DISTINCT run FROM explain_fits ORDER BY 1")) or "none yet"
         raise RefvarError(f"No regression is stored as {run!r}. Those from `refvar explain`: {known}.")
+    fits = [fit | {"condition": without_ids(store, fit["condition"])} for fit in fits]
     stored = [
         _stored(store, f"explain_{name}", run) for name in ("coefficients", "terms", "groups", "notices")
     ]

@@ -8,6 +8,7 @@ import numpy as np
 from refvar.featuresets.definition import stored_feature_set
 from refvar.featuresets.units import source_cells, unit_of
 from refvar.maths.clusters import PRIOR_UNITS, Clustering
+from refvar.report.pseudonyms import Pseudonyms
 from refvar.resources import sql_text
 from refvar.store.connection import Store
 from refvar.store.sources import form_names, kind_of
@@ -49,7 +50,7 @@ def _with_units(store: Store, source: str, categories: list[dict[str, Any]], on_
     }
 
 
-def explorer_data(store: Store, sources: list[str]) -> dict[str, Any] | None:
+def explorer_data(store: Store, sources: list[str], pseudonyms: Pseudonyms) -> dict[str, Any] | None:
     """None if there are more categories than a page should hold."""
     for source in sources:
         kind_of(store, source)
@@ -59,7 +60,12 @@ def explorer_data(store: Store, sources: list[str]) -> dict[str, Any] | None:
         return None
     categories: dict[str, dict[str, Any]] = {source: {} for source in sources}
     for source, category, values, counts in found:
-        categories[source][category] = {"values": values, "counts": counts, "examples": [], "capped": []}
+        categories[source][category] = {
+            "values": list(map(pseudonyms.value, features, values)),
+            "counts": counts,
+            "examples": [],
+            "capped": [],
+        }
     examples = store.rows(
         sql_text("report/explorer_examples"), {"sources": sources, "characters": MAX_LENGTH + 1}
     )

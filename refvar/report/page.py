@@ -16,6 +16,7 @@ from refvar.report.figure_arguments import check_rows, checked_arguments
 from refvar.report.findings import finding, how_often
 from refvar.report.keeping import write_report
 from refvar.report.printing import checked_digits, print_values_plainly
+from refvar.report.pseudonyms import Pseudonyms
 from refvar.resources import sql_text
 from refvar.store.automatic import automatic_annotation
 from refvar.store.connection import Store, identifier, values_sql, with_values
@@ -63,7 +64,7 @@ class Page:
         self.unstored = unstored
         self.store, self.size_curve, self.language = store, size_curve, language
         self.files: dict[str, bytes] = {}
-        self._kind = ""
+        self._kind, self._pseudonyms = "", Pseudonyms(store)
         built_in = jinja2.PrefixLoader({"refvar": jinja2.FileSystemLoader(TEMPLATES)})
         self.environment = jinja2.Environment(
             loader=jinja2.ChoiceLoader(
@@ -144,7 +145,7 @@ class Page:
     ) -> Markup:
         """The query's result. On a web page, `if_empty` takes the place of a table with no rows."""
         digits = checked_digits(digits)
-        table = Table(*self.store.columns_and_rows(sql, parameters), digits)
+        table = self._pseudonyms.table(Table(*self.store.columns_and_rows(sql, parameters), digits))
         name = name or f"table_{len(self.files) // 2 + 1}"
         self._keep("tables", name, {"csv": table.csv().encode(), "tex": table.latex().encode()})
         readable = Table([column.replace("_", " ") for column in table.columns], table.rows, digits)
@@ -201,7 +202,7 @@ class Page:
 
         if self.language != "html" or not sources:
             raise RefvarError("The explorer needs an HTML template and at least one source.")
-        data = explorer_data(self.store, listed(sources))
+        data = explorer_data(self.store, listed(sources), self._pseudonyms)
         if data is None:
             return Markup(f"<p>There are over {MAX_CATEGORIES:,} categories, too many for the explorer.</p>")
         return Markup(self.environment.get_template("refvar/explorer.html").render(data=data))

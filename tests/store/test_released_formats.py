@@ -42,8 +42,10 @@ def test_every_public_row_is_unchanged(unpacked, empty_db, name):
         for view, expected in before.items():
             found = migrated.sql(f"FROM {view} ORDER BY ALL").iloc[:, : expected.shape[1]]
             if view == "main.runs":
-                # These took mentions to be independent.
-                expected["is_current"] &= ~expected["run"].isin(["compare:story pilot_human", "curve:story"])
+                # Two took mentions to be independent, and one names a participant.
+                expected["is_current"] &= ~expected["run"].isin(
+                    ["compare:story pilot_human", "curve:story", "explain.some:pilot_human"]
+                )
             pd.testing.assert_frame_equal(found, expected, rtol=0, atol=1e-12, obj=view)
 
 
@@ -80,3 +82,16 @@ def test_stored_labels_and_corrections_survive_new_answers(unpacked):
         assert "rules:english-1" in {row[-1] for row in before}
         old.study._label_new_and_publish(stored_study(store, value(old, "SELECT study FROM study_records")))
         assert rows(old, answers) == before
+
+
+def test_an_id_in_a_stored_regression_reaches_no_new_report(unpacked, tmp_path):
+    (tmp_path / "mine.tex").write_text('{{ explain_table("explain.some:pilot_human") }}')
+    with refvar.connect(unpacked("format_10_study.duckdb.gz")) as old:
+        assert (
+            value(old, "SELECT condition FROM explain_fits WHERE run LIKE 'explain.some%'")
+            == "participant <> 'w0'"
+        )
+        page = old.report("pilot_human", out=tmp_path / "out").read_text()
+        table = old.report(template=tmp_path / "mine.tex", out=tmp_path / "own").read_text()
+    assert "explain.all" in page and "explain.some" not in page
+    assert "participant" in table and "w0" not in table

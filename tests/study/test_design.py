@@ -306,11 +306,12 @@ def test_designing_again_deletes_only_the_pages_that_refvar_wrote(study, tmp_pat
     design(study, folder, texts=2, lists=2, replace=True)
     study.study.page("s")
     study.study.qualtrics("s")
-    shutil.copy(folder / "list2.html", folder / "list2_edited.html")
+    site = folder / "site"
+    shutil.copy(site / "list2.html", site / "list2_edited.html")
     shutil.copy(folder / "qualtrics.qsf", folder / "mine.qsf")
-    (folder / "index.html").write_text("<p>My own page about refvar")
+    (site / "index.html").write_text("<p>My own page about refvar")
     design(study, folder, replace=True)
-    left = {path.name for path in folder.iterdir()} - {
+    left = {path.name for path in folder.rglob("*.*")} - {
         "topics.csv",
         "consent.txt",
         "instructions.txt",
@@ -318,10 +319,20 @@ def test_designing_again_deletes_only_the_pages_that_refvar_wrote(study, tmp_pat
     }
     assert left == {"list2_edited.html", "mine.qsf", "index.html", "preview.html"}
 
-    (folder / "index.html").unlink()
+    (site / "index.html").unlink()
     study.study.page("s")
     design(study, tmp_path / "moved", replace=True)
-    assert [path.name for path in folder.glob("*.html")] == ["list2_edited.html"]
+    assert [path.name for path in folder.rglob("*.html")] == ["list2_edited.html"]
+
+
+def test_the_pages_get_a_folder_with_nothing_that_participants_must_not_see(study, tmp_path):
+    design(study, tmp_path / "s", texts=2, lists=2, replace=True)
+    [folder] = {path.parent for path in study.study.page("s")}
+    assert {path.name for path in folder.iterdir()} == {"index.html", "list1.html", "list2.html"}
+    with pytest.raises(
+        refvar.RefvarError, match=r"preview\.html and topics\.csv, which participants must not see"
+    ):
+        study.study.page("s", tmp_path / "s")
 
 
 def test_another_studys_folder_is_never_overwritten(study, tmp_path):

@@ -54,7 +54,7 @@ def test_a_copied_project_uses_its_own_files(project, tmp_path):
     (tmp_path / "copy/pilot/consent.txt").write_text("The copy's own consent")
     with refvar.connect(tmp_path / "copy/refvar.duckdb") as copy:
         copy.study.page("pilot")
-    assert "own consent" in (tmp_path / "copy/pilot/list1.html").read_text()
+    assert "own consent" in (tmp_path / "copy/pilot/site/list1.html").read_text()
     assert not list((tmp_path / "first").rglob("*.html"))
 
 

@@ -16,10 +16,12 @@ from refvar.analysis.explain.r_script import write_r_files
 from refvar.analysis.explain.steps import EVERY_FORM, fitted_steps, forms_in_sequence
 from refvar.analysis.explain.tally import SourceColumns
 from refvar.errors import RefvarError, check_choice
+from refvar.featuresets.privacy import without_ids
 from refvar.models.mixed.design import CONTRASTS
 from refvar.models.mixed.formula import read_formula
 from refvar.store.connection import Store
 from refvar.store.results import run_name, save_run
+from refvar.tabular.delimited import column_name
 
 log = logging.getLogger("refvar")
 
@@ -59,13 +61,19 @@ def explain(store: Store, question: Question, r_folder: Path | None = None) -> s
         diagnose(step, rows, notices)
     settings = {
         "formula": formula.text,
-        "condition": columns.whole_condition,
+        "condition": without_ids(store, columns.whole_condition, formula.grouping_variables),
         "contrasts": question.contrasts,
     }
     fits = (
-        {"outcome": step.outcome, "source": question.source, "dropped": rows.dropped, **settings}
+        {"outcome": step.outcome, "source": question.source, **settings}
+        # A choice never had the rows whose form an earlier choice took.
+        | {
+            "dropped": int(
+                rows.dropped.drop([earlier.outcome for earlier in steps[:place]], errors="ignore").sum()
+            )
+        }
         | result_rows.fit_row(step)
-        for step in steps
+        for place, step in enumerate(steps)
     )
     results = {
         table: _numbered({"outcome": step.outcome, **row} for step in steps for row in rows_of(step))
@@ -82,7 +90,7 @@ def explain(store: Store, question: Question, r_folder: Path | None = None) -> s
         "explain_notices": _numbered(notices.rows),
     }
     run = run_name(store, f"explain.{question.name}" if question.name else "explain", question.source)
-    reference = {name: str(value) for name, value in question.reference.items()}
+    reference = {name: rows.coding.values[column_name(name)][0] for name in question.reference}
     save_run(store, run, [question.source], None, settings | {"reference": reference}, results)
     for line in notices.lines():
         log.warning("%s", line)

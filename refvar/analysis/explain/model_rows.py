@@ -1,5 +1,6 @@
 """The rows that a formula is fitted to: complete ones, with numbers as numbers and everything else as codes."""
 
+import logging
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -12,6 +13,7 @@ from refvar.analysis.explain.notices import Notices, some_of
 from refvar.analysis.explain.tally import NUMBER, SourceColumns, in_r_order
 from refvar.columns import NUMBER_TYPES
 from refvar.errors import RefvarError, check_choice
+from refvar.featuresets.privacy import PEOPLE, features_naming_people
 from refvar.models.mixed.design import Cells, Coding
 from refvar.models.mixed.formula import INTERCEPT, Formula, term_name
 from refvar.models.mixed.predictors import Predictor
@@ -20,6 +22,8 @@ from refvar.resources import sql_text
 from refvar.store.connection import Store
 from refvar.store.labels import folded
 from refvar.tabular.delimited import column_name
+
+log = logging.getLogger("refvar")
 
 NUMBER_WITH_COMMA = re.compile(r"[-+]?[0-9.]*[0-9],[0-9.,]+")
 # A column with more different numbers than this, and a few words, is a damaged column of numbers.
@@ -40,7 +44,8 @@ class ModelRows:
     tally: pd.DataFrame
     coded: pd.DataFrame
     coding: Coding
-    dropped: int
+    # The counts of the rows that had something unknown, each under its form.
+    dropped: pd.Series
 
     def counts(self, by: Sequence[str], outcome: str, forms: Sequence[str]) -> Cells:
         return binomial_counts(self.store, self.coded[[*by, "form", "n"]], outcome, forms)
@@ -141,6 +146,17 @@ def _factor_values(name: str, values: list[str], reference: str | None, notices:
     return [first, *(value for value in values if value != first)]
 
 
+def _numbered(name: str, tally: pd.DataFrame, references: dict[str, str]) -> tuple[list[str], dict[str, str]]:
+    """Replaces people's ids in `tally`, since the results are for publication. Only the terminal gets the key."""
+    ids = _factor_values(name, list(tally[name].cat.categories), references.get(name), Notices())
+    numbers = {one: f"#{number:0{len(str(len(ids)))}}" for number, one in enumerate(ids, 1)}
+    tally[name] = tally[name].cat.rename_categories(numbers)
+    log.warning(
+        "The results number %s: %s.", name, "; ".join(f"{new} is {old}" for old, new in numbers.items())
+    )
+    return list(numbers.values()), references | {name: numbers[ids[0]]}
+
+
 def _scalings(
     predictors: list[Predictor], coded: pd.DataFrame, columns: SourceColumns, notices: Notices
 ) -> dict[Predictor, tuple[float, float]]:
@@ -194,12 +210,15 @@ def read_model_rows(
     references = {column_name(name): str(value) for name, value in reference.items()}
     coded: dict[str, np.ndarray] = {}
     factors: dict[str, list[str]] = {}
+    people = features_naming_people(columns.store)
     for name in variables:
         values = list(tally[name].cat.categories)
         if _is_number(name, values, formula, columns, notices):
             _check_numbers(name, values, columns.source)
             coded[name] = np.array(values, dtype=float)[tally[name].cat.codes]
         else:
+            if PEOPLE.fullmatch(name) or name in people:
+                values, references = _numbered(name, tally, references)
             factors[name] = _factor_values(name, values, references.get(name), notices)
             coded[name] = tally[name].cat.reorder_categories(factors[name]).cat.codes.to_numpy()
     for name in references:
@@ -211,4 +230,5 @@ def read_model_rows(
     numbers = [predictor for predictor in formula.predictors if predictor.variables[0] not in factors]
     coding = Coding(factors, contrasts, _scalings(numbers, rows, columns, notices))
     _check_slopes(formula, coding)
-    return ModelRows(columns.store, tally, rows, coding, int(everything["n"].sum() - tally["n"].sum()))
+    incomplete = everything[everything.isna().any(axis=1)]
+    return ModelRows(columns.store, tally, rows, coding, incomplete.set_index("form")["n"])

@@ -17,8 +17,6 @@ from refvar.outputs import write_files
 from refvar.tabular.formats import Table, spreadsheet_text
 
 ROWS_FILE, SCRIPT_FILE = "explain_rows.csv", "explain.R"
-# The files are for sending to others, so these groups are numbered.
-PEOPLE = ("participant", "speaker")
 KEYWORDS = ("if", "else", "repeat", "while", "function", "for", "in", "next", "break")
 
 
@@ -93,9 +91,10 @@ def _typed(name: str, rows: ModelRows) -> str:
 def write_r_files(folder: Path, steps: list[Step], rows: ModelRows) -> None:
     tally, names = rows.tally.copy(), list(rows.tally.columns.drop(["form", "n"]))
     for name in names:
-        if name in PEOPLE and name not in rows.coded:
+        if name not in rows.coded:
+            # The files are for sending to others, so every group is numbered.
             tally[name] = tally[name].cat.codes + 1
-        elif name in rows.coded and name not in rows.coding.values:
+        elif name not in rows.coding.values:
             tally[name] = rows.coded[name]
     tally["form"] = tally["form"].astype(str)
     lines = [

@@ -25,7 +25,7 @@ Redirect = Annotated[str | None, typer.Option(help="An address to go to once the
 @app.command()
 def page(
     name: Name,
-    out: Folder = None,
+    out: Annotated[Path | None, typer.Option(help="Default: site/ in the study's folder.")] = None,
     datapipe: Annotated[
         str | None, typer.Option(help="The id of a DataPipe experiment to send answers to.")
     ] = None,

@@ -7,6 +7,8 @@ from refvar.errors import RefvarError
 from refvar.study.collect.entries import CHOICES
 from refvar.study.collect.route import Route
 from refvar.study.collect.writing import write_for
+from refvar.study.design.preview import PREVIEW
+from refvar.study.folder import TOPICS
 from refvar.study.model import Study, plain_name
 from refvar.study.rendering import rendered
 
@@ -40,6 +42,11 @@ def _describe(route: Route, entry: Path, lists: int) -> None:
 
 def write_pages(study: Study, folder: Path, route: Route) -> list[Path]:
     """Returns the lists' pages."""
+    if private := [name for name in (PREVIEW, TOPICS) if (folder / name).exists()]:
+        raise RefvarError(
+            f"{folder} holds {' and '.join(private)}, which participants must not see. Choose another folder for the "
+            "pages, or leave out --out."
+        )
     names = _page_names(study)
     settings = {
         "design": study.design_id,

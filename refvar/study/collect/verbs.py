@@ -15,7 +15,7 @@ from refvar.study.collect.importing import import_answers
 from refvar.study.collect.page import write_pages
 from refvar.study.collect.qualtrics_survey import write_survey
 from refvar.study.collect.route import Completion, route_of
-from refvar.study.design.overwriting import refresh_preview
+from refvar.study.design.overwriting import SITE, refresh_preview
 from refvar.study.folder import read_study
 from refvar.study.verbs import StudyVerbs
 
@@ -34,7 +34,7 @@ class Collecting(StudyVerbs):
         completion_code: str | None = None,
         redirect: str | None = None,
     ) -> list[Path]:
-        """Write and return a page for each list of the study `name`, in `out` or else the study's folder.
+        """Write and return a page for each list of the study `name`, in `out` or else site/ in its folder.
 
         Beside them, index.html assigns the lists. Answers go to the DataPipe experiment with the id `datapipe`, or
         to the address `post_to`, or else to a file. `counter` is an address that hands out lists in turn, in place
@@ -44,7 +44,7 @@ class Collecting(StudyVerbs):
         route = route_of(name, datapipe, post_to, counter, Completion(completion_code, redirect))
         study = read_study(self._store(), name, encoding)
         refresh_preview(self._store(), name)
-        return write_pages(study, Path(out or study.folder), route)
+        return write_pages(study, Path(out or Path(study.folder, SITE)), route)
 
     @writing
     def qualtrics(

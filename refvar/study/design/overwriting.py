@@ -17,6 +17,8 @@ from refvar.tabular.formats import without_formula_guard
 
 log = logging.getLogger("refvar")
 
+# Within a study's folder, the one that holds only what participants may see.
+SITE = "site"
 # A file is refvar's if it has both such a name and such a signature. A researcher's edited copy has another name.
 PAGE_NAME = re.compile(r"list\d+\.html|index\.html|qualtrics\.(qsf|txt)")
 SIGNATURES = {
@@ -60,7 +62,7 @@ def delete_pages(study: Study) -> None:
     lists = {f"{plain_name(name)}.html" for name in study.lists}
     stale = [
         path
-        for path in sorted(Path(study.folder).glob("*"))
+        for path in sorted([*Path(study.folder).glob("*"), *Path(study.folder, SITE).glob("*")])
         if (PAGE_NAME.fullmatch(path.name) or path.name in lists)
         and path.is_file()
         and SIGNATURES[path.suffix].search(path.read_bytes())

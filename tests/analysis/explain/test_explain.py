@@ -339,3 +339,12 @@ def test_the_journals_table_says_which_rows_it_is_about_and_when_to_doubt_it(sim
     )
     assert "Only rows where (animacy = 'human') AND (distance = 1)." in table.attrs["latex"]
     assert "very few groups" in table.attrs["latex"]
+
+
+def test_a_later_choice_drops_only_rows_that_it_had(empty_db):
+    table = simulated_mentions()
+    table.loc[:99, "animacy"] = "unknown"
+    empty_db.load(table, "mine")
+    fits = empty_db.explain("mine", "form ~ animacy", show="fit")
+    assert fits["dropped"].tolist() == [100, (table["form"][:100] != "pronoun").sum()]
+    assert (fits["n"] + fits["dropped"]).tolist() == [len(table), (table["form"] != "pronoun").sum()]

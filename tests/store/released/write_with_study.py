@@ -56,6 +56,8 @@ def write(database):
     )
     database.study.import_answers("pilot", "answers.csv")
     database.train("story", splits=2, training="counts", features="five")
+    database.explain("pilot_human", "pronoun ~ 1", where="participant <> 'w0'", name="some")
+    database.explain("pilot_human", "pronoun ~ 1", name="all")
     database.report("story", "pilot_human", splits=1)
     database.sql("UPDATE study_records SET folder = 'pilot'")
 

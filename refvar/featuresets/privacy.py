@@ -1,0 +1,58 @@
+"""Keeps the ids of participants, speakers and other groups out of what is meant for publication."""
+
+import re
+from collections.abc import Collection, Iterator
+
+from sqlglot import exp
+
+from refvar.featuresets.definition import parse_expressions
+from refvar.store.connection import Store
+
+# What such a column is usually called, by refvar, by a recruiting platform or by a researcher.
+PEOPLE = re.compile(
+    r"(participant|speaker|worker|subject|subj|respondent|informant|prolific|assignment|user|ppt)"
+    r"_?(p?id|name|code|no|nr|num|number)?|pid|person_?id",
+    re.IGNORECASE,
+)
+WITHHELD = "..."
+
+
+def _columns(expression: exp.Expr) -> set[str]:
+    keys = (key for bracket in expression.find_all(exp.Bracket) for key in bracket.expressions)
+    return {one.name.lower() for one in (*expression.find_all(exp.Column), *keys)}
+
+
+def features_naming_people(store: Store) -> list[str]:
+    """The features in use whose values are people's ids. A comparison or a CASE only sorts people into groups."""
+    written = store.column("SELECT definition FROM feature_set_records WHERE name = ?", [store.feature_set])
+    return [
+        feature.alias_or_name.lower()
+        for text in written
+        for feature in parse_expressions(text)
+        if any(map(PEOPLE.fullmatch, _columns(feature)))
+        and not isinstance(feature.unalias().unnest(), exp.Predicate | exp.Connector | exp.Not | exp.Case)
+    ]
+
+
+def _comparisons(condition: exp.Expr) -> Iterator[exp.Expr]:
+    if isinstance(condition, exp.Connector | exp.Not | exp.Paren):
+        for part in condition.iter_expressions():
+            yield from _comparisons(part)
+    else:
+        yield condition
+
+
+def without_ids(store: Store, condition: str | None, groups: Collection[str] = ()) -> str | None:
+    """A user's condition, without what it compares people with, or `groups`, or a stored model's groups."""
+    if not condition:
+        return condition
+    stored = store.column("SELECT DISTINCT unnest(string_split(grouped_by, ':')) FROM explain_groups")
+    private, [parsed] = {*groups, *stored, *features_naming_people(store)}, parse_expressions(condition)
+    about_people = [
+        comparison
+        for comparison in _comparisons(parsed)
+        if any(name in private or PEOPLE.fullmatch(name) for name in _columns(comparison))
+    ]
+    for value in [value for comparison in about_people for value in comparison.find_all(exp.Literal)]:
+        value.replace(exp.Literal.string(WITHHELD))
+    return parsed.sql("duckdb", comments=False) if about_people else condition
