@@ -76,7 +76,7 @@ def _clustered_point(cells: Cells, size: int, random: np.random.Generator) -> tu
             return n
         return random.multivariate_hypergeometric(n.ravel(), size).reshape(n.shape)
 
-    n, needed = cells.by_category(cells.n), int(np.ceil(size / cells.unit_sizes.mean()))
+    n, needed = cells.counts, int(np.ceil(size / cells.unit_sizes.mean()))
     sample = cut_to_size(counts_of(random.multinomial(needed, np.full(cells.units, 1 / cells.units))))
     simulated = _mean_jsd(sample, n, n.sum(axis=1))
     if needed > cells.units // 2:

@@ -34,6 +34,11 @@ class Cells:
         return pooled(values, self.category, self.categories)
 
     @cached_property
+    def counts(self) -> Integers:
+        """By category and form."""
+        return self.by_category(self.n)
+
+    @cached_property
     def unit_sizes(self) -> Integers:
         return pooled(self.n.sum(axis=1), self.unit, self.units)
 
@@ -65,7 +70,7 @@ class Clustering:
     """Design effects: a share's variance between units, over the binomial variance (Korn and Graubard 1998)."""
 
     def __init__(self, cells: Cells) -> None:
-        sizes, n = cells.n.sum(axis=1, keepdims=True), cells.by_category(cells.n)
+        sizes, n = cells.n.sum(axis=1, keepdims=True), cells.counts
         self.totals = np.maximum(n.sum(axis=1, keepdims=True), 1)
         p, units = n / self.totals, cells.by_category((sizes > 0).astype(np.int64))
         variance = p * (1 - p)

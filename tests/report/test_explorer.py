@@ -1,5 +1,7 @@
 """The explorer in a browser, on a page that has none of the built-in style."""
 
+import re
+
 import pandas as pd
 import pytest
 
@@ -87,3 +89,23 @@ def test_examples_beyond_the_cap_are_accounted_for(page):
         shown.append(with_text.locator("li").count())
         assert "of name are left out here, because the page holds at most 1 " in with_text.inner_text()
     assert sorted(shown) == [0, 1]
+
+
+def test_its_intervals_are_those_of_the_command(browser, db, tmp_path):
+    (tmp_path / "page.html").write_text('{{ explorer(["wsj_human", "wsj"]) }}')
+    db.add_features("roles", "grammatical_role")
+    with browser.new_page() as page:
+        page.goto(db.report(template=tmp_path / "page.html", out=tmp_path / "out", features="roles").as_uri())
+        page.select_option("[name=grammatical_role]", "possessive")
+        shown = [
+            float(end)
+            for end in re.findall(r"[\d.]+", " ".join(page.locator("td:last-child").all_inner_texts()))
+        ]
+        assert "take documents as the unit" in page.inner_text("body") and "lower bound" in page.inner_text(
+            "body"
+        )
+    tables = [
+        db.intervals(source, features="roles").query("grammatical_role == 'possessive'")
+        for source in ("wsj_human", "wsj")
+    ]
+    assert shown == pytest.approx(100 * pd.concat(tables)[["low", "high"]].to_numpy().ravel(), abs=0.1)
