@@ -4,7 +4,6 @@ SELECT
     sampling_alone,
     sampling_high,
     p_value,
-    resampled,
     mismatched,
     categories,
     n_a,
