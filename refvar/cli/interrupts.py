@@ -8,7 +8,7 @@ import sys
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from typing import Any
 
 EXIT_CODE = 130
@@ -16,6 +16,14 @@ MESSAGE = "Interrupted."
 SECONDS_TO_RETRY = 0.1
 # It is only simulated, so any signal will do that every system has and that no user sends.
 RETRY_SIGNAL = signal.SIGABRT
+
+
+def _stop_queries() -> None:
+    """DuckDB waits for its worker threads before it raises, and they go on unless they are told."""
+    store = getattr(sys.modules.get("refvar.store.connection"), "Store", None)
+    for one in list(store.all_open) if store else ():
+        with suppress(Exception):
+            one.connection.interrupt()
 
 
 class _Interruption:
@@ -32,6 +40,7 @@ class _Interruption:
         warnings.simplefilter("ignore")
         threading.excepthook = lambda _: None
         sys.unraisablehook = lambda _: None
+        _stop_queries()
         signal.signal(RETRY_SIGNAL, self._raise_again)
         # Not threading.Thread, whose locks the interrupted code may hold.
         _thread.start_new_thread(self._retry, ())

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from itertools import count
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
+from weakref import WeakSet
 
 import duckdb
 
@@ -99,7 +100,11 @@ def with_rows(result: duckdb.DuckDBPyConnection | None) -> duckdb.DuckDBPyConnec
 class Store:
     """refvar's own connection, with its schema on the search path."""
 
+    # For Ctrl-C, which must reach whichever is at work.
+    all_open: ClassVar[WeakSet["Store"]] = WeakSet()
+
     def __init__(self, connection: duckdb.DuckDBPyConnection, schema: str = "main") -> None:
+        self.all_open.add(self)
         self.connection = connection
         self.schema = schema
         self.feature_set: str | None = None
