@@ -6,7 +6,10 @@ WHERE run IN (
     WITH used AS (
         SELECT
             run,
-            unnest(regexp_extract_all(lower(condition), '\w+')) AS name
+            -- Quoted values go, but not the key in extra['speaker'].
+            unnest(regexp_extract_all(regexp_replace(
+                regexp_replace(lower(condition), '\[''(\w+)''\]', ' \1', 'g'), '''[^'']*''', '', 'g'
+            ), '\w+')) AS name
         FROM explain_fits
         UNION
         SELECT
@@ -20,6 +23,10 @@ WHERE run IN (
     LEFT JOIN explain_groups ON used.run = explain_groups.run
     WHERE
         list_contains(string_split(explain_groups.grouped_by, ':'), used.name)
-        OR regexp_full_match(used.name, '(participant|speaker|worker|respondent|informant|prolific)_?(p?id)?')
-        OR regexp_full_match(used.name, '(subject|subj|assignment|user)_?id|pid')
+        OR regexp_full_match(
+            used.name,
+            '(participant|speaker|worker|subject|subj|respondent|informant|prolific|assignment|user|ppt)'
+            || '_?(p?id|name|code|no|nr|num|number)?|(person|response|session|submission)_?id'
+            || '|pid|ip(_?address)?|e_?mail'
+        )
 );

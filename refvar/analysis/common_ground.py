@@ -1,6 +1,7 @@
 """Where two sources meet: the features and forms that both can show. What only one has is no evidence."""
 
 import logging
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -40,12 +41,23 @@ class Side:
         return category_counts(store, self.source, features, condition, name=str(self))
 
 
+def _inputs(value: exp.Expr) -> Iterator[exp.Expr]:
+    """The columns that it is made from. Those that stand in for each other, in a coalesce, count as one."""
+    is_choice = isinstance(value, exp.Coalesce) and all(
+        one.find(exp.Column) for one in value.iter_expressions()
+    )
+    if is_choice or isinstance(value, exp.Column | exp.Bracket):
+        yield value
+    else:
+        for part in value.iter_expressions():
+            yield from _inputs(part)
+
+
 def _lacks_an_input(store: Store, side: Side, feature: exp.Expr) -> bool:
     """Whether the feature, or a column that it is made from, is never known."""
-    columns = [c.parent if isinstance(c.parent, exp.Bracket) else c for c in feature.find_all(exp.Column)]
     unknown = (
         f"bool_and(coalesce(cast({one.sql('duckdb')} AS TEXT), 'unknown') = 'unknown')"
-        for one in (feature, *columns)
+        for one in (feature, *_inputs(feature))
     )
     # Without paragraphs a corpus still knows its first mentions, but that is not having the feature.
     later = exp.and_(side.condition(store), exp.column("previous_form").neq("first_mention"))
@@ -82,7 +94,8 @@ class SharedFeatures:
             self._tell("; ".join(causes.values()), used)
 
     def _why_unshared(self, name: str, feature: exp.Expr, values: dict[Side, set[str]]) -> str | None:
-        if all(one == other for one, other in combinations(values.values(), 2)):
+        are_alike = all(one == other for one, other in combinations(values.values(), 2))
+        if len(values) < 2 or (are_alike and isinstance(feature, exp.Column)):
             return None
         lacking = [str(side) for side in self.sides if _lacks_an_input(self.store, side, feature)]
         if 0 < len(lacking) < len(self.sides):

@@ -2,6 +2,7 @@
 
 import logging
 import shlex
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,9 +12,9 @@ from sqlglot import exp
 from refvar.analysis.common_ground import CommonGround, Side
 from refvar.analysis.counts import Counts
 from refvar.errors import RefvarError, check_at_least
-from refvar.featuresets.units import Unit, unit_counts, unit_of
+from refvar.featuresets.units import ByUnit, counts_by_each_unit, unit_counts
 from refvar.maths.chance import Sample, by_chance, divergences
-from refvar.maths.clusters import Cells, pooled
+from refvar.maths.clusters import Cells, joined, pooled
 from refvar.maths.divergence import Floats, Integers, jsd, smoothed
 from refvar.store.connection import Store
 from refvar.store.results import Run, result_rows, run_name
@@ -23,6 +24,7 @@ log = logging.getLogger("refvar")
 
 # For `mismatched`, each category is paired with at most this many others.
 MAX_PARTNERS = 200
+FEW_UNITS = 10
 
 
 @dataclass(frozen=True)
@@ -32,57 +34,61 @@ class Comparison:
     notices: list[str]
 
 
-def _unit_sizes(ground: CommonGround, side: Side, unit: Unit) -> pd.Series:
-    cells, ids = unit_counts(ground.store, unit.id(), side.condition(ground.store), ground.features.only([]))
-    return pd.Series(cells.unit_sizes, ids)
-
-
-def _groups_of_participants(ground: CommonGround, a: Side, b: Side) -> list[Unit] | None:
-    """Each side's participants, if these are different people who mostly answered the same slots."""
-    store = ground.store
-    if any(kind_of(store, side.source) != "human" for side in (a, b)):
-        return None
-    people, slots = (
-        [unit for side in (a, b) if (unit := unit_of(store, side.source, kind))]
-        for kind in ("participants", "slots")
+def _each_unit(ground: CommonGround, side: Side, *kinds: str) -> Iterator[ByUnit]:
+    condition = side.condition(ground.store)
+    return counts_by_each_unit(
+        ground.store, side.source, *kinds, condition=condition, features=ground.features
     )
-    if len(people) < 2 or len(slots) < 2:
-        return None
 
-    def overlap(units: list[Unit]) -> float:
-        first, second = (_unit_sizes(ground, side, unit) for side, unit in zip((a, b), units, strict=True))
-        return min(
-            own[own.index.isin(other.index)].sum() / own.sum()
-            for own, other in ((first, second), (second, first))
+
+def _shared_share(a: ByUnit, b: ByUnit) -> float:
+    """How much of a side is in units that the other has too, for the side of which that is less."""
+    return min(
+        own.cells.unit_sizes[own.ids.isin(other.ids)].sum() / own.cells.n.sum()
+        for own, other in ((a, b), (b, a))
+    )
+
+
+def _units(ground: CommonGround, a: Side, b: Side) -> Sequence[ByUnit | None]:
+    """Participants, if the sides are different people who mostly had the same slots. Else the largest that vary."""
+    if all(kind_of(ground.store, side.source) == "human" for side in (a, b)):
+        people, slots = (
+            [*_each_unit(ground, a, kind), *_each_unit(ground, b, kind)] for kind in ("participants", "slots")
         )
-
-    # Two experiments may both number their participants from 1.
-    return people if overlap(slots) > 0.5 and (a.source != b.source or not overlap(people)) else None
+        is_one_task = len(people) == len(slots) == 2 and _shared_share(*slots) > 0.5
+        # Two experiments may both number their participants from 1.
+        if is_one_task and (a.source != b.source or not _shared_share(*people)):
+            return [one._replace(ids=f"{place} " + one.ids) for place, one in enumerate(people)]
+    found = [
+        next((one for one in _each_unit(ground, side) if one.vary_within_a_category), None) for side in (a, b)
+    ]
+    # One document can still be set against many.
+    return [
+        own or (other and next(_each_unit(ground, side, other.unit.name), None))
+        for side, own, other in zip((a, b), found, found[::-1], strict=True)
+    ]
 
 
 def _samples(
-    ground: CommonGround, sides: tuple[Side, Side], counts: list[Counts], categories: pd.Series
-) -> tuple[list[Sample], list[Unit | None]]:
-    """Both sides' counts in these categories. Units of one kind and id are the same unit, apart from participants."""
-    store, found = ground.store, {}
-    groups = _groups_of_participants(ground, *sides)
-    units: list[Unit | None] = [*groups] if groups else [unit_of(store, side.source) for side in sides]
-    for place, (side, unit) in enumerate(zip(sides, units, strict=True)):
-        if unit:
-            cells, ids = unit_counts(store, unit.id(), side.condition(store), ground.features)
-            found[place] = cells, f"{place if groups else unit.name} " + ids
-    all_ids, samples = pd.Index(sorted({one for _, ids in found.values() for one in ids})), []
-    for place, own in enumerate(counts):
-        row = pd.Index(categories).get_indexer(pd.Index(own.keys["category"]))
-        sample = Sample(pooled(ground.in_shared_forms(own.n), row, len(categories)), None)
-        if place in found:
-            cells, ids = found[place]
-            unit_numbers, n = all_ids.get_indexer(ids)[cells.unit], ground.in_shared_forms(cells.n)
-            sample = sample._replace(
-                cells=Cells(unit_numbers, row[cells.category], n, len(all_ids), len(categories))
+    ground: CommonGround, counts: list[Counts], units: Sequence[ByUnit | None], categories: pd.Series
+) -> Iterator[Sample]:
+    """Each side's counts in these categories. Units of one kind and id are the same unit."""
+    all_ids = pd.Index(sorted({f"{one.unit.name} {id}" for one in units if one for id in one.ids}))
+    if 0 < len(all_ids) < FEW_UNITS:
+        name = next(one.unit.name for one in units if one)
+        log.warning("With only %d %s, even a large difference may be due to chance.", len(all_ids), name)
+    for own, by_unit in zip(counts, units, strict=True):
+        row, cells = pd.Index(categories).get_indexer(pd.Index(own.keys["category"])), None
+        if by_unit:
+            unit, found = all_ids.get_indexer(f"{by_unit.unit.name} " + by_unit.ids), by_unit.cells
+            cells = Cells(
+                unit[found.unit],
+                row[found.category],
+                ground.in_shared_forms(found.n),
+                len(all_ids),
+                len(categories),
             )
-        samples.append(sample)
-    return samples, units
+        yield Sample(pooled(ground.in_shared_forms(own.n), row, len(categories)), cells)
 
 
 def _mismatched(a: Integers, b: Integers, weights: Floats, random: np.random.Generator) -> Floats:
@@ -124,6 +130,10 @@ def _against_chance(a: Sample, b: Sample, min_count: int, seed: int) -> tuple[pd
     observed_means = _means(observed, weights)
     chance = _as_jsd(np.concatenate(means), means[0][0], observed_means)
     by_category = {"jsd": observed, "sampling_alone": _as_jsd(sums / np.maximum(times, 1), real, observed)}
+    if a.cells and b.cells:
+        # A category that lies in a single unit shows nothing of how units vary.
+        both, _ = joined([a.cells, b.cells])
+        by_category["sampling_alone"][np.bincount(both.category, minlength=len(a.n)) < 2] = np.nan
     summary = {
         "mean_over": ["categories", "mentions"],
         "jsd": observed_means,
@@ -158,7 +168,8 @@ def compare(store: Store, a: Side, b: Side, min_count: int = 1, seed: int = 0) -
         .drop_duplicates("category")
         .sort_values("category", ignore_index=True)
     )
-    (first, second), units = _samples(ground, (a, b), counts, keys["category"])
+    units = _units(ground, a, b)
+    first, second = _samples(ground, counts, units, keys["category"])
     by_category, summary = _against_chance(first, second, min_count, seed)
 
     n_a, n_b = first.n.sum(axis=1), second.n.sum(axis=1)
@@ -168,13 +179,13 @@ def compare(store: Store, a: Side, b: Side, min_count: int = 1, seed: int = 0) -
     table = keys.assign(coverage=coverage, n_a=n_a, n_b=n_b).join(by_category)
     for column, form in enumerate(ground.forms):
         table[f"{form}_a"], table[f"{form}_b"] = first.n[:, column], second.n[:, column]
-    table = table[n_a + n_b > 0].assign(is_lower_bound=None in units)
+    table = table[n_a + n_b > 0].assign(is_lower_bound=not all(units))
     summary = summary.assign(
         **{name: int((table["coverage"] == name).sum()) for name in ("only_a", "only_b", "too_few")},
         features_left_out=", ".join(ground.features_left_out),
         forms_left_out=", ".join(ground.forms_left_out),
-        resampled=", ".join(dict.fromkeys(unit.name if unit else "mentions" for unit in units)),
-        is_lower_bound=None in units,
+        resampled=", ".join(dict.fromkeys(one.unit.name if one else "mentions" for one in units)),
+        is_lower_bound=not all(units),
     )
     ordered = table.sort_values(
         ["coverage", "jsd", "category"], ascending=[True, False, True], ignore_index=True
@@ -188,7 +199,7 @@ def comparison_run(store: Store, a: str, b: str, seed: int) -> Run:
         "a b mean_over jsd sampling_alone sampling_high p_value mismatched categories n_a n_b only_a only_b"
         " features_left_out resampled is_lower_bound"
     )
-    compared = found.categories[found.categories["coverage"] == "compared"]
+    compared = found.categories.dropna(subset="sampling_alone")
     results = {
         "run_comparisons": result_rows(found.summary.assign(a=a, b=b), means),
         "run_compared_categories": result_rows(compared, "category n_a n_b jsd sampling_alone"),

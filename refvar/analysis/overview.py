@@ -184,7 +184,10 @@ class Overview:
         return section
 
     def variables(self) -> dict[str, Any]:
-        condition = "SELECT condition FROM feature_set_records WHERE name = ?"
+        condition = self.store.value(
+            "SELECT condition FROM feature_set_records WHERE name = ?", [self.store.feature_set]
+        )
+        shown = without_ids(self.store, condition)
         return {
             "sources": list(self.kinds),
             "sections": self.sections,
@@ -193,5 +196,6 @@ class Overview:
             "unstored": [run.name for run in self.unstored],
             "seed": self.seed,
             "feature_set": self.store.feature_set,
-            "condition": without_ids(self.store, self.store.value(condition, [self.store.feature_set])),
+            "condition": shown,
+            "is_condition_private": shown != condition,
         }

@@ -9,7 +9,7 @@ import pandas as pd
 
 from refvar.analysis.counts import Counts, category_counts, slot_counts
 from refvar.errors import RefvarError
-from refvar.featuresets.units import source_cells, unit_of
+from refvar.featuresets.units import counts_by_each_unit
 from refvar.maths.clusters import Cells, Clustering
 from refvar.maths.divergence import Floats, Integers, jsd, normalised, smoothed
 from refvar.maths.intervals import dirichlet_intervals
@@ -27,8 +27,7 @@ PARTICIPANTS = (1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 100)
 
 
 def _cells(store: Store, source: str) -> Cells | None:
-    unit = unit_of(store, source)
-    return source_cells(store, source, unit)[0] if unit else None
+    return next((one.cells for one in counts_by_each_unit(store, source) if one.vary_within_a_category), None)
 
 
 def intervals(store: Store, source: str) -> pd.DataFrame:

@@ -29,6 +29,7 @@ log = logging.getLogger("refvar")
 COMPUTED_COLUMNS = {
     *("nats", "form_count", "forms_seen", "coverage", "n_a", "n_b"),
     *("jsd", "sampling_alone", "low", "high", "shrunk_p", "effective_n", "is_lower_bound"),
+    *("refvar_unit", "refvar_speaker"),
 }
 CONTEXT_TABLES = ("mention_records", "slot_records")
 NAME = re.compile(r"[a-z][a-z0-9_]{0,39}")

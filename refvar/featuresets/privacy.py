@@ -11,7 +11,7 @@ from refvar.store.connection import Store
 # What such a column is usually called, by refvar, by a recruiting platform or by a researcher.
 PEOPLE = re.compile(
     r"(participant|speaker|worker|subject|subj|respondent|informant|prolific|assignment|user|ppt)"
-    r"_?(p?id|name|code|no|nr|num|number)?|pid|person_?id",
+    r"_?(p?id|name|code|no|nr|num|number)?|(person|response|session|submission)_?id|pid|ip(_?address)?|e_?mail",
     re.IGNORECASE,
 )
 WITHHELD = "..."
@@ -22,15 +22,23 @@ def _columns(expression: exp.Expr) -> set[str]:
     return {one.name.lower() for one in (*expression.find_all(exp.Column), *keys)}
 
 
+def _names_people(value: exp.Expr) -> bool:
+    """A comparison, or a CASE with values of its own, only sorts people into groups."""
+    if isinstance(value, exp.Column | exp.Bracket):
+        return any(map(PEOPLE.fullmatch, _columns(value)))
+    parts = [
+        part
+        for part in value.iter_expressions()
+        if not (isinstance(value, exp.If | exp.Case) and part is value.this)
+    ]
+    return not isinstance(value, exp.Predicate) and any(map(_names_people, parts))
+
+
 def features_naming_people(store: Store) -> list[str]:
-    """The features in use whose values are people's ids. A comparison or a CASE only sorts people into groups."""
+    """The features in use whose values may be people's ids."""
     written = store.column("SELECT definition FROM feature_set_records WHERE name = ?", [store.feature_set])
     return [
-        feature.alias_or_name.lower()
-        for text in written
-        for feature in parse_expressions(text)
-        if any(map(PEOPLE.fullmatch, _columns(feature)))
-        and not isinstance(feature.unalias().unnest(), exp.Predicate | exp.Connector | exp.Not | exp.Case)
+        one.alias_or_name.lower() for text in written for one in parse_expressions(text) if _names_people(one)
     ]
 
 

@@ -1,6 +1,8 @@
 """What is independent in a source: its documents, or else its slots or speakers. Mentions within one are alike."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -21,6 +23,7 @@ IDS = {
     "speakers": "coalesce(extra['speaker'], extra['participant'])",
     "participants": "participant",
 }
+LARGEST_FIRST = ("documents", "slots", "speakers")
 # More are joined at random into this many, which stay independent and fit in memory.
 MAX_UNITS = 10_000
 
@@ -40,7 +43,7 @@ class Unit:
 
 def unit_of(store: Store, source: str, *kinds: str) -> Unit | None:
     """The first kind of unit, among `kinds` if any are given, of which the source has two and most rows have one."""
-    for name in kinds or ("documents", "slots", "speakers"):
+    for name in kinds or LARGEST_FIRST:
         [(count, is_usual)] = store.rows(
             f"SELECT count(DISTINCT {IDS[name]}), 2 * count({IDS[name]}) > count(*) FROM observations WHERE source = ?",
             [source],
@@ -67,8 +70,32 @@ def unit_counts(
     return Cells(unit, category, n, len(ids), category.max(initial=-1) + 1), ids
 
 
-def source_cells(store: Store, source: str, unit: Unit, at_most: int = MAX_UNITS) -> tuple[Cells, pd.Index]:
-    return unit_counts(store, unit.id(at_most), exp.column("source").eq(source))
+class ByUnit(NamedTuple):
+    unit: Unit
+    cells: Cells
+    ids: pd.Index
+
+    @property
+    def vary_within_a_category(self) -> bool:
+        """They do not if there is only one, or if the unit is itself a feature. They then show nothing of chance."""
+        return len(self.cells.n) > self.cells.categories
+
+
+def counts_by_each_unit(
+    store: Store,
+    source: str,
+    *kinds: str,
+    condition: exp.Expr | None = None,
+    features: FeatureSet | None = None,
+    at_most: int = MAX_UNITS,
+) -> Iterator[ByUnit]:
+    """By each kind of unit that the source has, from the largest."""
+    for kind in kinds or LARGEST_FIRST:
+        if unit := unit_of(store, source, kind):
+            yield ByUnit(
+                unit,
+                *unit_counts(store, unit.id(at_most), condition or exp.column("source").eq(source), features),
+            )
 
 
 def with_unit_id(query: str, unit: Unit) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from refvar.featuresets.definition import stored_feature_set
-from refvar.featuresets.units import source_cells, unit_of
+from refvar.featuresets.units import counts_by_each_unit
 from refvar.maths.clusters import PRIOR_UNITS, Clustering
 from refvar.report.pseudonyms import Pseudonyms
 from refvar.resources import sql_text
@@ -36,10 +36,10 @@ def _ending(text: str) -> str:
 
 def _with_units(store: Store, source: str, categories: list[dict[str, Any]], on_page: int) -> dict[str, Any]:
     """Each category gets its counts by unit, which is numbered and not named. The page pools them as it is asked."""
-    unit = unit_of(store, source) if categories else None
-    if not unit:
+    each = counts_by_each_unit(store, source, at_most=max(LEAST_UNITS, MAX_CELLS // max(on_page, 1)))
+    if not (found := next((one for one in each if len(one.ids) > 1), None)):
         return {"name": source, "categories": categories}
-    cells, _ = source_cells(store, source, unit, max(LEAST_UNITS, MAX_CELLS // on_page))
+    unit, cells, _ = found
     for category, row in zip(cells.category, np.column_stack([cells.unit, cells.n]).tolist(), strict=True):
         categories[category].setdefault("units", []).append(row)
     return {

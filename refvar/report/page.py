@@ -141,6 +141,7 @@ class Page:
         caption: str = "",
         digits: int = 4,
         if_empty: str = "This table has no rows.",
+        without_sql: bool = False,
         **parameters: Any,
     ) -> Markup:
         """The query's result. On a web page, `if_empty` takes the place of a table with no rows."""
@@ -151,7 +152,9 @@ class Page:
         readable = Table([column.replace("_", " ") for column in table.columns], table.rows, digits)
         is_explained = not table.rows and self.language == "html"
         body = Markup("<p>{}</p>").format(if_empty) if is_explained else self._body(readable)
-        return self._exhibit(name, title, caption, self._sql_for(table, sql, parameters), body=body)
+        return self._exhibit(
+            name, title, caption, "" if without_sql else self._sql_for(table, sql, parameters), body=body
+        )
 
     def _rows_to_draw(self, kind: str, given: dict[str, Any]) -> tuple[pd.DataFrame, str]:
         """With the SQL that returns them."""

@@ -13,7 +13,7 @@ from refvar.store.tallies import delete_tallies, store_tallies
 
 # In the settings of an experiment whose table has features.
 OWN_FEATURES = {"own_features": True}
-MENTIONS = """SELECT * REPLACE (coalesce(mention, cast(ordinal AS TEXT)) AS mention)
+MENTIONS = """SELECT * REPLACE (coalesce(mention, cast(ordinal AS TEXT)) AS mention), mention IS NULL AS is_row_number
     FROM mention_records WHERE source = $corpus"""
 # The corpus's further columns, and then whatever the slot has of its own.
 REFRESHED_EXTRA = """nullif(map_concat(coalesce(now.extra, MAP {}), map_from_entries(list_filter(
@@ -40,6 +40,7 @@ class Borrowing:
             if not OWN_FEATURES.items() <= json.loads(settings).items()
         ]
         if self.borrowers:
+            self._earlier_rows = store.value(f"SELECT count(*) FROM ({MENTIONS})", {"corpus": corpus})
             store.execute(
                 f"CREATE OR REPLACE TEMPORARY TABLE earlier_mentions AS FROM ({MENTIONS})"
                 " WHERE mention IN (SELECT mention FROM slot_records UNION SELECT mention FROM study_slots)",
@@ -78,6 +79,19 @@ class Borrowing:
             {"name": borrower.name, "corpus": self.corpus},
         )
 
+    def _have_rows_moved(self, borrower: Borrower) -> bool:
+        """Where a mention's id is its row number, another mention may now have it."""
+        return bool(
+            self.store.value(
+                f"SELECT bool_or((SELECT count(*) FROM ({MENTIONS})) <> $rows"
+                " OR (now.document, now.sentence, now.text)"
+                " IS DISTINCT FROM (earlier.document, earlier.sentence, earlier.text))"
+                f" FROM {borrower.table} AS slots JOIN earlier_mentions AS earlier USING (mention)"
+                f" JOIN ({MENTIONS}) AS now USING (mention) WHERE slots.source = $name AND now.is_row_number",
+                {"name": borrower.name, "corpus": self.corpus, "rows": self._earlier_rows},
+            )
+        )
+
     def follow(self, reloaded: Collection[str]) -> list[str]:
         """Refresh the borrowers, apart from those loaded with the corpus. Returns what to tell the user."""
         store, notices = self.store, []
@@ -94,6 +108,11 @@ class Borrowing:
                     raise RefvarError(f"{lost}. Load it under another name, or drop {borrower.name} first.")
                 notices.append(f"{lost}. They keep the features of the text that was shown.")
             if changed := self._refresh(borrower, borrowed):
+                if self._have_rows_moved(borrower):
+                    raise RefvarError(
+                        f"The slots of {borrower.name} are row numbers of {self.corpus}, and its rows have moved. Give "
+                        "the table a column mention with the earlier row numbers, or load it under another name."
+                    )
                 notices.append(
                     f"{changed} slots of {borrower.name} have taken new values from {self.corpus}."
                 )

@@ -83,7 +83,7 @@ def test_documents_that_are_all_alike_count_for_no_more_than_their_mentions(empt
 def test_very_many_documents_are_joined_without_changing_the_counts(empty_db):
     empty_db.load(by_document(FORMS * 400, size=3), "mine")
     store = empty_db._store()
-    cells, ids = units.source_cells(store, "mine", units.unit_of(store, "mine"), at_most=50)
+    _, cells, ids = next(units.counts_by_each_unit(store, "mine", at_most=50))
     assert len(ids) == 50 and cells.n.sum(axis=0).tolist() == [1200] * 3
 
 
@@ -138,3 +138,22 @@ def test_scores_against_a_corpus_resample_its_speakers(empty_db):
     texts, talk = (empty_db.evaluate(against=name, resamples=200) for name in ("texts", "talk"))
     assert set(talk["resampled"]) == {"speakers"}
     pd.testing.assert_frame_equal(talk[["jsd", "low", "high"]], texts[["jsd", "low", "high"]])
+
+
+def test_where_documents_cannot_show_chance_the_next_unit_does(db):
+    db.add_features("texts", "document, grammatical_role")
+    means = db.compare("wsj_human", "wsj_gpt4", features="texts", summary=True)
+    assert set(means["resampled"]) == {"slots"} and (means["p_value"] < 0.05).all()
+    table = db.compare("wsj_human", "wsj_gpt4")
+    assert 0 < table["sampling_alone"].isna().sum() < 10
+
+
+def test_one_document_that_is_left_counts_as_it_would_alone(empty_db):
+    empty_db.load(pd.DataFrame({"document": range(30), "name": [40] + [5] * 29, "pronoun": 20}), "mine")
+    empty_db.add_features("first", where="document = '0'")
+    assert empty_db.intervals("mine", features="first")["is_lower_bound"].all()
+    one, many = (
+        empty_db.compare("mine", "mine", where_a="document = '0'", where_b=other, summary=True).iloc[0]
+        for other in ("document = '1'", "document <> '0'")
+    )
+    assert one["is_lower_bound"] and not many["is_lower_bound"]

@@ -11,6 +11,7 @@ from helpers import column, rows, value
 FAR = {
     "a condition": "grammatical_role, genre, word_distance > 20 AS far",
     "a case with a default": "grammatical_role, genre, CASE WHEN word_distance > 20 THEN 'far' ELSE 'near' END AS far",
+    "a case with both values": "grammatical_role, genre, if(word_distance > 20 OR animacy = 'human', 1, 0) AS far",
 }
 
 
@@ -129,3 +130,10 @@ def test_a_source_without_names_does_differ(empty_db):
     empty_db.load(counts(pronoun=50), "a")
     empty_db.load(counts(pronoun=50, name=50), "b")
     assert empty_db.compare("a", "b", summary=True)["jsd"][0] == pytest.approx(0.311, abs=0.001)
+
+
+def test_columns_that_stand_in_for_each_other_are_one_feature(empty_db):
+    empty_db.load(counts(name=5, pronoun=5).assign(mood=["x", "y"]), "a")
+    empty_db.load(counts(name=5, pronoun=5).assign(mode=["x", "y"]), "b")
+    empty_db.add_features("joined", "coalesce(mood, mode) AS manner")
+    assert empty_db.compare("a", "b", features="joined")["category"].tolist() == ["manner=x", "manner=y"]

@@ -64,3 +64,14 @@ def test_a_study_follows_too(empty_db, tmp_path, monkeypatch):
     (tmp_path / "stories.conllu").write_text(stories.replace("-person-", "-animal-"), encoding="utf-8")
     empty_db.load("stories.conllu", "stories", replace=True)
     assert set(column(empty_db, "SELECT animacy FROM study_slots")) == {"other"}
+
+
+def test_row_numbers_are_followed_only_while_they_name_the_same_rows(empty_db):
+    table = CORRECTED.drop(columns="mention")
+    empty_db.load(table, "corpus")
+    empty_db.load(pd.DataFrame({"slot": [1, 2], "form": "name"}), "people", corpus="corpus")
+    for moved in (table[1:], table[::-1]):
+        with pytest.raises(refvar.RefvarError, match="its rows have moved"):
+            empty_db.load(moved, "corpus", replace=True)
+    empty_db.load(table.assign(animacy="other"), "corpus", replace=True)
+    assert column(empty_db, "SELECT animacy FROM slots") == ["other", "other"]

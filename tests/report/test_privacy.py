@@ -1,5 +1,7 @@
 """Nothing that is meant for publication holds the id of a participant, a speaker or another group."""
 
+import re
+
 import pytest
 
 from helpers import column, simulated_mentions
@@ -54,9 +56,12 @@ def test_people_as_a_fixed_factor(mine, tmp_path, caplog):
 
 
 def test_a_feature_set(mine, tmp_path):
-    definition = f"lower(speaker) AS who, speaker = '{ID}2' AS is_host, animacy"
+    definition = (
+        f"lower(speaker) AS who, speaker = '{ID}2' AS is_host, "
+        f"CASE WHEN speaker = '{ID}2' THEN 'host' ELSE speaker END AS other"
+    )
     mine.add_features("voices", definition, where=f"speaker <> '{ID}1' AND who <> '{ID.lower()}4'")
-    mine.load(mine.sql("SELECT form, animacy, speaker FROM mentions"), "copy")
+    mine.load(mine.sql("SELECT form, speaker, row_number() OVER () AS slot FROM mentions"), "copy")
     mine.report(features="voices", splits=0, out=tmp_path)
     text = published(tmp_path)
-    assert ID not in text.upper() and "who=#1 " in text and "is_host=true" in text
+    assert ID not in text.upper() and re.search(r"who=#\d+ ", text) and "is_host=true" in text

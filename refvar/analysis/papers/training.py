@@ -12,7 +12,7 @@ from joblib import Parallel, cpu_count, delayed
 from refvar.analysis.common_ground import SharedFeatures
 from refvar.analysis.counts import Counts, category_counts, codes_of, slot_counts
 from refvar.errors import RefvarError, check_at_least, check_choice
-from refvar.featuresets.units import Unit, source_cells, unit_of, with_unit_id
+from refvar.featuresets.units import ByUnit, Unit, counts_by_each_unit, with_unit_id
 from refvar.maths.clusters import pooled
 from refvar.maths.divergence import Floats, Integers, jsd, normalised, smoothed
 from refvar.models.learners import LEARNERS, PAPER_LEARNERS, TRAINING_MODES, fit_predict
@@ -68,27 +68,25 @@ class Evaluation:
                 f"Row-level training takes up to {MAX_ROW_LEVEL_MENTIONS:,} mentions. Use counts."
             )
         self._read_slots(store, experiment)
-        self.unit = self._unit(store)
-        if self.unit:
-            self._by_unit, ids = source_cells(store, source, self.unit)
-            if len(ids) < 2:
-                raise RefvarError(
-                    f"All that {source} has kept is in one of its {self.unit.name}, so it cannot be split."
-                )
+        self.unit: Unit | None = None
+        if found := self._counts_by_unit(store):
+            self.unit, self._by_unit, ids = found
             query = with_unit_id(sql_text("analysis/slot_groups"), self.unit)
             units = dict(store.rows(query, {"source": source, "experiment": experiment}))
             self._slot_units = ids.get_indexer(pd.Index(self.slots.keys["slot"].map(units)))
 
-    def _unit(self, store: Store) -> Unit | None:
+    def _counts_by_unit(self, store: Store) -> ByUnit | None:
         """What a split must keep together. The answers to one slot are never divided."""
         kinds = {None: (), "document": ("documents",), "mention": ("slots",)}[self.settings.split_by]
-        unit = unit_of(store, self.source, *kinds)
-        if not unit and (self.settings.split_by == "document" or kind_of(store, self.source) != "corpus"):
+        found = next(
+            (one for one in counts_by_each_unit(store, self.source, *kinds) if len(one.ids) > 1), None
+        )
+        if not found and (self.settings.split_by == "document" or kind_of(store, self.source) != "corpus"):
             raise RefvarError(
                 f"{self.source} cannot be split by {self.settings.split_by or 'slot'}: that needs at least two. "
                 "The bundled corpus tallies have no documents; `refvar init --data` loads them."
             )
-        return unit
+        return found
 
     def _read_slots(self, store: Store, experiment: str | None) -> None:
         """The slots meet the source's categories in those of the features that both have."""

@@ -42,7 +42,11 @@ def _describe(route: Route, entry: Path, lists: int) -> None:
 
 def write_pages(study: Study, folder: Path, route: Route) -> list[Path]:
     """Returns the lists' pages."""
-    if private := [name for name in (PREVIEW, TOPICS) if (folder / name).exists()]:
+    if private := [
+        str(path.relative_to(folder))
+        for name in (PREVIEW, TOPICS, f"*/{PREVIEW}", "*.duckdb")
+        for path in folder.glob(name)
+    ]:
         raise RefvarError(
             f"{folder} holds {' and '.join(private)}, which participants must not see. Choose another folder for the "
             "pages, or leave out --out."
