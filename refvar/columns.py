@@ -74,6 +74,9 @@ NUMBER_TYPES = {
     **{column.name: column.type for column in CHAIN_COLUMNS if column.type != "TEXT"},
 }
 
+# What stands for a missing value in any column of a table but the wording.
+MISSING = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "unknown", "Unknown")
+
 # What a user's table of mentions may have, and what an experiment's may have besides.
 MENTION_COLUMNS = (
     "form",

@@ -34,7 +34,7 @@ class Side:
     def condition(self, store: Store) -> exp.Expr:
         own = exp.column("source").eq(self.source)
         features = stored_feature_set(store, store.feature_set)
-        return exp.and_(own, features.condition(store, self.where)) if self.where else own
+        return exp.and_(own, features.condition(store, self.source, self.where)) if self.where else own
 
     def counts(self, store: Store, features: FeatureSet | None = None) -> Counts:
         condition = self.condition(store) if self.where else None

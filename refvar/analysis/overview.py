@@ -127,9 +127,10 @@ class Overview:
 
     def _settings_of(self, run: str) -> dict[str, Any]:
         """Empty unless the run is stored and current."""
-        return json.loads(
-            self.store.value("SELECT settings FROM runs WHERE run = ? AND is_current", [run]) or "{}"
+        query = (
+            "SELECT settings FROM runs WHERE run = ? AND is_current AND feature_set IS NOT DISTINCT FROM ?"
         )
+        return json.loads(self.store.value(query, [run, self.store.feature_set]) or "{}")
 
     def _training(self, source: str) -> str | None:
         """Only a corpus is trained on unasked."""

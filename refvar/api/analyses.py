@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -29,9 +29,20 @@ DEFAULT_MEASURES = "jsd, squared_error"
 
 
 class Analyses(Sources):
+    def _using(self, features: str | None, sources: Sequence[str]) -> AbstractContextManager[Store]:
+        from refvar.featuresets.own_forms import feature_set_for
+
+        store = self._store()
+        return (
+            store.using(feature_set_for(store, sources), unasked=True)
+            if features is None
+            else store.using(features)
+        )
+
     @contextmanager
-    def _analysing(self, features: str | None, *sources: str) -> Iterator[Store]:
-        with self._store().using(features) as store:
+    def _analysing(self, features: str | None, *sources: str, own_forms: bool = True) -> Iterator[Store]:
+        """Models and templates are written for the standard forms, so for them `own_forms` is False."""
+        with self._using(features, sources if own_forms else ()) as store:
             warn_of_left_out(store, sources)
             warn_of_automatic_annotation(store, sources)
             yield store
@@ -167,7 +178,7 @@ class Analyses(Sources):
         given = [
             one for group in predictors for one in (group if isinstance(group, list | tuple) else [group])
         ]
-        with self._analysing(features, against) as store:
+        with self._analysing(features, against, own_forms=False) as store:
             scoring = Scoring(
                 store,
                 given,
@@ -244,7 +255,7 @@ class Analyses(Sources):
         names = [name for given in sources for name in listed(given)] or source_names(self._store())
         folder, path = Path(out).expanduser(), Path(output).expanduser() if output else None
         if template is not None and splits is None:
-            with self._analysing(features, *names) as store:
+            with self._analysing(features, *names, own_forms=False) as store:
                 return write_scripted_report(
                     store,
                     Path(template).expanduser(),
@@ -261,7 +272,7 @@ class Analyses(Sources):
             )
         path = path or folder / "report.html"
         check_output(path)
-        with self._store().using(features) as store:
+        with self._using(features, names) as store:
             warn_of_automatic_annotation(store, names)
             overview = Overview(store, names, splits, seed)
             with as_if_stored(store, overview.unstored):

@@ -53,7 +53,7 @@ class Predicting(Analyses):
         from refvar.api.predictor import Predictor
 
         experiments = names_in(learn_from)
-        with self._analysing(features, *experiments) as store:
+        with self._analysing(features, *experiments, own_forms=False) as store:
             return Predictor(
                 fit(store, experiments, blind=blind, language_model=_found(language_model), seed=seed)
             )
@@ -84,7 +84,7 @@ class Predicting(Analyses):
         from refvar.analysis.prediction.predicting import predict
 
         if learn_from is not None and saved is None:
-            with self._analysing(features, source, learn_from) as store:
+            with self._analysing(features, source, learn_from, own_forms=False) as store:
                 found = _found(language_model)
                 return predict(
                     store,
@@ -106,7 +106,7 @@ class Predicting(Analyses):
                 "A saved model is fitted already. Leave out --using and --model, or use --learn-from."
             )
         predictor = _loaded(saved, language_model)
-        with self._analysing(features, source) as store:
+        with self._analysing(features, source, own_forms=False) as store:
             return predict_saved(
                 store, source, predictor._model, predictor._language_model, blind=blind, name_any=name_any
             )

@@ -137,7 +137,7 @@ class _Steps:
         problems += [rules.number_problem(name, name, name) for name in self.columns if name in NUMBER_TYPES]
         problems.append("CASE WHEN source IS NULL THEN 'source is empty' END")
         if self.derives and "ordinal" in self.columns:
-            problems.append("CASE WHEN coalesce(ordinal, 'NA') = 'NA' THEN 'ordinal is empty' END")
+            problems.append("CASE WHEN ordinal IS NULL THEN 'ordinal is empty' END")
         return f"coalesce({', '.join(problems)})"
 
     def typed(self) -> str:

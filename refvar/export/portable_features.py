@@ -10,7 +10,6 @@ from refvar.columns import NUMBER_TYPES
 from refvar.errors import RefvarError
 from refvar.export.portable import bytewise
 from refvar.featuresets.definition import FeatureSet
-from refvar.featuresets.numbers import LIKE_A_NUMBER, forget_explanations
 
 
 class Kind(Enum):
@@ -158,9 +157,6 @@ def _kind(node: exp.Expr) -> Kind:
         case exp.Like() if node.expression.is_string and "\\" not in node.expression.name:
             _expect(node, parts, Kind.TEXT)
             return Kind.BOOLEAN
-        case exp.RegexpLike() if node.expression.name == LIKE_A_NUMBER:
-            _expect(node, parts, Kind.TEXT)
-            return Kind.BOOLEAN
         case exp.StartsWith() | exp.Contains():
             _expect(node, parts, Kind.TEXT)
             return Kind.BOOLEAN
@@ -186,7 +182,6 @@ def _portable(what: str, original: exp.Expr, dialect: str, *accepted: Kind) -> e
             "as a column of your table."
         ) from None
     for node in reversed(list(value.dfs())):
-        forget_explanations(node)
         if dialect == "postgres" and node.meta.get("orders_text"):
             node.set("this", bytewise(node.this))
         elif dialect == "spark" and node.meta.get("reads_number"):

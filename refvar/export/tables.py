@@ -9,7 +9,7 @@ from refvar.store.migrations import migrations
 MAPPING_TABLES = ("form_labels", "form_inventories", "feature_labels")
 # No view reads the rules of a load. A query that derives chain features inlines the first two.
 CHAIN_RULES = ("fine_forms", "exclusion_reasons")
-LOAD_RULES = (*CHAIN_RULES, "entity_types", "pronoun_lemmas")
+LOAD_RULES = (*CHAIN_RULES, "entity_types", "pronoun_lemmas", "source_columns")
 # These describe one DuckDB file, and would make a copy pass for a database that refvar manages.
 BOOKKEEPING = ("refvar_meta", "refvar_objects")
 

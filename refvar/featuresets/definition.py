@@ -2,24 +2,20 @@
 
 import logging
 import re
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 import sqlglot
 from sqlglot import exp
 
 from refvar.columns import ANNOTATIONS, ATTRIBUTES, FEATURES, GIVENNESS
 from refvar.errors import RefvarError, check_choice
-from refvar.featuresets.numbers import (
-    ORDERINGS,
-    check_compared_values,
-    finished,
-    is_quoted_number,
-    with_explanations,
-    with_numbers,
-)
+from refvar.featuresets.expressions import as_text, typed
 from refvar.featuresets.views import column_comments
 from refvar.resources import sql_text
+from refvar.store.column_types import ColumnType, column_types
 from refvar.store.connection import Store
 from refvar.vocabulary import STANDARD_INVENTORY
 
@@ -50,13 +46,13 @@ def _users_column(column: exp.Column, *, of_answers_too: bool) -> exp.Expr:
         value = f"lower({value})"
         for text in texts:
             text.set("this", text.name.lower())
-    return finished(sqlglot.parse_one(value, read="duckdb"), column.name.lower())
+    return sqlglot.parse_one(value, read="duckdb")
 
 
 def parse_expressions(text: str) -> list[exp.Expr]:
     """A comma-separated list of SQL expressions, each about one row."""
     try:
-        statements = sqlglot.parse(f"SELECT {text}", read="duckdb")
+        statements = sqlglot.parse(f"SELECT {unicodedata.normalize('NFC', text)}", read="duckdb")
     except sqlglot.errors.SqlglotError as error:
         raise RefvarError(f"Cannot read {text!r} as SQL: {str(error).splitlines()[0]}") from error
     select = statements[0]
@@ -83,22 +79,32 @@ def parse_expressions(text: str) -> list[exp.Expr]:
 
 
 def _is_beside_text(column: exp.Column) -> bool:
-    texts = [other for other in column.parent.iter_expressions() if other.is_string] if column.parent else []
-    return bool(texts) and not (isinstance(column.parent, ORDERINGS) and all(map(is_quoted_number, texts)))
+    others = (
+        column.parent.iter_expressions()
+        if isinstance(column.parent, exp.EQ | exp.NEQ | exp.In | exp.Like | exp.Func)
+        else ()
+    )
+    return any(other.is_string for other in others)
 
 
 def _resolved(
-    expression: exp.Expr, known: Mapping[str, exp.Expr], *, of_answers_too: bool = False
+    expression: exp.Expr,
+    known: Mapping[str, exp.Expr],
+    types: Mapping[str, ColumnType],
+    *,
+    is_new: bool,
+    of_answers_too: bool = False,
 ) -> exp.Expr:
     resolved = exp.paren(expression)
     for column in list(resolved.find_all(exp.Column)):
         name = column.name.lower()
         value = known[name] if name in known else _users_column(column, of_answers_too=of_answers_too)
-        if isinstance(value, exp.Coalesce) and not _is_beside_text(column):
-            # A feature's value is text, but a condition may use it as the truth value or number that it was.
-            value = value.this.this
-        column.replace(finished(value.copy()) if isinstance(value, exp.Coalesce) else value.copy())
-    return with_numbers(resolved)
+        if isinstance(value, exp.Coalesce):
+            # A feature's value is text. A condition sees NULL for unknown, and the truth value or number that it was.
+            is_plain_cast = isinstance(value.this, exp.Cast)
+            value = value.this.this if is_plain_cast and not _is_beside_text(column) else value.this
+        column.replace(value.copy())
+    return typed(resolved, types, is_new=is_new)
 
 
 def _users_columns(store: Store, table: str) -> set[str]:
@@ -131,8 +137,6 @@ def _check_columns(store: Store, expressions: list[exp.Expr], known: list[str], 
         )
         for name in sorted(named):
             check_choice("column", name, available)
-    for expression in expressions:
-        check_compared_values(expression)
 
 
 def _parse_condition(text: str) -> exp.Expr:
@@ -152,8 +156,15 @@ class FeatureSet:
 
     @classmethod
     def parse(
-        cls, definition: str, inventory: str = STANDARD_INVENTORY, where: str | None = None
+        cls,
+        definition: str,
+        inventory: str = STANDARD_INVENTORY,
+        where: str | None = None,
+        types: Mapping[str, ColumnType] | None = None,
+        *,
+        is_new: bool = False,
     ) -> "FeatureSet":
+        resolved = partial(_resolved, types=types or {}, is_new=is_new)
         attributes: dict[str, exp.Expr] = {name: exp.column(name) for name in ATTRIBUTES}
         features: dict[str, exp.Expr] = {}
         for expression in parse_expressions(definition):
@@ -168,14 +179,14 @@ class FeatureSet:
             if is_plain and name in (*FEATURES, *GIVENNESS):
                 features[name] = exp.column(name)
             else:
-                text = exp.cast(_resolved(value, attributes), "TEXT")
+                text = as_text(resolved(value, attributes))
                 features[name] = exp.Coalesce(this=text, expressions=[exp.Literal.string("unknown")])
         if where is None:
             return cls(features, inventory)
         # Where a feature has a column's name, the condition means the column, which may be NULL.
         columns = _column_names(parse_expressions(definition)) | {column.name for column in ANNOTATIONS}
         own = {name: value for name, value in features.items() if name not in columns}
-        return cls(features, inventory, _resolved(_parse_condition(where), own | attributes))
+        return cls(features, inventory, resolved(_parse_condition(where), own | attributes))
 
     @classmethod
     def standard(cls) -> "FeatureSet":
@@ -184,31 +195,37 @@ class FeatureSet:
     def only(self, names: list[str]) -> "FeatureSet":
         return replace(self, features={name: self.features[name] for name in names})
 
-    def explained(self) -> "FeatureSet":
-        """The same set, whose errors name the source, the column and the value."""
-        features = {name: with_explanations(value) for name, value in self.features.items()}
-        return replace(self, features=features, where=self.where and with_explanations(self.where))
-
     def filter_reason(self) -> exp.Expr:
         """Why a row of contexts is left out by `where`, or NULL. A row for which it is unknown is left out."""
         counted = exp.cast(exp.null(), "TEXT")
         return counted if self.where is None else exp.case().when(self.where, counted).else_("'filtered'")
 
     def resolved(
-        self, store: Store, expressions: list[exp.Expr], further: Mapping[str, exp.Expr] | None = None
+        self,
+        store: Store,
+        source: str,
+        expressions: list[exp.Expr],
+        further: Mapping[str, exp.Expr] | None = None,
     ) -> list[exp.Expr]:
-        """A user's expressions in terms of the observations view. They may name this set's features, and `further`."""
+        """A user's expressions about a source, in terms of the observations view.
+
+        A name means one of `further`, or else this set's feature, the source's own column, or refvar's column.
+        """
+        types = column_types(store, source)
+        ours = {name: exp.column(name) for name in (*ATTRIBUTES, "participant")}
         known = (
-            self.features
-            | {name: exp.column(name) for name in (*ATTRIBUTES, "participant")}
+            {name: value for name, value in ours.items() if name not in types}
+            | self.features
             | dict(further or {})
         )
-        _check_columns(store, expressions, list(known), *CONTEXT_TABLES, "response_records")
-        return [_resolved(expression, known, of_answers_too=True) for expression in expressions]
+        _check_columns(store, expressions, [*known, *ours], *CONTEXT_TABLES, "response_records")
+        return [_resolved(one, known, types, is_new=True, of_answers_too=True) for one in expressions]
 
-    def condition(self, store: Store, text: str, further: Mapping[str, exp.Expr] | None = None) -> exp.Expr:
-        """A user's filter on the observations view."""
-        [condition] = self.resolved(store, [_parse_condition(text)], further)
+    def condition(
+        self, store: Store, source: str, text: str, further: Mapping[str, exp.Expr] | None = None
+    ) -> exp.Expr:
+        """A user's filter on a source's rows of the observations view."""
+        [condition] = self.resolved(store, source, [_parse_condition(text)], further)
         try:
             store.rows(f"DESCRIBE SELECT 1 FROM observations WHERE {condition.sql('duckdb')}")
         except RefvarError as error:
@@ -233,6 +250,7 @@ def check_new_definition(store: Store, definition: str, forms: list[str], where:
     _check_one_value_a_slot(store, named - set(ATTRIBUTES))
     _check_columns(store, expressions, list(ATTRIBUTES), *CONTEXT_TABLES)
     _check_columns(store, conditions, [*ATTRIBUTES, *names], *CONTEXT_TABLES)
+    FeatureSet.parse(definition, where=where, types=column_types(store), is_new=True)
     reserved = reserved_names(forms)
     for name, expression in zip(names, expressions, strict=True):
         if name in reserved and not (name == "document" and isinstance(expression, exp.Column)):
@@ -245,4 +263,5 @@ def stored_feature_set(store: Store, name: str | None) -> FeatureSet:
     [stored] = store.rows(
         "SELECT definition, inventory, condition FROM feature_set_records WHERE name = ?", [name]
     )
-    return FeatureSet.parse(*stored)
+    definition, inventory, where = stored
+    return FeatureSet.parse(definition, inventory, where, column_types(store))

@@ -10,7 +10,6 @@ from sqlglot import exp
 from refvar.columns import ANNOTATIONS, CHAIN_ATTRIBUTES, FEATURES
 from refvar.errors import RefvarError
 from refvar.featuresets.definition import FeatureSet, further_column
-from refvar.featuresets.numbers import with_explanations
 from refvar.featuresets.views import View, dependencies, inlined, marked_views, needed_by
 
 # The markers whose meaning depends on the feature set.
@@ -138,18 +137,16 @@ def standard_views() -> dict[str, View]:
 
 def views_for(features: FeatureSet) -> dict[str, View]:
     """The views that depend on features or forms, for this set."""
-    explained = features.explained()
-    return {name: _instantiated_view(marked_views()[name], explained) for name in _varying_views()}
+    return {name: _instantiated_view(marked_views()[name], features) for name in _varying_views()}
 
 
 def counted_live(query: str, features: FeatureSet, condition: exp.Expr) -> str:
     """The query with its views inlined, counting afresh the observations that meet `condition`."""
     parsed = sqlglot.parse_one(query, read="duckdb", into=exp.Select)
-    features = features.explained()
     # Filling in the views that the query does not read would take longer than most counts do.
     varying = {name: marked_views()[name] for name in _varying_views()}
     views = {name: _instantiated_view(view, features) for name, view in needed_by(parsed, varying).items()}
     fresh = _instantiated_view(varying["fresh_tallies"], features)
     assert isinstance(fresh.query, exp.Select)
-    views["stored_tallies"] = replace(fresh, query=fresh.query.where(with_explanations(condition)))
+    views["stored_tallies"] = replace(fresh, query=fresh.query.where(condition))
     return inlined(parsed, views).sql("duckdb", pretty=True, comments=False)

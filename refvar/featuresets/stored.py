@@ -6,9 +6,10 @@ from refvar.errors import RefvarError
 from refvar.featuresets.definition import NAME, check_new_definition, stored_feature_set
 from refvar.featuresets.installing import create_views, drop_objects, install_views
 from refvar.featuresets.instantiate import views_for
-from refvar.featuresets.upgrading import failing_sources, outdate_results, reads_users_columns, tally_digests
+from refvar.featuresets.upgrading import failing_sources, outdate_results, tally_digests
 from refvar.featuresets.views import LIVE_TALLIES
 from refvar.resources import sql_text
+from refvar.store.column_types import record_column_types
 from refvar.store.connection import Store, identifier, values_sql
 from refvar.store.inventories import own_labels, read_inventory
 from refvar.store.results import delete_runs
@@ -38,8 +39,6 @@ def install_feature_set(store: Store, name: str, *, counts_live: bool = False) -
 
 def _reinstall(store: Store, name: str) -> None:
     features = stored_feature_set(store, name)
-    if not reads_users_columns(features):
-        return install_feature_set(store, name)
     before, failing = tally_digests(store, name, features), failing_sources(store, features)
     # The file must open all the same, so the error waits until the set is used.
     install_feature_set(store, name, counts_live=bool(failing))
@@ -53,6 +52,8 @@ def _reinstall(store: Store, name: str) -> None:
 
 def reinstall_everything(store: Store) -> None:
     install_views(store)
+    for source in store.column("SELECT source FROM source_records EXCEPT SELECT source FROM source_columns"):
+        record_column_types(store, source)
     for name in store.feature_sets():
         _reinstall(store, name)
 

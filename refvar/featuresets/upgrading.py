@@ -2,17 +2,12 @@
 
 import logging
 
-import sqlglot
 from sqlglot import exp
 
 from refvar.featuresets.definition import FeatureSet
-from refvar.featuresets.numbers import with_explanations
 from refvar.store.connection import Store, identifier
 
 log = logging.getLogger("refvar")
-
-# try() cannot hold error(), but it catches a failed cast.
-FAILING = "CASE WHEN cast(concat('no ', source) AS BOOLEAN) THEN NULL END"
 
 
 def _values(features: FeatureSet) -> list[exp.Expr]:
@@ -22,19 +17,9 @@ def _values(features: FeatureSet) -> list[exp.Expr]:
     ]
 
 
-def reads_users_columns(features: FeatureSet) -> bool:
-    return any(value.find(exp.Bracket) for value in _values(features))
-
-
 def failing_sources(store: Store, features: FeatureSet) -> list[str]:
     """The sources that the set cannot count. It is found without an error, which would end the upgrade."""
-
-    def catchable(node: exp.Expr) -> exp.Expr:
-        is_error = isinstance(node, exp.Anonymous) and node.name.lower() == "error"
-        return sqlglot.parse_one(FAILING, read="duckdb") if is_error else node
-
-    values = (with_explanations(value).transform(catchable).sql("duckdb") for value in _values(features))
-    fails = " OR ".join(f"try({value}) IS NULL" for value in values)
+    fails = " OR ".join(f"try({value.sql('duckdb')}) IS NULL" for value in _values(features))
     return store.column(f"SELECT DISTINCT source FROM contexts WHERE {fails} ORDER BY source")
 
 
@@ -55,7 +40,7 @@ def outdate_results(store: Store, name: str, before: dict[str, int], after: dict
     """Results that rest on other counts are kept, but no longer shown as current."""
     if changed := sorted(source for source in after if before.get(source, after[source]) != after[source]):
         log.warning(
-            "The feature set %s now compares numbers by their size, which corrects its counts of %s. "
+            "The feature set %s now reads numbers and missing values otherwise, which corrects its counts of %s. "
             "Run again whatever you computed with it.",
             *(name, ", ".join(changed)),
         )

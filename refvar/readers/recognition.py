@@ -28,6 +28,24 @@ _NOT_READ = {
     ),
     r"\s*paragraph_ID\tsentence_ID\t": "has BookNLP's words, and no mentions. Load the .entities file of that name.",
 }
+# These have the ending or the look of a format that is read.
+_OTHER_TOOLS = {
+    r"<ANNOTATION_DOCUMENT\b": (
+        "is an ELAN file, which is not read. In ELAN, choose File > Export As > Tab-delimited Text, with a separate "
+        "column for each tier. Load that table, with --column form=TIER."
+    ),
+    r"\A\s*@(UTF8|Begin|Font)\b": (
+        "is a CHAT transcript, which is not read. Export its coded mentions as a table, with a row for each and a "
+        "column for the form."
+    ),
+    r"<mmax_project\b|<markables\b|<!DOCTYPE words\b": (
+        "is an MMAX2 file, which is not read. Export the corpus as CoNLL-2012, or as CoNLL-U with coreference."
+    ),
+    r"^# Columns below this comment are as follows": (
+        "holds PCIbex results, which are not read. Read them in R with read.pcibex(), and save a table with a row for "
+        "each answer and the columns slot, participant and form."
+    ),
+}
 # A table that loads with no option has one of these.
 _TELLING_HEADINGS = ("form", "slot", "name", "proper_name", "description", "pronoun", "demonstrative", "zero")
 # Nothing, bytes that are no text, cells between tabs, or a first line of bare headings.
@@ -65,12 +83,20 @@ def readers_by_ending(path: Path) -> list[str]:
     return [name for name, reader in all_readers().items() if plain_suffix(path).endswith(reader.endings)]
 
 
+def _other_tool(opening: str) -> str | None:
+    return next((cause for pattern, cause in _OTHER_TOOLS.items() if shows(pattern, opening[:5000])), None)
+
+
 def why_not_read(opening: str) -> str | None:
-    return next((cause for pattern, cause in _NOT_READ.items() if re.match(pattern, opening)), None)
+    return next(
+        (cause for pattern, cause in _NOT_READ.items() if re.match(pattern, opening)), _other_tool(opening)
+    )
 
 
 def reader_of(path: Path, encoding: str | None) -> str | None:
     opening, by_ending = opening_of(path, encoding), readers_by_ending(path)
+    if _other_tool(opening):
+        return None
     for name, reader in all_readers().items():
         # Much could pass for a table's header, so that counts only where nothing says otherwise.
         is_overruled = name == "table" and (by_ending or why_not_read(opening))

@@ -10,6 +10,7 @@ import pandas as pd
 from refvar.answers.labelling import label_with_rules
 from refvar.answers.sources import store_labelled, written_in_source
 from refvar.errors import InputError, RefvarError
+from refvar.featuresets.own_forms import count_own_forms
 from refvar.readers.formats import find_files
 from refvar.readers.recognition import all_readers
 from refvar.readers.request import Request
@@ -19,7 +20,7 @@ from refvar.store.borrowing import Borrowing
 from refvar.store.connection import Store
 from refvar.store.left_out import warn_of_left_out
 from refvar.store.loading import delete_source
-from refvar.store.sources import experiments_on, is_strings, kind_of, label_key
+from refvar.store.sources import experiments_on, form_names, is_strings, kind_of, label_key
 from refvar.tabular.text import codec_of
 
 log = logging.getLogger("refvar")
@@ -54,7 +55,11 @@ def load_source(store: Store, inputs: Sequence[Path] | pd.DataFrame, request: Re
             written = written_in_source(store, request.name)
             label_with_rules(store, written, only_new=True)
             store_labelled(store, written)
-        summary = store.frame(sql_text("readers/load_summary"), {"sources": names})
+        features = count_own_forms(store, request.name, request.forms) if reader == "table" else None
+        with store.using(features):
+            summary = store.frame(
+                sql_text("readers/load_summary"), {"sources": names, "with_types": reader == "table"}
+            )
         if summary.empty:
             raise InputError(
                 [f"There is nothing to load in {files[0] if files else 'the table'}.", *request.skipped]
@@ -70,9 +75,16 @@ def load_source(store: Store, inputs: Sequence[Path] | pd.DataFrame, request: Re
         log.warning("Skipped: %s", problem)
     if request.skipped:
         summary.loc[len(summary)] = [request.name, "skipped", "broken documents", len(request.skipped)]
-    for warning in store.column(sql_text("readers/load_warnings"), {"sources": names}):
-        log.warning("%s", warning)
-    warn_of_left_out(store, names)
+    with store.using(features):
+        for warning in store.column(sql_text("readers/load_warnings"), {"sources": names}):
+            log.warning("%s", warning)
+        warn_of_left_out(store, names)
+        if features:
+            log.warning(
+                "%s has the forms %s, and analyses of it count those. In SQL, query %s.category_counts and the other "
+                "views of that schema, or add --features %s.",
+                *(request.name, ", ".join(form_names(store)), store.schema_of(features), features),
+            )
     warn_of_automatic_annotation(store, names)
     if not (summary["outcome"] == "kept").any():
         log.warning(

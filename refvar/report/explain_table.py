@@ -112,6 +112,7 @@ def _notes(fit: Row, coefficients: list[Row], notices: list[Row], has_groups: bo
     used = {row["note"] for row in coefficients}
     notes += [f"{mark} {MARK_MEANINGS[note]}" for note, mark in MARKS.items() if note in used]
     notes += [text for kind, text in CAUTIONS.items() if kind in (notice["kind"] for notice in notices)]
+    notes += [notice["message"] for notice in notices if notice["kind"] == "object"]
     return " ".join(notes)
 
 
@@ -128,7 +129,7 @@ def journal_tables(store: Store, run: str) -> dict[str, JournalTable]:
     tables = {}
     for fit in fits:
         coefficients, terms, groups, notices = (
-            [row for row in rows if row["outcome"] == fit["outcome"]] for rows in stored
+            [row for row in rows if row["outcome"] in (fit["outcome"], None)] for rows in stored
         )
         is_sum = fit["contrasts"] == "sum"
         tables[fit["outcome"]] = JournalTable(

@@ -1,7 +1,7 @@
 """Renders a Jinja2 template with helpers for queries, tables and figures."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -21,13 +21,15 @@ from refvar.resources import sql_text
 from refvar.store.automatic import automatic_annotation
 from refvar.store.connection import Store, identifier, values_sql, with_values
 from refvar.store.memory import one_thread
-from refvar.store.sources import kind_of
+from refvar.store.sources import kind_of, object_note
 from refvar.tabular.formats import Table, latex_text, markdown_text, shown
 from refvar.tabular.text import codec_of
 
 TEMPLATES = Path(__file__).parent / "templates"
 ESCAPES: dict[str, Callable[[str], str]] = {"html": escape, "md": markdown_text, "tex": latex_text}
 MAX_SPELLED_OUT = 200
+# In a regression, `object` may be the unnamed value that `subject` is set against.
+SHOWS_OBJECT = re.compile(r"^object$|role\W+(object|subject)\b")
 KINDS = {
     "refvar/papers.html": "reproduction",
     "refvar/sources.html": "report",
@@ -129,6 +131,16 @@ class Page:
         is_unstored = parameters.get("run") in self.unstored
         return _spelled_out(table) if is_unstored else with_values(sql, parameters)
 
+    def _with_object_note(self, caption: str, cells: Iterable[Any], parameters: dict[str, Any]) -> str:
+        if not any(isinstance(cell, str) and SHOWS_OBJECT.search(cell) for cell in cells):
+            return caption
+        of_run = self.store.column(
+            "SELECT source FROM run_sources WHERE run = ?", [str(parameters.get("run"))]
+        )
+        given = [str(one) for name in ("source", "sources") for one in listed(parameters.get(name) or [])]
+        note = object_note(self.store, *given, *of_run)
+        return caption + f" {note}" if note else caption
+
     def _body(self, table: Table) -> Markup:
         return Markup(table.html() if self.language == "html" else table.rendered(self.language))
 
@@ -147,6 +159,7 @@ class Page:
         """The query's result. On a web page, `if_empty` takes the place of a table with no rows."""
         digits = checked_digits(digits)
         table = self._pseudonyms.table(Table(*self.store.columns_and_rows(sql, parameters), digits))
+        caption = self._with_object_note(caption, (cell for row in table.rows for cell in row), parameters)
         name = name or f"table_{len(self.files) // 2 + 1}"
         self._keep("tables", name, {"csv": table.csv().encode(), "tex": table.latex().encode()})
         readable = Table([column.replace("_", " ") for column in table.columns], table.rows, digits)
@@ -174,6 +187,9 @@ class Page:
 
         check_choice("figure", kind, FIGURES)
         rows, sql = self._rows_to_draw(kind, parameters)
+        caption = self._with_object_note(
+            caption, rows.select_dtypes(exclude="number").to_numpy().ravel(), parameters
+        )
         files = drawn(FIGURES[kind], rows)
         name = name or f"{kind}_{len(self.files) // 2 + 1}"
         self._keep("figures", name, files)
@@ -208,7 +224,14 @@ class Page:
         data = explorer_data(self.store, listed(sources), self._pseudonyms)
         if data is None:
             return Markup(f"<p>There are over {MAX_CATEGORIES:,} categories, too many for the explorer.</p>")
-        return Markup(self.environment.get_template("refvar/explorer.html").render(data=data))
+        values = (
+            value
+            for source in data["sources"]
+            for category in source["categories"]
+            for value in category["values"]
+        )
+        note = self._with_object_note("", values, {"sources": sources})
+        return Markup(self.environment.get_template("refvar/explorer.html").render(data=data, note=note))
 
     def render(self, template: str, /, **variables: Any) -> str:
         self._kind = KINDS.get(template, f"template {template}")

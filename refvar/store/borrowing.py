@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from refvar.columns import FEATURES, INHERITED_BY_SLOTS
 from refvar.errors import RefvarError
 from refvar.resources import sql_text
+from refvar.store.column_types import record_column_types
 from refvar.store.connection import Store
 from refvar.store.results import delete_runs_on
 from refvar.store.tallies import delete_tallies, store_tallies
@@ -120,6 +121,7 @@ class Borrowing:
                 named = {"source": borrower.name}
                 delete_runs_on(store, borrower.name)
                 delete_tallies(store, borrower.name)
+                record_column_types(store, borrower.name)
                 store_tallies(store, borrower.name)
                 fingerprint = f"({sql_text('store/fingerprint')})"
                 store.execute(

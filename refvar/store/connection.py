@@ -108,6 +108,8 @@ class Store:
         self.connection = connection
         self.schema = schema
         self.feature_set: str | None = None
+        # Whether refvar chose it, for a source's own forms.
+        self.is_feature_set_unasked = False
         self._in_transaction = False
         self.in_users_transaction = False
 
@@ -135,13 +137,13 @@ class Store:
         return f"SET search_path = {literal(','.join(schemas))}"
 
     @contextmanager
-    def using(self, feature_set: str | None) -> Iterator["Store"]:
+    def using(self, feature_set: str | None, *, unasked: bool = False) -> Iterator["Store"]:
         """Within the block, the views' names mean the feature set's views."""
         if feature_set is None:
             yield self
             return
         self.check_feature_set(feature_set)
-        self.feature_set = feature_set
+        self.feature_set, self.is_feature_set_unasked = feature_set, unasked
         try:
             self.execute(self.search_path())
             yield self

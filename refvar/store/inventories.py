@@ -97,6 +97,10 @@ def read_inventory(store: Store, text: str, own: Collection[str]) -> Inventory:
             )
         if form_of.setdefault(fine_form, form) != form:
             raise RefvarError(f"{label} cannot count as both {form_of[fine_form]} and {form}.")
+    if "non_pronoun" in members:
+        form_of.setdefault("non_pronoun", "non_pronoun")
+    if form_of.get("demonstrative") not in (None, form_of.get("description")):
+        form_of.setdefault("demonstrative_pronoun", form_of["demonstrative"])
     for fine_form, is_zero, broader in store.rows("SELECT * FROM fine_forms ORDER BY 1"):
         if inherited := (is_zero and form_of.get("empty")) or form_of.get(broader):
             form_of.setdefault(fine_form, inherited)

@@ -1,9 +1,10 @@
 """Turns the labels in a file into forms and feature values, by the mapping tables."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Mapping
 
-from refvar.columns import FEATURES
+from refvar.columns import FEATURES, MISSING
 from refvar.errors import RefvarError
 from refvar.store.connection import Store, identifier, literal
 from refvar.vocabulary import STANDARD_INVENTORY
@@ -17,7 +18,7 @@ _SEPARATORS = "[ \t\u00a0_-]+"
 
 def folded(label: str) -> str:
     """`First mention` and `first-mention ` both become `first_mention`."""
-    return re.sub(_SEPARATORS, "_", label.lower()).strip("_")
+    return re.sub(_SEPARATORS, "_", unicodedata.normalize("NFC", label).lower()).strip("_")
 
 
 def _folded_sql(column: str) -> str:
@@ -44,6 +45,7 @@ class Labels:
     ) -> None:
         self.synonyms = synonyms or {}
         forms = store.rows("SELECT label, fine_form, excluded FROM form_labels ORDER BY label")
+        forms += [(label, None, "unlabelled") for label in map(folded, MISSING)]
         self._forms = {label: form for label, form, _ in forms}
         new = {label: label for label in own_forms if not self._forms.get(label)}
         self._forms |= new
@@ -53,14 +55,17 @@ class Labels:
         self.expected_forms = [self._forms[label] for label in own_forms] or store.column(
             "SELECT DISTINCT form FROM form_inventories WHERE inventory = ? ORDER BY 1", [STANDARD_INVENTORY]
         )
-        missing = dict.fromkeys(("unknown", "na", ""), "unknown")
+        missing = dict.fromkeys(map(folded, MISSING), "unknown")
         self._features = {feature: dict(missing) for feature in FEATURES}
         for feature, label, value in store.rows("SELECT * FROM feature_labels ORDER BY ALL"):
             self._features[feature][label] = value
         self._features["previous_form"] |= new
         mappings: list[dict] = [self._forms, self._reasons, *self._features.values()]
         originals = [dict(mapping) for mapping in mappings]
-        for theirs, ours in self.synonyms.items():
+        # A label that is mapped to itself is only vouched for.
+        for theirs, ours in (
+            (theirs, ours) for theirs, ours in self.synonyms.items() if folded(theirs) != folded(ours)
+        ):
             if not any(folded(ours) in original for original in originals):
                 raise RefvarError(
                     f"Cannot map {theirs!r} to {ours!r}, which is no form or feature value. Name a form "
@@ -73,6 +78,9 @@ class Labels:
 
     def knows_form(self, label: str) -> bool:
         return folded(label) in self._forms
+
+    def knows_role(self, label: str) -> bool:
+        return folded(label) in self._features[OPEN_FEATURE]
 
     def fine_form_of(self, label: str) -> str | None:
         return self._forms.get(folded(label))

@@ -6,15 +6,16 @@ from collections.abc import Iterable
 
 from refvar.resources import sql_text
 from refvar.store.connection import Store
-from refvar.store.sources import form_names
+from refvar.store.sources import form_names, usual_feature_set
 from refvar.vocabulary import BUILT_IN_SOURCES
 
 log = logging.getLogger("refvar")
 
 
-def _how_to_count(store: Store, forms: list[str]) -> str:
+def _how_to_count(store: Store, source: str, forms: list[str]) -> str:
     inventory = ", ".join(forms)
-    if name := store.value("SELECT min(name) FROM feature_set_records WHERE inventory = ?", [inventory]):
+    fitting = store.value("SELECT min(name) FROM feature_set_records WHERE inventory = ?", [inventory])
+    if name := usual_feature_set(store, source) or fitting:
         return f"The feature set {name} counts them: use --features {name}."
     name = store.free_feature_set_name("all_forms")
     command = f"refvar features add {name} --forms {shlex.quote(inventory)}"
@@ -30,7 +31,9 @@ def left_out_notices(store: Store) -> dict[str, str]:
             continue
         notices[source] = (
             f"{source}: the counts and shares are of {counted} alone, and leave out {listed}. "
-            + _how_to_count(store, all_forms if len(all_forms) > 1 else [*all_forms, *form_names(store)])
+            + _how_to_count(
+                store, source, all_forms if len(all_forms) > 1 else [*all_forms, *form_names(store)]
+            )
         )
     for source in store.column(sql_text("store/uncountable_zeros")):
         notices[source] = (

@@ -11,6 +11,7 @@ import pyarrow as pa
 from refvar.columns import DERIVED, FEATURES, INHERITED_BY_SLOTS
 from refvar.errors import InputError, RefvarError, check_choice
 from refvar.resources import sql_text
+from refvar.store.column_types import record_column_types
 from refvar.store.connection import Store, identifier, literal, with_values
 from refvar.store.inventories import own_labels
 from refvar.store.labels import CLOSED_FEATURES, Labels
@@ -27,6 +28,7 @@ RECORD_TABLES = (
     "slot_records",
     "response_records",
     "source_forms",
+    "source_columns",
     "source_records",
 )
 CHAIN_POSITIONS = ("paragraph", "sentence", "start_word", "end_word")
@@ -199,6 +201,7 @@ class SourceLoad:
         ]
         if problems:
             raise InputError(problems)
+        record_column_types(self.store, self.source.name)
         store_tallies(self.store, self.source.name)
         source = self.source
         for label in source.forms:

@@ -67,7 +67,8 @@ def result_rows(frame: "pd.DataFrame", columns: str) -> list[dict[str, Any]]:
 
 
 def run_name(store: Store, analysis: str, source: str) -> str:
-    return f"{analysis}{f'/{store.feature_set}' if store.feature_set else ''}:{source}"
+    is_named = store.feature_set and not store.is_feature_set_unasked
+    return f"{analysis}{f'/{store.feature_set}' if is_named else ''}:{source}"
 
 
 def delete_runs(store: Store, runs: list[str]) -> None:

@@ -2,6 +2,7 @@
 
 import json
 
+from refvar.columns import FEATURES
 from refvar.errors import RefvarError
 from refvar.store.connection import Store
 from refvar.vocabulary import BUILT_IN_SOURCES
@@ -59,3 +60,23 @@ def is_strings(store: Store, source: str) -> bool:
 def label_key(source: str) -> str:
     """What a source's rows of study_labels are kept under. No study's name has a colon."""
     return f"source:{source}"
+
+
+def usual_feature_set(store: Store, source: str) -> str | None:
+    """The set that its load chose to count its own forms, unless the user has since dropped or changed that."""
+    settings = store.value("SELECT settings FROM source_records WHERE source = ?", [source])
+    name, inventory = json.loads(settings or "{}").get("features", (None, None))
+    unchanged = """SELECT name FROM feature_set_records
+        WHERE (name, inventory, definition) = (?, ?, ?) AND condition IS NULL"""
+    return name and store.value(unchanged, [name, inventory, ", ".join(FEATURES)])
+
+
+def object_note(store: Store, *sources: str) -> str:
+    """What to say beside the role `object`, if refvar derived the roles of one of these sources or of its corpus."""
+    derived = """SELECT count(*) FROM source_records AS own JOIN source_records AS corpus
+        ON corpus.source = coalesce(own.corpus, own.source)
+        WHERE own.source IN ? AND NOT contains(corpus.settings, '"reader": "table"')"""
+    note = (
+        "The role object covers obliques and modifiers too: all that is neither a subject nor a possessive."
+    )
+    return note if store.value(derived, [list(sources)]) else ""

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Collection, Mapping
 
-from refvar.columns import CHAIN_COLUMNS, FEATURES, NUMBER_TYPES, POSITIONS
+from refvar.columns import CHAIN_COLUMNS, FEATURES, MISSING, NUMBER_TYPES, POSITIONS
 from refvar.errors import InputError, check_choice
 from refvar.resources import sql_text
 from refvar.store.connection import literal, with_values
@@ -18,8 +18,8 @@ COUNT_LIKE = {
     *("count", "counts", "freq", "frequency", "total", "weight"),
     *("size", "tokens", "mentions", "sum", "0"),
 }
-# 1.000 may be one or a thousand, so it is no whole number here. R writes 1e+05, and Spark 1.0E7.
-WHOLE_NUMBER = "'^([0-9]{1,15}([.,]0{1,2})?|[0-9]([.][0-9]+)?[eE][+]?(0?[5-9]|1[0-4]))$'"
+# 1.000 may be one or a thousand, so it is no whole number here. R writes 1e+05, Spark 1.0E7 and Excel 1E+00.
+WHOLE_NUMBER = "'^([0-9]{1,15}([.,]0{1,2})?|[0-9]([.,][0-9]+)?[eE][+]?(0?[0-9]|1[0-4]))$'"
 LARGEST_POSITION = 2**31 - 1
 SUBTRACTS_SENTENCES = tuple(column.name for column in CHAIN_COLUMNS if column.subtracts_sentences)
 
@@ -62,6 +62,11 @@ def trimmed(text: str) -> str:
     return f"nullif(trim({text}, ' \t\u00a0'), '')"
 
 
+def known(text: str) -> str:
+    """Trimmed text, or NULL if it stands for a missing value."""
+    return f"CASE WHEN {trimmed(text)} NOT IN ({', '.join(map(literal, MISSING))}) THEN {trimmed(text)} END"
+
+
 def whole_number(text: str, type: str = "BIGINT") -> str:
     """The value of trimmed text, or NULL where it is no whole number."""
     number = f"cast(replace({text}, ',', '.') AS DOUBLE)"
@@ -69,26 +74,26 @@ def whole_number(text: str, type: str = "BIGINT") -> str:
 
 
 def number_problem(name: str, heading: str, text: str) -> str:
-    """What is wrong with trimmed text in the numeric column `name`, or NULL. Only a count cannot be missing."""
-    causes = {
-        f"NOT regexp_matches({text}, {WHOLE_NUMBER})": "no whole number, 0 or more, without a thousands separator"
-    }
+    """What is wrong with known text in the numeric column `name`, or NULL. Only a count cannot be missing."""
+    number = f"cast(replace({text}, ',', '.') AS DOUBLE)"
+    causes = dict.fromkeys(
+        (f"NOT regexp_matches({text}, {WHOLE_NUMBER})", f"{number} <> floor({number})"),
+        "no whole number, 0 or more, without a thousands separator",
+    )
     if NUMBER_TYPES.get(name) == "INTEGER":
-        causes[f"cast(replace({text}, ',', '.') AS DOUBLE) > {LARGEST_POSITION}"] = (
-            "too large. Count within the document"
-        )
+        causes[f"{number} > {LARGEST_POSITION}"] = "too large. Count within the document"
     start, middle = literal(f"{heading} is '"), literal("', which is ")
     branches = (
         f"WHEN {wrong} THEN concat({start}, left({text}, 40), {middle}, '{cause}')"
         for wrong, cause in causes.items()
     )
     empty = literal(f"{heading} is empty") if name == "n" else "NULL"
-    return f"CASE WHEN coalesce({text}, 'NA') = 'NA' THEN {empty} {' '.join(branches)} END"
+    return f"CASE WHEN {text} IS NULL THEN {empty} {' '.join(branches)} END"
 
 
 def tidied(name: str, text: str) -> str:
-    """A cell of our column `name`, trimmed. Wordings and labels stay as they were written."""
-    return text if name in ("form", "original_form", "text", *FEATURES) else trimmed(text)
+    """A cell of our column `name`, trimmed, or NULL if it is missing. Wordings and labels stay as they were written."""
+    return text if name in ("form", "original_form", "text", *FEATURES) else known(text)
 
 
 def cell_value(name: str, text: str) -> str:
@@ -108,7 +113,7 @@ def further_values(texts: Mapping[str, str]) -> str:
     """The map `extra`. R, pandas and Arrow each spell a boolean their own way."""
     cells = (
         f"CASE WHEN {cell} IN ('TRUE', 'True', 'FALSE', 'False') THEN lower({cell}) ELSE {cell} END"
-        for cell in map(trimmed, texts.values())
+        for cell in map(known, texts.values())
     )
     return f"map([{', '.join(map(literal, texts))}], [{', '.join(cells)}])"
 

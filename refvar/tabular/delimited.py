@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -19,7 +20,7 @@ csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_LENGTH))
 
 def column_name(heading: str) -> str:
     """`Grammatical Role`, `grammatical.role` and `grammatical_role` are one name."""
-    return re.sub(r"\W+", "_", heading.lower()).strip("_")
+    return re.sub(r"\W+", "_", unicodedata.normalize("NFC", heading).lower()).strip("_")
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,23 @@ def known_headings(cells: Iterable[str], known: Collection[str]) -> int:
     return len({column_name(cell) for cell in cells}.intersection(known))
 
 
+def header_among(rows: Sequence[Sequence[str]], known: Collection[str], named: Collection[str]) -> int | None:
+    """The first row with the most `named` columns, and among those a `known` one, that is no title.
+
+    A title fills fewer cells than the row with the most known names. That row may be data, since labels are known too.
+    """
+    scores = [(known_headings(row, named), known_headings(row, known)) for row in rows]
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    best = max(range(len(rows)), key=lambda place: (*scores[place], filled[place]), default=None)
+    if best is None or not scores[best][1]:
+        return None
+    return next(
+        place
+        for place, (own, usual) in enumerate(scores)
+        if own == scores[best][0] and usual and filled[place] >= filled[best]
+    )
+
+
 def checked_names(place: str, headings: Sequence[str]) -> list[str]:
     names = [column_name(heading) for heading in headings]
     repeated = [name for name, count in Counter(names).items() if name and count > 1]
@@ -58,19 +76,23 @@ def no_header(place: object, known: Collection[str]) -> InputError:
     )
 
 
-def find_layout(path: Path, known: Collection[str], encoding: str | None) -> Layout:
-    """The header is the first of the lines that name the most `known` columns."""
+def find_layout(
+    path: Path, known: Collection[str], encoding: str | None, named: Collection[str] = ()
+) -> Layout:
     lines = list(islice(lines_of(path, encoding), HEADER_SEARCH_LINES))
-    candidates = [
-        (known_headings(cells, known), number, separator, cells)
+
+    def best_split(line: str) -> tuple[str, list[str]]:
         # A title in words must not outscore the header, so spaces separate only quoted headings.
-        for number, line in enumerate(lines, 1)
-        for separator in (SEPARATORS if line.startswith('"') else SEPARATORS.rstrip(" "))
-        for cells in csv.reader([line], delimiter=separator, skipinitialspace=True)
-    ]
-    if not any(candidate[0] for candidate in candidates):
+        splits = (
+            (separator, next(csv.reader([line], delimiter=separator, skipinitialspace=True), []))
+            for separator in (SEPARATORS if line.startswith('"') else SEPARATORS.rstrip(" "))
+        )
+        return max(splits, key=lambda split: (known_headings(split[1], known), len(split[1])))
+
+    splits = list(map(best_split, lines))
+    if (place := header_among([cells for _, cells in splits], known, named)) is None:
         raise no_header(path, known) if lines else InputError(f"{path}: the file is empty.")
-    _, number, separator, headings = max(candidates, key=lambda found: (found[0], len(found[3]), -found[1]))
+    number, (separator, headings) = place + 1, splits[place]
     names = checked_names(f"{path}:{number}", headings)
     body = [row for row in csv.reader(lines[number:], delimiter=separator) if "".join(row).strip()]
     if len(lines) == HEADER_SEARCH_LINES:

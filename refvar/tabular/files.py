@@ -1,14 +1,16 @@
 """Delimited files, workbooks, Parquet and DataFrames, as batches of rows with tidy column names."""
 
+import unicodedata
 import zipfile
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet
 
@@ -43,6 +45,7 @@ class TableFile:
     columns: list[str]
     batches: Callable[[], Iterator[pa.Table]]
     locate: Callable[[int], str]
+    has_decimal_commas: bool = False
 
     def full_batches(self) -> Iterator[pa.Table]:
         """Batches of whole row groups, which DuckDB can store without regrouping them."""
@@ -66,6 +69,23 @@ class TableFile:
         frame = frame.fillna("").astype(str).apply(lambda column: column.str.strip())
         frame.index += 1
         return frame[(frame != "").any(axis=1)]
+
+
+def _composed(table: pa.Table) -> pa.Table:
+    """An accented letter can be stored as one character or as two. It becomes one."""
+    for number, column in enumerate(table.columns):
+        is_coded = pa.types.is_dictionary(column.type)
+        if not all(
+            pc.all(pc.string_is_ascii(chunk.dictionary if is_coded else chunk), min_count=0).as_py()
+            for chunk in column.chunks
+        ):
+            coded = column.cast(pa.string()).combine_chunks().dictionary_encode()
+            texts = pa.array(
+                [unicodedata.normalize("NFC", text) for text in coded.dictionary.to_pylist()], pa.string()
+            )
+            column = texts.take(coded.indices)
+        table = table.set_column(number, table.column_names[number], column)
+    return table
 
 
 def _named(table: pa.Table | pa.RecordBatch, names: Sequence[str]) -> pa.Table:
@@ -101,8 +121,8 @@ def _check_rows(path: Path, layout: delimited.Layout) -> None:
         raise InputError(found)
 
 
-def _delimited(path: Path, known: Collection[str], encoding: str | None) -> TableFile:
-    layout = delimited.find_layout(path, known, encoding)
+def _delimited(path: Path, known: Collection[str], named: Collection[str], encoding: str | None) -> TableFile:
+    layout = delimited.find_layout(path, known, encoding, named)
     # Arrow reads UTF-8 itself, with or without a byte-order mark, and has Python decode the rest.
     codec = codec_of(encoding).removesuffix("-sig")
     if codec != "utf-8" or not _is_plain(path):
@@ -138,7 +158,7 @@ def _delimited(path: Path, known: Collection[str], encoding: str | None) -> Tabl
         lines = (line for line, row in delimited.numbered_rows(path, layout) if len(row) == len(layout.names))
         return f"{path}:{next(islice(lines, number - 1, None), '?')}"
 
-    return TableFile(str(path), list(filter(None, layout.names)), batches, locate)
+    return TableFile(str(path), list(filter(None, layout.names)), batches, locate, layout.separator == ";")
 
 
 def _cell_text(cell: Any) -> str:
@@ -180,23 +200,23 @@ def _sheets(path: Path) -> dict[str, list[list[str]]]:
         raise InputError(f"{path}: not a readable .xlsx workbook ({error}).") from error
 
 
-def _workbook(path: Path, known: Collection[str], sheet: str | None) -> TableFile:
+def _workbook(path: Path, known: Collection[str], named: Collection[str], sheet: str | None) -> TableFile:
     with reading(path):
         sheets = _sheets(path)
     if sheet is not None and sheet not in sheets:
         raise InputError(f"{path}: no sheet named {sheet!r}. It has {', '.join(sheets)}.")
-    scores = {
-        title: [delimited.known_headings(row, known) for row in rows[: delimited.HEADER_SEARCH_LINES]]
+    headers = {
+        title: delimited.header_among(rows[: delimited.HEADER_SEARCH_LINES], known, named)
         for title, rows in sheets.items()
         if sheet in (None, title)
     }
-    titles = [title for title, found in scores.items() if any(found)]
+    titles = [title for title, found in headers.items() if found is not None]
     if len(titles) != 1:
         several = InputError(
             f"{path}: the sheets {', '.join(titles)} all hold tables. Choose one with --sheet."
         )
         raise several if titles else delimited.no_header(path, known)
-    header = scores[titles[0]].index(max(scores[titles[0]]))
+    header = headers[titles[0]] or 0
     headings, *body = sheets[titles[0]][header:]
     names = delimited.checked_names(f"{path}:{header + 1}", headings)
     columns = {name: [row[i] if i < len(row) else "" for row in body] for i, name in enumerate(names) if name}
@@ -256,15 +276,31 @@ def _data_frame(frame: pd.DataFrame) -> TableFile:
     )
 
 
-def open_table(
-    table: Path | pd.DataFrame, known: Collection[str], sheet: str | None = None, *, encoding: str | None
+def _opened(
+    table: Path | pd.DataFrame,
+    known: Collection[str],
+    named: Collection[str],
+    sheet: str | None,
+    encoding: str | None,
 ) -> TableFile:
-    """`known` are column names that mark the header row."""
     if isinstance(table, pd.DataFrame):
         return _data_frame(table)
     suffix = plain_suffix(table)
     if suffix in (".xls", ".ods", ".numbers"):
         raise InputError(f"{table}: save it as .xlsx or .csv.")
     if suffix == ".xlsx":
-        return _workbook(table, known, sheet)
-    return _parquet(table) if suffix == ".parquet" else _delimited(table, known, encoding)
+        return _workbook(table, known, named, sheet)
+    return _parquet(table) if suffix == ".parquet" else _delimited(table, known, named, encoding)
+
+
+def open_table(
+    table: Path | pd.DataFrame,
+    known: Collection[str],
+    sheet: str | None = None,
+    *,
+    encoding: str | None,
+    named: Collection[str] = (),
+) -> TableFile:
+    """`known` are column names that mark the header row, and `named` those among them that the user gave."""
+    found = _opened(table, known, named, sheet, encoding)
+    return replace(found, batches=lambda: map(_composed, found.batches()))

@@ -21,10 +21,8 @@ def counts(database, features):
 
 def test_own_forms_and_roles(cli, shared_data):
     path = shared_data / "awkward" / "own_forms.csv"
-    assert "--forms" in cli("load", path, "--name", "mine", "--column", "form=real")[2]
     code, _, said = cli("load", path, "--name", "mine", "--column", "form=real", "--forms", "zero, realized")
-    assert code == 0
-    assert "roles of its own: oblique" in said and "features add all_forms --forms 'zero, realized'" in said
+    assert code == 0 and "roles of its own: oblique" in said
     assert (
         cli("features", "add", "all_forms", "--forms", "zero, realized", "--by", "grammatical_role, speaker")[
             0
@@ -59,6 +57,7 @@ def test_inventories(empty_db, forms, expected):
 def without_sets():
     with refvar.connect(":memory:") as database:
         database.load(MIXED, "mine")
+        database.drop_features("own_forms")
         yield database
 
 
@@ -90,6 +89,7 @@ def test_bad_sets_are_refused(without_sets, options, message):
 
 def test_a_shared_inventory_lasts_as_long_as_a_set_has_it(empty_db):
     empty_db.load(MIXED, "mine")
+    empty_db.drop_features("own_forms")
     for name in "ab":
         empty_db.add_features(name, forms="zero, name")
     empty_db.drop_features("a")
@@ -125,13 +125,15 @@ def test_own_forms_belong_to_one_load_and_may_head_columns(empty_db):
 )
 def test_a_share_comes_with_what_it_left_out(cli, command):
     DROPPED.assign(animacy="human").to_csv("a.csv", index=False)
-    assert "leave out 30 zero" in cli("load", "a.csv", "--name", "mine")[2]
+    cli("load", "a.csv", "--name", "mine")
+    cli("features", "drop", "own_forms")
     code, _, said = cli(*command)
     assert code == 0 and "leave out 30 zero" in said
 
 
 def test_a_query_is_told_once_and_only_about_its_own_sources(db, caplog):
     db.load(DROPPED, "mine")
+    db.drop_features("own_forms")
     db.add_features("z", forms="zero, pronoun")
     caplog.clear()
     db.sql("FROM form_totals WHERE source = 'vareg'")
@@ -253,6 +255,5 @@ def test_a_condition_means_the_column_whatever_the_features(empty_db, by):
 def test_answers_lost_with_their_originals_are_told_of(empty_db, caplog):
     answers = {"slot": ["a", "b"], "form": ["name", "pronoun"], "original_form": ["zero", "description"]}
     empty_db.load(pd.DataFrame(answers), "mine")
-    assert (
-        "leave out 1 answers to slots" in caplog.text and "'zero, description, name, pronoun'" in caplog.text
-    )
+    empty_db.sql("FROM form_totals")
+    assert "leave out 1 answers to slots" in caplog.text and "--features own_forms" in caplog.text

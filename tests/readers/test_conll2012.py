@@ -216,3 +216,18 @@ def test_a_word_may_start_like_a_comment(db, write, separator):
 def test_a_comment_may_look_like_a_word(db, write):
     read(db, write(SOUND.replace("000\n", "000\n#c\tx\t-\n")))
     assert mentions(db, "text") == [("Ines",)] * 2
+
+
+def test_a_coordination_is_plural_and_no_pronoun(db, write):
+    text = document(
+        "She PRP (TOP(S(NP(NP*) (1|(2); and CC * -; her PRP$ (NP* -; son NN *)) 1); left VBD (VP*))) -",
+        "Al NNP (TOP(S(NP* (3; and CC * -; Bo NNP *) 3); met VBD (VP* -; the DT (NP* (4; tall JJ * -; and CC * -;"
+        "thin JJ * -; man NN *)))) 4)",
+    )
+    read(db, write(text), keep=frozenset({"singleton"}))
+    assert mentions(db, "label, extra['number']") == [
+        ("description", "Plur"),
+        ("pronoun", "Sing"),
+        ("name", "Plur"),
+        ("description", "Sing"),
+    ]

@@ -98,7 +98,7 @@ def test_the_scorers_files_have_spans_and_no_syntax(db, shared_data, write):
     read(db, write("\n".join(texts)))
     assert set(mentions(db, "excluded, label")) == {
         ("no_syntax", None),
-        ("no_syntax", "zero"),
+        ("shared_span", None),
         (None, "zero"),
     }
     assert value(db, "SELECT count(*) FROM document_records") == sum("Entity=(" in text for text in texts)

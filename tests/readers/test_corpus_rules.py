@@ -310,3 +310,57 @@ def test_a_tables_numeric_gender_does_not_block_a_corpus(empty_db, load):
 def test_a_table_of_rules_names_each_thing_once(empty_db, table):
     keys = column(empty_db, f"FROM {table}")
     assert len(set(keys)) == len(keys) > 0
+
+
+@pytest.mark.parametrize(
+    ("name", "columns", "expected"),
+    [
+        (
+            "nocoref_placeholder.conllu",
+            "text, excluded",
+            ["Lidia singleton", "Bruno singleton", "Nuria", "Ella"],
+        ),
+        (
+            "same_span_two_entities.conllu",
+            "text, excluded",
+            ["Mira", "Mira shared_span", "She", "She shared_span"],
+        ),
+        (
+            "chinese_parser_labels.conllu",
+            "grammatical_role, excluded",
+            ["subject first_second_person", "object", "possessive", "object first_second_person"],
+        ),
+        ("zeros_out_of_order.conllu", "fine_form, excluded", ["name", "name", "zero", "zero"]),
+        ("null_span.jsonl", "text, entity", ["Ana 0", "She 0"]),
+    ],
+)
+def test_what_tools_really_write(loaded, shared_data, name, columns, expected):
+    assert [
+        text for (text,) in loaded(shared_data / "awkward" / name)(f"concat_ws(' ', {columns})")
+    ] == expected
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "form"),
+    [
+        ("She PRON Number=Sing|Person=3|PronType=Prs", "mother NOUN _", "description"),
+        ("I PRON Number=Sing|Person=1|PronType=Prs", "Bo PROPN _", "description"),
+        ("Ines PROPN Number=Sing", "friends NOUN _", "description"),
+        ("Ines PROPN Number=Sing", "Bo PROPN _", "name"),
+    ],
+)
+def test_a_coordination_is_plural_and_no_pronoun(empty_db, load, first, second, form):
+    words = f"1 {first} 4 nsubj Entity=(e1(e2)", "2 and CCONJ _ 3 cc _", f"3 {second} 1 conj Entity=e1)"
+    load(sentence(*words, "4 left VERB _ 0 root _"), keep=["singleton"])
+    assert rows(empty_db, "SELECT form, number, excluded FROM mentions WHERE entity = 'e1'") == [
+        (form, "Plur", None)
+    ]
+    assert column(empty_db, "SELECT number FROM mentions WHERE entity = 'e2'") == ["Sing"]
+
+
+def test_without_a_tree_a_possessor_is_no_head(empty_db, load):
+    load(sentence("1 my PRON Person=1|Poss=Yes _ _ Entity=(e1(e2)", "2 brother NOUN _ _ _ Entity=e1)"))
+    assert rows(empty_db, f"SELECT label, person FROM mentions {IN_ORDER}") == [
+        ("pronoun", "1"),
+        ("description", None),
+    ]

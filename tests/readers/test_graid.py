@@ -105,7 +105,7 @@ def test_bad_files(empty_db, folder, content, message):
 
 @pytest.mark.parametrize(
     ("language", "expected"),
-    [("mandarin", [454, 114, 310]), ("teop", [314, 304, 207]), ("english", [196, 1258, 378])],
+    [("mandarin", [454, 114, 310]), ("teop", [314, 281, 207]), ("english", [188, 1245, 378])],
 )
 def test_the_reference_counts_of_subjects(empty_db, shared_data, language, expected):
     empty_db.load(shared_data / "multicast" / language, language, keep=["singleton"])
@@ -140,3 +140,12 @@ def test_a_damaged_referent_is_pointed_out(empty_db, tmp_path, caplog):
     (tmp_path / "a.tsv").write_text(table(FIRST).replace("02", "#REF!"))
     empty_db.load(tmp_path / "a.tsv", "mine")
     assert "no plain number" in caplog.text and "a.tsv:5: '#REF!'" in caplog.text
+
+
+def test_demonstratives_are_pronouns_unless_they_are_counted_apart(empty_db, shared_data):
+    empty_db.load(shared_data / "multicast" / "english", "english")
+    empty_db.add_features("five", forms="five")
+    empty_db.add_features("own", forms="demonstrative, pronoun, lexical = name + description")
+    query = "SELECT form, count(*) FROM {}.mentions WHERE label LIKE 'dem%' AND excluded IS NULL GROUP BY 1"
+    found = [rows(empty_db, query.format(schema)) for schema in ("main", "features_five", "features_own")]
+    assert found == [[("pronoun", 163)], [("demonstrative", 163)], [("demonstrative", 163)]]

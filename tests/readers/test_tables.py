@@ -20,8 +20,8 @@ LISTED = "SELECT document, entity, form, previous_form FROM mentions ORDER BY ca
 EXPECTED = [
     ("0020", "41_10_1", "name", "first_mention"),
     ("0020", "41_10_1", "pronoun", "name"),
-    ("0020", "NA", "description", "first_mention"),
-    ("0020", "NA", "pronoun", "description"),
+    ("0020", None, "description", "first_mention"),
+    ("0020", None, "pronoun", "description"),
     ("20", "no", "name", "first_mention"),
     ("20", "no", "name", "name"),
 ]
@@ -95,8 +95,8 @@ def test_a_first_quote_after_many_plain_rows(empty_db, load):
     ("text", "message"),
     [
         (
-            "form,animacy\nname,human\n\nnme,human\nname,alien\n",
-            r"(?s)csv:4: unknown form 'nme'.*csv:5: unknown animacy",
+            "form,animacy\nname,human\n\n??,human\nname,alien\n",
+            r"(?s)csv:4: unknown form '\?\?'.*csv:5: unknown animacy",
         ),
         ("form,text\nname,a,b\nname,a\nname\n", r"(?s)csv:2: 3 fields.*csv:4: 1 field"),
         ('form,text\nname,"open\nname,b\n', "csv:2: a quotation mark"),
@@ -107,7 +107,7 @@ def test_a_first_quote_after_many_plain_rows(empty_db, load):
         ("document,kind\n1,name\n", "--column form=NAME"),
         ("form,mention\nname,a\nname,a\n", "mention id a occurs 2 times"),
         ("form,sentence\nname,1\n", "needs document and entity"),
-        ("form,document,entity,sentence\nname,a,,1\n", "csv:2: entity is empty"),
+        ("form,document,entity,sentence\nname,NA,e,1\n", "csv:2: document is empty"),
         ("slot,form,animacy\n1,name,human\n1,name,other\n", "csv:3: slot 1 has animacy 'other'"),
         ("animacy,name,pronouns,description\nhuman,5,50,1\n", "no column of counts for pronoun"),
         ("slot,form,name,pronoun\n1,name,5,50\n", "also name, pronoun"),

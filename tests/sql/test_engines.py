@@ -436,7 +436,7 @@ def test_a_feature_set_over_plain_mentions(engine, table, empty_db):
 
 def test_numbers_in_further_columns_are_ordered_by_size(engine, table, empty_db):
     frame = pd.DataFrame(
-        {"form": "name", "length": ["10", "2", "NA", "Zebra"], "before": ["9", "11", "7", "apple"]}
+        {"form": "name", "length": ["10", "2", "NA", "2.5"], "before": ["9", "11", "7", "#N/A"]}
         | dict.fromkeys(FEATURES, "unknown")
     )
     empty_db.load(frame, "mentions")
@@ -445,7 +445,7 @@ def test_numbers_in_further_columns_are_ordered_by_size(engine, table, empty_db)
         "category_totals", dialect=engine.dialect, mentions=table(frame), columns=list(frame), features="mine"
     )
     found = engine.query(f"SELECT most FROM ({sql.strip().removesuffix(';')}) AS totals")[1]
-    assert sorted(most for (most,) in found) == ["10", "11", "7", "apple"]
+    assert sorted(most for (most,) in found) == ["10", "11", "2.5", "7"]
     assert_same_rows(engine.query(sql), result(empty_db, "FROM category_totals", "mine"))
 
 
@@ -488,7 +488,7 @@ PLACED = {"form": ["name", "pronoun"], "document": "d", "entity": "e", "start_wo
         (READY | {"n": [1, 2.5]}, "n is '2.5'"),
         (READY | {"n": [1, None]}, "n is empty"),
         (PLACED | {"form": ["name", "NP"]}, "unknown form NP"),
-        (PLACED | {"entity": ["e", None]}, "entity is empty"),
+        (PLACED | {"document": ["d", "NA"]}, "document is empty"),
         (PLACED | {"sentence": [1, 2**31]}, "sentence is '2147483648', which is too large"),
         (PLACED | {"n": [1, 2]}, "its n is not 1"),
         (

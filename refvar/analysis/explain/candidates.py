@@ -97,8 +97,8 @@ def _written(definitions: list[exp.Expr]) -> str:
     return ", ".join(definition.sql("duckdb") for definition in definitions)
 
 
-def _features(definitions: list[exp.Expr]) -> dict[str, exp.Expr]:
-    return FeatureSet.parse(_written(definitions)).features if definitions else {}
+def _features(columns: SourceColumns, definitions: list[exp.Expr]) -> dict[str, exp.Expr]:
+    return FeatureSet.parse(_written(definitions), types=columns.types).features if definitions else {}
 
 
 def candidates(
@@ -119,10 +119,10 @@ def candidates(
             definitions.append(one)
     if listed is not None and definitions:
         check_new_definition(columns.store, _written(definitions), form_names(columns.store), None)
-    known = columns.known_tally(_features(definitions))
+    known = columns.known_tally(_features(columns, definitions))
     definitions = [_banded(one, known[one.alias_or_name.lower()], known["n"]) for one in definitions]
     definitions = list({one.alias_or_name.lower(): one for one in definitions}.values())
-    tally = columns.tally(_features(definitions) | ({HELD_OUT: unit.id()} if unit else {}))
+    tally = columns.tally(_features(columns, definitions) | ({HELD_OUT: unit.id()} if unit else {}))
     kept, doubt_left = {}, MAX_DOUBT_LEFT if listed is None else MAX_DOUBT_LEFT_IF_NAMED
     for definition in definitions:
         name, is_ours = definition.alias_or_name.lower(), _named_columns(definition) <= set(FROM_CONTEXT)

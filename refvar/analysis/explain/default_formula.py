@@ -7,7 +7,7 @@ import pandas as pd
 from refvar.analysis.explain.notices import Notices
 from refvar.analysis.explain.tally import SourceColumns
 
-CORPUS_GROUPS = ("speaker", "document", "entity")
+CORPUS_GROUPS = ("participant", "speaker", "document", "entity")
 EXPERIMENT_GROUPS = ("participant", "slot")
 # A column that is unknown more often than this would cost the model too many rows.
 MAX_UNKNOWN_SHARE = 0.2

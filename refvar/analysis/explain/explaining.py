@@ -21,6 +21,7 @@ from refvar.models.mixed.design import CONTRASTS
 from refvar.models.mixed.formula import read_formula
 from refvar.store.connection import Store
 from refvar.store.results import run_name, save_run
+from refvar.store.sources import object_note
 from refvar.tabular.delimited import column_name
 
 log = logging.getLogger("refvar")
@@ -56,6 +57,10 @@ def explain(store: Store, question: Question, r_folder: Path | None = None) -> s
     )
     forms = forms_in_sequence(store, columns.feature_set.inventory, formula.outcome)
     rows = read_model_rows(columns, formula, question.reference, question.contrasts, notices)
+    if any("object" in values for values in rows.coding.values.values()) and (
+        note := object_note(store, question.source)
+    ):
+        notices.add("object", note)
     steps = fitted_steps(formula, rows, forms, notices)
     for step in steps:
         diagnose(step, rows, notices)

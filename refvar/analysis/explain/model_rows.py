@@ -19,15 +19,15 @@ from refvar.models.mixed.formula import INTERCEPT, Formula, term_name
 from refvar.models.mixed.predictors import Predictor
 from refvar.models.mixed.random_effects import group_column
 from refvar.resources import sql_text
+from refvar.store.column_types import ColumnType
 from refvar.store.connection import Store
 from refvar.store.labels import folded
 from refvar.tabular.delimited import column_name
 
 log = logging.getLogger("refvar")
 
-NUMBER_WITH_COMMA = re.compile(r"[-+]?[0-9.]*[0-9],[0-9.,]+")
-# A column with more different numbers than this, and a few words, is a damaged column of numbers.
-MAX_NUMBERS_IN_A_FACTOR = 6
+# Such as 1 to 6 and `more`.
+MAX_LEVELS_OF_A_SCALE = 7
 MAX_NUMBERS_UNREMARKED = 3
 PLACEHOLDER = re.compile(r"[-?._\u2013\u2014]+")
 LARGEST_NUMBER = 1e15
@@ -64,9 +64,7 @@ def _complete_rows(tally: pd.DataFrame, columns: SourceColumns, notices: Notices
     unknown, total = tally.isna(), tally["n"].sum()
     by_column = {name: count for name in tally if (count := tally["n"][unknown[name]].sum())}
     causes = "; ".join(
-        f"{name} for {count:,}"
-        + (f" (counting {' and '.join(spellings)})" if (spellings := columns.read_as_missing[name]) else "")
-        + (", which include every first mention" if name in DISTANCES else "")
+        f"{name} for {count:,}" + (", which include every first mention" if name in DISTANCES else "")
         for name, count in by_column.items()
     )
     complete = tally[~unknown.any(axis=1)].reset_index(drop=True)
@@ -87,20 +85,18 @@ def _complete_rows(tally: pd.DataFrame, columns: SourceColumns, notices: Notices
 
 
 def _check_numbers(name: str, values: list[str], source: str) -> None:
-    if others := [value for value in values if not NUMBER.fullmatch(value)]:
-        with_comma = next(filter(NUMBER_WITH_COMMA.fullmatch, others), None)
-        raise RefvarError(
-            f"In {source}, {name} has {with_comma or others[0]!r}, which is no number"
-            + (": write decimals with a point, and thousands with no comma." if with_comma else ".")
-            + f" Correct the file, or for categories write factor({name})."
-        )
+    if other := next((value for value in values if not NUMBER.fullmatch(value)), None):
+        cause = ColumnType(text_in=source, example=other, is_damaged=True).why_text(name)
+        raise RefvarError(f"{cause} Correct the file, or for categories write factor({name}).")
 
 
 def _holds_numbers(name: str, values: list[str], columns: SourceColumns) -> bool:
-    if not columns.is_users_column(name):
-        return name in NUMBER_TYPES and name not in columns.feature_set.features
-    numbers = sum(bool(NUMBER.fullmatch(value) or NUMBER_WITH_COMMA.fullmatch(value)) for value in values)
-    return numbers == len(values) or numbers > max(MAX_NUMBERS_IN_A_FACTOR, len(values) / 2)
+    """A column of numbers with a slip in it counts too, so that the slip is reported."""
+    if name in columns.feature_set.features:
+        return False
+    own = columns.types.get(name, ColumnType())
+    has_a_slip = own.is_damaged and (len(values) > MAX_LEVELS_OF_A_SCALE or "," in str(own.example))
+    return own.is_number or has_a_slip if columns.is_users_column(name) else name in NUMBER_TYPES
 
 
 def _is_number(

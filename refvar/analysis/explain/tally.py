@@ -16,15 +16,12 @@ from refvar.errors import RefvarError
 from refvar.featuresets.definition import stored_feature_set
 from refvar.featuresets.instantiate import counted_live
 from refvar.resources import sql_text
+from refvar.store.column_types import column_types
 from refvar.store.connection import Store, plain_errors
 from refvar.store.sources import kind_of
 
 # An entity's id need be unique only within its document. The escapes keep two pairs from sharing one text.
 ENTITY_IN_DOCUMENT = r"coalesce(replace(replace(document, '\', '\\'), '/', '\/') || '/', '') || entity"
-# In these, NA and unknown are ids like any other.
-IDS = ("document", "entity", "referent", "slot", "participant", "speaker")
-# Not null or none, which to a linguist are values.
-MISSING = ("", "unknown", "Unknown", "NA", "N/A", "n/a", "#N/A", "NaN")
 NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,2})?")
 
 
@@ -52,8 +49,7 @@ class SourceColumns:
             "SELECT condition FROM feature_set_records WHERE name = ?", [store.feature_set]
         )
         self.feature_set = stored_feature_set(store, store.feature_set)
-        # For each column that `known_tally` has read, the user's spellings that it took for unknown.
-        self.read_as_missing: dict[str, list[str]] = {}
+        self.types = column_types(store, source)
         self._further = {"form": self._form_of("fine_form")}
         if self.is_experiment:
             self._further |= {
@@ -80,7 +76,8 @@ class SourceColumns:
 
     def is_users_column(self, name: str) -> bool:
         ours = (*ATTRIBUTES, "participant", *(column.name for column in ANNOTATIONS))
-        return name not in (*ours, *self._further, *self.feature_set.features)
+        is_hidden = name in self.types and name in ATTRIBUTES
+        return (is_hidden or name not in ours) and name not in (*self._further, *self.feature_set.features)
 
     def _check_has(self, name: str) -> None:
         if self.is_users_column(name) and name not in self.further_columns:
@@ -99,14 +96,16 @@ class SourceColumns:
         nested = dict.fromkeys(("entity", "referent") if self.is_experiment else ("entity",), entity)
         own = self._further | self.feature_set.features | nested
         columns: list[exp.Expr] = [exp.column(name, quoted=True) for name in names if name not in own]
-        others = iter(self.feature_set.resolved(self.store, columns, own))
+        others = iter(self.feature_set.resolved(self.store, self.source, columns, own))
         return {name: own[name] if name in own else next(others) for name in names}
 
     def tally(self, expressions: Mapping[str, exp.Expr]) -> pd.DataFrame:
         """A categorical column of text for each expression; then `form` and `n`."""
         condition: exp.Expr = exp.column("source").eq(self.source)
         if self.where:
-            condition = exp.and_(condition, self.feature_set.condition(self.store, self.where, self._further))
+            condition = exp.and_(
+                condition, self.feature_set.condition(self.store, self.source, self.where, self._further)
+            )
         # Numbered names cannot hide a column of the views. A set needs one feature at least.
         texts = [*(exp.cast(value, "TEXT") for value in expressions.values()), exp.column("unit")]
         features = replace(self.feature_set, features={f"_{place}": text for place, text in enumerate(texts)})
@@ -124,11 +123,10 @@ class SourceColumns:
         return found.to_pandas(strings_to_categorical=True)
 
     def known_tally(self, expressions: Mapping[str, exp.Expr]) -> pd.DataFrame:
-        """As `tally`, with the values in order, and every spelling of unknown as missing."""
+        """As `tally`, with the values in order, and unknown as missing."""
         tally = self.tally(expressions)
         for name in expressions:
-            values = set(tally[name].cat.categories)
-            missing = set() if name in IDS else values.intersection(MISSING)
-            self.read_as_missing[name] = sorted(missing - {"", "unknown"})
-            tally[name] = tally[name].cat.set_categories(sorted(values - missing))
+            tally[name] = tally[name].cat.set_categories(
+                sorted(set(tally[name].cat.categories) - {"unknown"})
+            )
         return tally

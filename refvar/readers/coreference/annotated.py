@@ -1,7 +1,8 @@
 """A document of an annotated corpus, as its parser found it: sentences, nodes and spans."""
 
+from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -190,6 +191,11 @@ class Document:
 
     def settle_spans(self) -> None:
         """Put spans in reading order, outer first, once each, and note what is odd about them."""
+        # AnCora gives such an id to every mention that is in no chain.
+        for number, span in enumerate(
+            span for span in self.spans if span.entity.upper().startswith("NOCOREF")
+        ):
+            span.entity = f"{span.entity}:{number + 1}"
         distinct: dict[tuple, Span] = {}
         types: dict[str, str] = {}
         retyped = set()
@@ -213,3 +219,15 @@ class Document:
                     example = f"entity {span.entity} is {first}, then {span.entity_type}"
                     self.notices.append(("entities whose type changes; the first holds", span.line, example))
         self.spans, self.entity_types = list(distinct.values()), set(types.values())
+        self._exclude_shared_spans()
+
+    def _exclude_shared_spans(self) -> None:
+        """Words that are a mention of several entities are one choice of form, which counts in the longest chain."""
+        if len({tuple(span.parts) for span in self.spans}) == len(self.spans):
+            return
+        lengths, counted = Counter(span.entity for span in self.spans), dict[tuple, Span]()
+        for span in sorted(self.spans, key=lambda span: -lengths[span.entity]):
+            if (other := counted.setdefault(tuple(span.parts), span)) is not span:
+                span.statement = replace(span.statement or Statement(), ground="shared_span")
+                example = f"entities {other.entity} and {span.entity}"
+                self.notices.append(("spans that are in two entities, counted once", span.line, example))

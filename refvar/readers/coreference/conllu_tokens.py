@@ -94,7 +94,8 @@ class Tokens:
             name, word = self._field(ID, row), int(self._word_of[row])
             if self._is_word[row]:
                 raise self._misnumbered(row, word)
-            if (found := _EMPTY_NODE.fullmatch(name)) and int(found[1]) == word:
+            # Stanza may write a zero after a later word than its id says.
+            if (found := _EMPTY_NODE.fullmatch(name)) and int(found[1]) <= word:
                 self._empty_rows.append(row)
                 continue
             found = _MULTIWORD.fullmatch(name)

@@ -90,13 +90,16 @@ def _clusters(record: Record, key: str, line: int) -> list[list[list[int]]]:
     clusters, size = record.get(key) or [], 3 if key == "mention_clusters" else 2
 
     def is_span(span: Any) -> bool:
+        if span is None:
+            return True
         return isinstance(span, list) and len(span) == size and all(type(n) is int and n >= 0 for n in span)
 
     if not isinstance(clusters, list) or not all(
         isinstance(c, list) and all(map(is_span, c)) for c in clusters
     ):
         raise Broken(line, f'"{key}" must be a list of chains, each a list of spans of {size} numbers from 0')
-    return clusters
+    # fastcoref writes null for a mention that it cannot place in the text.
+    return [[span for span in cluster if span is not None] for cluster in clusters]
 
 
 @dataclass
@@ -257,6 +260,10 @@ def _parse(path: Path, passage: Passage, name: str, survey: _Survey, request: Re
     ):
         what = "documents with no mention of one word, as if their ends were exclusive"
         document.notices.append((what, line, f"the first is {quoted(units.wording(*extents[0]))}"))
+    if any(None in cluster for cluster in record.get(survey.key) or ()):
+        document.notices.append(
+            ("documents with spans that are null, which are left out", line, document.name)
+        )
     if _is_predicted(record, survey.key):
         document.automatic.append("mentions and chains by a coreference model")
     _describe(document, record)

@@ -119,10 +119,12 @@ class _TextParser:
     def _kind_of_referent(self, reference: Element) -> tuple[str | None, str]:
         """Its type and its animacy. The text may give the one, and the text or the reference the other."""
         animacy = self.root.attributes.get("TOPIC-ANIMACY")
+        # VaREG's animate topics are all people.
+        animacy = "human" if (animacy or "").lower() == "animate" else animacy
         if category := (self.root.attributes | reference.attributes).get("SEMCAT", "").strip().lower():
             is_human = category in HUMAN_CATEGORIES
             return "human" if is_human else category, animacy or ("human" if is_human else "other")
-        return {"animate": "human", "inanimate": "other"}.get((animacy or "").lower()), animacy or "unknown"
+        return {"human": "human", "inanimate": "other"}.get((animacy or "").lower()), animacy or "unknown"
 
     def _reference(self, reference: Element) -> dict[str, Any]:
         slot = f"{self.document}_{self._attribute(reference, 'ID')}"

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from refvar.columns import EXPERIMENT_COLUMNS, FEATURES, MENTION_COLUMNS, NUMBER_TYPES, POSITIONS
+from refvar.columns import ANNOTATIONS, EXPERIMENT_COLUMNS, FEATURES, MENTION_COLUMNS, NUMBER_TYPES, POSITIONS
 from refvar.errors import InputError
 from refvar.store import table_rules as rules
 from refvar.store.connection import identifier, literal
@@ -16,13 +16,14 @@ from refvar.tabular.files import TableFile
 
 COLUMNS = (*MENTION_COLUMNS, *EXPERIMENT_COLUMNS)
 TOTALS = ("total", "totals", "grand total", "subtotal", "sum", "all")
+TOTAL_ROW = "'the row looks like a total, which would count everything twice. Remove it'"
 DOCUMENT_LIKE = re.compile(
     r"(doc|document|file|story|article|transcript)_?(id|name|key|no|number)?|text_?(id|name|no)"
 )
 
 
-def _trimmed(heading: str) -> str:
-    return rules.trimmed(identifier(heading))
+def _known(heading: str) -> str:
+    return rules.known(identifier(heading))
 
 
 def no_document_column(place: str, heading: str, evidence: str = "") -> InputError:
@@ -33,7 +34,13 @@ def no_document_column(place: str, heading: str, evidence: str = "") -> InputErr
 
 
 def known_headings(renames: Mapping[str, str], labels: Labels) -> list[str]:
-    return [*COLUMNS, *labels.fine_forms, "zero", *map(column_name, renames.values())]
+    return [
+        *COLUMNS,
+        *labels.fine_forms,
+        "zero",
+        *(column.name for column in ANNOTATIONS),
+        *map(column_name, renames.values()),
+    ]
 
 
 class Columns:
@@ -140,7 +147,7 @@ class Columns:
             for ours, theirs in self.meaning.items()
         }
         if self.wide:
-            counts = (f"coalesce({rules.whole_number(_trimmed(name))}, 0)" for name in self.wide)
+            counts = (f"coalesce({rules.whole_number(_known(name))}, 0)" for name in self.wide)
             values["label"] = f"unnest([{', '.join(map(literal, self.wide))}])"
             values["n"] = f"unnest([{', '.join(counts)}])"
         if self.document:
@@ -155,26 +162,41 @@ class Columns:
         counts = self.wide or [self.meaning["n"]]
         describing = ("document", "genre", "referent_type", "slot", *FEATURES)
         words = [*(self.meaning[ours] for ours in describing if ours in self), *self.extra]
-        named = " OR ".join(f"lower({_trimmed(column)}) IN {TOTALS}" for column in words) or "FALSE"
+        named = " OR ".join(f"lower({_known(column)}) IN {TOTALS}" for column in words) or "FALSE"
         described = [column for column in words if column not in rules.COUNT_LIKE]
-        blank = " AND ".join(f"{_trimmed(column)} IS NULL" for column in described) or "FALSE"
+        blank = " AND ".join(f"{_known(column)} IS NULL" for column in described) or "FALSE"
         size = " + ".join(f"coalesce(try_cast({identifier(column)} AS BIGINT), 0)" for column in counts)
-        same_form = f"PARTITION BY lower({_trimmed(self.meaning['form'])})" if "form" in self else ""
+        same_form = f"PARTITION BY lower({_known(self.meaning['form'])})" if "form" in self else ""
         sums_the_rest = f"{size} > 1 AND 2 * ({size}) = sum({size}) OVER ({same_form})"
         return (
-            f"""SELECT "#", 'the row looks like a total, which would count everything twice. Remove it'"""
+            f"""SELECT "#", {TOTAL_ROW}"""
             f" FROM {batch} QUALIFY {named} OR ({blank} AND {sums_the_rest})"
         )
 
-    def problems(self, batch: str, numeric: set[str]) -> str | None:
+    def _labelled_totals(self, batch: str) -> str:
+        """Under single mentions or answers, a total has the word in its first cell or as its slot, and no form."""
+        cells = [
+            self.table.columns[0],
+            *(self.meaning[ours] for ours in ("slot", "participant") if ours in self),
+        ]
+        named = " OR ".join(
+            f"lower(trim(cast({identifier(cell)} AS TEXT), ' :')) IN {TOTALS[:-1]}" for cell in cells
+        )
+        form = identifier(self.meaning["form"]) if "form" in self else "NULL"
+        return (
+            f"""SELECT "#", {TOTAL_ROW} FROM {batch}"""
+            f" WHERE CASE WHEN coalesce(trim(cast({form} AS TEXT)), '') < 'A' THEN {named} END"
+        )
+
+    def problems(self, batch: str, numeric: set[str]) -> str:
         """A query for (row, cause)."""
         has_counts = self.wide or "n" in self
         is_count_table = has_counts and not self.meaning.keys() & {"mention", "entity", "text"}
-        checks = [self._total_rows(batch)] if is_count_table else []
+        checks = [self._total_rows(batch) if is_count_table else self._labelled_totals(batch)]
         for ours, theirs in ({name: name for name in self.wide} | self.meaning).items():
             if (ours in NUMBER_TYPES or ours in self.wide) and theirs not in numeric:
-                cause = rules.number_problem(ours, theirs, _trimmed(theirs))
+                cause = rules.number_problem(ours, theirs, _known(theirs))
                 checks.append(
                     f'SELECT "#", {cause} FROM {batch} WHERE {cause} IS NOT NULL AND {self._filled()}'
                 )
-        return f"{' UNION ALL '.join(checks)} ORDER BY 1 LIMIT 20" if checks else None
+        return f"{' UNION ALL '.join(checks)} ORDER BY 1 LIMIT 20"

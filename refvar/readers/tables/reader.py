@@ -15,6 +15,8 @@ from refvar.errors import InputError, RefvarError, check_choice
 from refvar.progress import tracked
 from refvar.readers.request import Reader, Request
 from refvar.readers.tables.headings import Columns, known_headings, no_document_column
+from refvar.readers.tables.spellings import join_spellings
+from refvar.readers.tables.survey import own_forms
 from refvar.resources import sql_text
 from refvar.store import table_rules as rules
 from refvar.store.borrowing import OWN_FEATURES
@@ -24,6 +26,7 @@ from refvar.store.labels import Labels
 from refvar.store.loading import SourceLoad, loading
 from refvar.store.memory import in_row_groups, on_loan, without_text_compression
 from refvar.store.sources import STRINGS, kind_of
+from refvar.tabular.delimited import column_name
 from refvar.tabular.files import SUFFIXES, open_table
 from refvar.tabular.text import plain_stem
 
@@ -74,8 +77,7 @@ class _TableLoad:
                 count += len(batch)
                 numbered, numeric = columns.with_plain_numbers(numbered)
                 with on_loan(self.store, "table_batch", in_row_groups(numbered)) as name:
-                    if check := columns.problems(name, numeric):
-                        problems += self.store.rows(check)
+                    problems += self.store.rows(columns.problems(name, numeric))
                     if not problems:
                         yield columns.select(name, numeric)
         if problems:
@@ -89,6 +91,7 @@ class _TableLoad:
                 self.store.execute(f"CREATE OR REPLACE TEMPORARY TABLE table_rows AS FROM {rows} LIMIT 0")
                 self.store.execute("ALTER TABLE table_rows ADD COLUMN IF NOT EXISTS extra MAP(TEXT, TEXT)")
             self.store.execute(f"INSERT INTO table_rows BY NAME FROM {rows}")
+        join_spellings(self.store, self.tables, "table_rows")
 
     def _refuse(self, condition: str, cause: str) -> None:
         if rows := self.store.column(f"SELECT ordinal FROM table_rows WHERE {condition} ORDER BY 1 LIMIT 5"):
@@ -100,6 +103,9 @@ class _TableLoad:
             self.load.add(
                 "mention_records", f"(SELECT * EXCLUDE ({offsets}) FROM {rows})" if offsets else rows
             )
+        join_spellings(
+            self.store, self.tables, "mention_records", f"source = {literal(self.load.source.name)}"
+        )
 
     def _check_files_are_documents(self) -> None:
         """Two texts taken as one would share their chains."""
@@ -123,11 +129,25 @@ class _TableLoad:
                 self._locate(row),
             )
 
+    def _refuse_rows_pasted_twice(self) -> None:
+        """Without word positions, a repeated row could be a second mention, but not a repeated run of rows."""
+        position = ", ".join(name for name in ("paragraph", "sentence") if name in self.columns)
+        cells = ", ".join(name for name in self.store.columns_of("table_rows") if name != "ordinal")
+        rows = f"SELECT ordinal, document, [{position}] AS place, hash({cells}) AS cells FROM table_rows"
+        for row in self.store.column(
+            f"WITH placed_rows AS ({rows}) FROM ({sql_text('readers/tables/pasted_twice')})"
+        ):
+            raise self._located(
+                [(row, "the sentences start again, with rows that came before. Remove the copy")]
+            )
+
     def positioned_mentions(self) -> None:
         self._stage()
         if any(table.is_document_assumed for table in self.tables):
             self._check_files_are_documents()
         names = self.store.columns_of("table_rows")
+        if not {"start_word", "first_word"}.intersection(names):
+            self._refuse_rows_pasted_twice()
         added = rules.word_span(names) | (
             {} if rules.gives_word_distance(names) else {"word_distance": "NULL"}
         )
@@ -258,16 +278,21 @@ def _load(store: Store, inputs: Sequence[Path | pd.DataFrame], request: Request)
     source = request.source()
     inherited = own_labels(store, request.corpus) if request.corpus else []
     labels = Labels(store, request.labels, request.forms or inherited)
-    known = known_headings(request.columns, labels)
+    known, named = (
+        known_headings(request.columns, labels),
+        list(map(column_name, filter(None, request.columns.values()))),
+    )
     tables = [
         Columns(
-            open_table(table, known, request.sheet, encoding=request.encoding),
+            open_table(table, known, request.sheet, encoding=request.encoding, named=named),
             request.columns,
             labels,
             plain_stem(table) if isinstance(table, Path) else None,
         )
         for table in inputs
     ]
+    found = own_forms(tables, labels, is_n_named="n" in request.columns)
+    source = replace(source, forms=request.forms or found)
     if "slot" in tables[0]:
         check_choice("kind of experiment", request.kind or "human", ("human", "llm"))
         if request.corpus and (request.corpus == request.name or kind_of(store, request.corpus) != "corpus"):

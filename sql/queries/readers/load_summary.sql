@@ -1,4 +1,4 @@
--- What a load kept, excluded, could not tell, or found contradictory.
+-- What a load kept, excluded, could not tell, or found contradictory, and the types of a table's own columns.
 WITH counted AS (
     SELECT
         source,
@@ -29,6 +29,14 @@ WITH counted AS (
         reason AS detail,
         n
     FROM impossible_categories
+    UNION ALL
+    SELECT
+        source,
+        type AS outcome,
+        name AS detail,
+        distinct_values AS n
+    FROM source_columns
+    WHERE $with_types
 )
 
 SELECT
@@ -39,4 +47,4 @@ SELECT
 FROM counted
 WHERE list_contains($sources, source)
 GROUP BY source, outcome, detail
-ORDER BY source, list_position(['kept', 'excluded', 'unknown'], outcome), detail
+ORDER BY source, list_position(['kept', 'excluded', 'unknown', 'impossible', 'number'], outcome), detail

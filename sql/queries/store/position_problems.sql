@@ -16,7 +16,6 @@ SELECT
     document,
     CASE
         WHEN document IS NULL THEN 'document is empty, so the mention has no place in a chain'
-        WHEN entity IS NULL THEN 'entity is empty, so the mention has no place in a chain'
         WHEN $has_sentence AND sentence IS NULL THEN 'sentence is empty, so the mention has no place in a chain'
         WHEN ($has_start_word OR $has_first_word) AND start_word IS NULL
             THEN 'the word position is empty, so the mention has no place in a chain'
@@ -41,6 +40,6 @@ SELECT
     document,
     'an earlier row has the same document, entity, position and form. Remove one' AS problem
 FROM placed_rows
-WHERE $has_start_word OR $has_first_word
+WHERE ($has_start_word OR $has_first_word) AND entity IS NOT NULL
 GROUP BY document, entity, paragraph, sentence, start_word, end_word, label
 HAVING count(CASE WHEN excluded IS NULL THEN start_word END) > 1

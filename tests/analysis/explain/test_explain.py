@@ -117,7 +117,7 @@ def test_the_default_formula_has_known_features_and_natural_groups(simulated, db
 
 
 def test_entities_are_grouped_within_their_document(empty_db):
-    pairs = [("a", "1"), ("b", "1"), ("a/1", "NA"), ("a", "1/NA")] * 150
+    pairs = [("a", "1"), ("b", "1"), ("a/1", "x"), ("a", "1/x")] * 150
     empty_db.load(
         simulated_mentions().assign(document=[d for d, _ in pairs], entity=[e for _, e in pairs]), "mine"
     )
@@ -221,9 +221,8 @@ def test_users_columns_as_people_type_them(empty_db):
     )
     empty_db.load(frame, "mine")
     table = empty_db.explain("mine", "pronoun ~ age + topic")
-    assert list(table["feature"]) == ["(Intercept)", "age", "topic", "topic"]
-    assert "age for 3 (counting NA and n/a)" in notices(empty_db, "dropped")[0]
-    assert "yes, Yes" in notices(empty_db, "spelling")[0]
+    assert list(table["feature"]) == ["(Intercept)", "age", "topic"]
+    assert "age for 3." in notices(empty_db, "dropped")[0]
     assert list(empty_db.explain("mine", "pronoun ~ factor(age)")["value"][1:]) == [
         "10",
         "20",
@@ -261,7 +260,7 @@ def with_a_stored_model():
         ("pronoun ~ previous_form", {}, "previous_form for 600"),
         ("pronoun ~ log(distance)", {}, "undefined or huge for .* as where distance is 0"),
         ("pronoun ~ log(animacy)", {}, "animacy has 'human', which is no number"),
-        ("pronoun ~ score", {}, "In mine, score has '0,5'.*decimals with a point"),
+        ("pronoun ~ score", {}, "In mine, score has '0,5'.*a comma marks decimals"),
         ("pronoun ~ damaged", {}, "damaged has 'ten'"),
         ("pronoun ~ distance + factor(distance)", {}, "both as a factor and as a number"),
         ("pronoun ~ factor(row)", {}, r"600 coefficients, 599 of them for factor\(row\)"),
@@ -317,7 +316,7 @@ def test_effects_are_means_over_the_same_rows_when_a_cell_is_empty(empty_db):
 
 
 def test_values_that_only_look_missing_are_kept(empty_db):
-    frame = simulated_mentions().assign(before=["null", "overt", "None"] * 200, speaker=["NA", "Nan"] * 300)
+    frame = simulated_mentions().assign(before=["null", "overt", "None"] * 200, speaker=["Na", "Nan"] * 300)
     empty_db.load(frame.assign(scale=[*"12345" * 119, *"?" * 5]), "mine")
     fit = empty_db.explain("mine", "pronoun ~ before + scale + (1 | speaker)", show="fit")
     assert (fit["dropped"][0], fit["parameters"][0]) == (0, 9)
@@ -348,3 +347,13 @@ def test_a_later_choice_drops_only_rows_that_it_had(empty_db):
     fits = empty_db.explain("mine", "form ~ animacy", show="fit")
     assert fits["dropped"].tolist() == [100, (table["form"][:100] != "pronoun").sum()]
     assert (fits["n"] + fits["dropped"]).tolist() == [len(table), (table["form"] != "pronoun").sum()]
+
+
+def test_the_role_object_is_explained_where_refvar_derived_it(db, tmp_path):
+    db.load(simulated_mentions(), "coded")
+    note = "covers obliques and modifiers too"
+    derived, coded = (db.explain(source, "pronoun ~ grammatical_role") for source in ("wsj", "coded"))
+    assert note in derived.attrs["latex"] and note not in coded.attrs["latex"]
+    page = db.report("wsj", splits=0, out=tmp_path).read_text()
+    for exhibit in ("source_1_categories", "source_1_feature_entropy", "source_1_model_1_forest"):
+        assert note in page.partition(f'id="{exhibit}"')[2].partition("</figure>")[0]

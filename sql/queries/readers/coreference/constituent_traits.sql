@@ -177,6 +177,26 @@ roles AS (
     GROUP BY bearers.ordinal
 ),
 
+-- A span is a coordination if it is, or holds, a noun phrase that its head word heads and that joins nominals.
+coordinations AS (
+    SELECT
+        heads.ordinal,
+        bool_and(words.tag IN ('NNP', 'NNPS')) AS joins_only_names
+    FROM heads
+    INNER JOIN projections AS wholes ON heads.node = wholes.word
+    INNER JOIN phrases ON wholes.node = phrases.node AND phrases.is_coordination
+    INNER JOIN ranked AS parts ON phrases.node = parts.parent
+    INNER JOIN covered ON heads.ordinal = covered.ordinal AND parts.first_node = covered.node
+    INNER JOIN projections AS conjuncts ON parts.node = conjuncts.node
+    INNER JOIN tree AS words ON conjuncts.word = words.node
+    LEFT JOIN attachments ON parts.node = attachments.node
+    WHERE
+        parts.parent_tag = 'NP' AND regexp_matches(parts.tag, '^(NP|NN|PRP$)')
+        AND (parts.node = phrases.head_child OR attachments.kind = 'conjunct')
+    GROUP BY heads.ordinal
+    HAVING count(*) > 1
+),
+
 headed AS MATERIALIZED (
     SELECT
         heads.ordinal,
@@ -232,6 +252,8 @@ SELECT
         ELSE headed.named_entity
     END AS entity_type,
     CASE
+        WHEN coordinations.joins_only_names THEN 'name'
+        WHEN NOT coordinations.joins_only_names THEN 'description'
         WHEN headed.tag IN ('PRP', 'PRP$') THEN 'pronoun'
         WHEN headed.tag IN ('DT', 'WDT', 'WP', 'WP$', 'EX') AND NOT headed.has_noun_or_verb THEN 'pronoun'
         WHEN headed.tag IN ('NNP', 'NNPS') THEN 'name'
@@ -266,6 +288,7 @@ SELECT
     ] AS grounds,
     headed.lemma,
     CASE
+        WHEN coordinations.ordinal IS NOT NULL THEN 'Plur'
         WHEN headed.tag IN ('NN', 'NNP') THEN 'Sing' WHEN headed.tag IN ('NNS', 'NNPS') THEN 'Plur' ELSE known.number
     END AS number,
     known.gender,
@@ -273,4 +296,6 @@ SELECT
 FROM headed
 INNER JOIN staged_spans AS spans ON headed.ordinal = spans.ordinal
 INNER JOIN humans ON spans.document = humans.document AND spans.entity = humans.entity
-LEFT JOIN pronoun_lemmas AS known ON starts_with(headed.tag, 'PRP') AND headed.form = known.lemma
+LEFT JOIN coordinations ON headed.ordinal = coordinations.ordinal
+LEFT JOIN pronoun_lemmas AS known
+    ON starts_with(headed.tag, 'PRP') AND headed.form = known.lemma AND coordinations.ordinal IS NULL

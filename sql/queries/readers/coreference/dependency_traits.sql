@@ -26,6 +26,8 @@ span_words AS (
             WHEN covered.node = spans.declared_head AND (words.is_empty OR parents.node IS NULL) THEN 0
             WHEN words.is_empty THEN 5
             WHEN parents.node IS NOT NULL THEN 4
+            -- Without a tree, the pronoun in "my brother" would pass for its head.
+            WHEN words.upos = 'PRON' AND words.relation = '_' THEN 3
             WHEN words.upos IN ('NOUN', 'PROPN', 'PRON', 'NUM') THEN 1
             WHEN words.upos IN ('ADP', 'AUX', 'CCONJ', 'SCONJ', 'PART', 'PUNCT', 'DET') THEN 3
             ELSE 2
@@ -53,6 +55,10 @@ dependents AS (
         bool_or(covered.node IS NOT NULL AND words.base_relation IN ('cop', 'nsubj', 'csubj')) AS holds_clause,
         bool_or(covered.node IS NULL AND words.base_relation = 'cop') AS has_outer_copula,
         bool_or(words.base_relation = 'case') AS has_case_marker,
+        -- NULL unless the span is a coordination.
+        bool_and(words.upos = 'PROPN') FILTER (
+            WHERE covered.node IS NOT NULL AND words.base_relation = 'conj'
+        ) AS joins_only_names,
         bool_or(
             covered.node IS NOT NULL
             AND words.base_relation = 'det'
@@ -61,7 +67,7 @@ dependents AS (
     FROM heads
     INNER JOIN words ON heads.node = words.parent
     LEFT JOIN covered ON heads.ordinal = covered.ordinal AND words.node = covered.node
-    WHERE words.base_relation IN ('cop', 'nsubj', 'csubj', 'case', 'det')
+    WHERE words.base_relation IN ('cop', 'nsubj', 'csubj', 'case', 'det', 'conj')
     GROUP BY heads.ordinal
 ),
 
@@ -126,17 +132,20 @@ headed AS MATERIALIZED (
         heads.ordinal,
         heads.has_noun_or_verb,
         heads.is_one_word,
+        dependents.joins_only_names,
+        dependents.joins_only_names IS NOT NULL AS is_coordination,
         spans.document,
         spans.entity,
         spans.entity_type,
         coalesce(inherited.relation, words.relation) AS role_relation,
         regexp_extract(words.features, 'PronType=([^|]*)', 1) AS pronoun_type,
         contains(words.features, 'Poss=Yes')
-        OR regexp_matches(coalesce(inherited.relation, words.relation), '^((nmod|det):poss|nmod:att$)')
+        OR regexp_matches(coalesce(inherited.relation, words.relation), '^((nmod|det):poss|nmod:(att|assmod)$)')
         OR possessors.node IS NOT NULL AS is_possessive
     FROM heads
     INNER JOIN words ON heads.node = words.node
     INNER JOIN staged_spans AS spans ON heads.ordinal = spans.ordinal
+    LEFT JOIN dependents ON heads.ordinal = dependents.ordinal
     LEFT JOIN inherited ON heads.node = inherited.node
     LEFT JOIN possessors ON coalesce(inherited.bearer, heads.node) = possessors.node
 ),
@@ -177,6 +186,8 @@ formed AS MATERIALIZED (
     SELECT
         headed.*,
         CASE
+            WHEN headed.joins_only_names AND headed.upos = 'PROPN' THEN 'name'
+            WHEN headed.is_coordination AND headed.upos <> '_' THEN 'description'
             WHEN
                 headed.upos IN ('PRON', 'DET') AND (contains(headed.pronoun_type, 'Prs') OR NOT headed.has_noun_or_verb)
                 THEN 'pronoun'
@@ -248,10 +259,8 @@ SELECT
     END AS animacy,
     [
         CASE WHEN formed.is_empty THEN 'zero' END,
-        -- A zero needs no tag, unless it is to count as its node's form.
-        CASE
-            WHEN formed.relation = '_' OR (formed.upos = '_' AND ($keeps_zeros OR NOT formed.is_empty)) THEN 'no_syntax'
-        END,
+        -- A zero needs no syntax, unless it is to count as its node's form.
+        CASE WHEN '_' IN (formed.relation, formed.upos) AND ($keeps_zeros OR NOT formed.is_empty) THEN 'no_syntax' END,
         CASE WHEN formed.upos IN ('VERB', 'AUX') OR dependents.holds_clause THEN 'clausal' END,
         CASE
             WHEN formed.upos NOT IN ('NOUN', 'PROPN', 'PRON', 'NUM', 'DET', 'ADJ', 'SYM', 'X', '_') THEN 'non_nominal'
@@ -282,9 +291,14 @@ SELECT
     ] AS grounds,
     nullif(formed.relation, '_') AS relation,
     nullif(formed.lemma, '_') AS lemma,
-    nullif(regexp_extract(formed.features, '(?:^|\|)Number=([^|]*)', 1), '') AS number,
-    nullif(regexp_extract(formed.features, '(?:^|\|)Gender=([^|]*)', 1), '') AS gender,
-    formed.head_person AS person
+    CASE
+        WHEN formed.is_coordination THEN 'Plur'
+        ELSE nullif(regexp_extract(formed.features, '(?:^|\|)Number=([^|]*)', 1), '')
+    END AS number,
+    CASE
+        WHEN NOT formed.is_coordination THEN nullif(regexp_extract(formed.features, '(?:^|\|)Gender=([^|]*)', 1), '')
+    END AS gender,
+    CASE WHEN NOT formed.is_coordination THEN formed.head_person END AS person
 FROM formed
 LEFT JOIN dependents ON formed.ordinal = dependents.ordinal
 INNER JOIN chains ON formed.document = chains.document AND formed.entity = chains.entity

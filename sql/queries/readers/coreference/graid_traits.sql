@@ -14,6 +14,7 @@ SELECT
     ordinal,
     cast(NULL AS TEXT) AS entity_type,
     CASE
+        WHEN kind = 'pro' AND list_contains(form_parts, 'dem') THEN 'demonstrative_pronoun'
         WHEN kind IN ('0', 'f0', 'pro', 'refl') THEN 'pronoun'
         WHEN kind = 'np' AND list_contains(form_parts, 'pn') THEN 'name'
         WHEN kind = 'np' THEN 'description'
@@ -28,6 +29,7 @@ SELECT
         CASE WHEN list_contains(form_parts, 'nc') THEN 'unclassified' END,
         CASE WHEN kind = 'f0' THEN 'forced_zero' END,
         CASE WHEN kind IN ('0', 'f0') THEN 'zero' END,
+        CASE WHEN list_contains(form_parts, 'rel') THEN 'relative_pronoun' END,
         CASE main_function WHEN 'appos' THEN 'appositive' WHEN 'pred' THEN 'predicative' END,
         CASE
             WHEN starts_with(gform, '#') THEN 'clausal'

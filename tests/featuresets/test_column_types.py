@@ -1,4 +1,4 @@
-"""Users' columns are text. Numbers in them must still be compared by size, and ids must stay ids."""
+"""A load types each own column. Numbers are compared by size, ids stay ids, and missing means one thing."""
 
 import logging
 
@@ -8,6 +8,7 @@ import pytest
 import refvar
 from helpers import column, rows, value
 from refvar.featuresets.definition import FeatureSet
+from refvar.store.column_types import column_types
 
 TABLE = pd.DataFrame(
     {
@@ -53,11 +54,13 @@ VALUES = {
     "split_part(float_length, '.', 1) > '9' AND length <> 'NA'": "true false false true false",
     "list_aggregate([length, prev_length], 'max') = 10": "true false false false false",
     "left(born, 4) > '1980'": "true true false ? ?",
-    "cast(length AS TEXT) > prev_length": "false true false false true",
-    "code": "0020 20 0020 0003 NA",
-    "code = other_code": "false true true false true",
-    "code = '20'": "false true false false false",
-    "code > '0010'": "true true true false true",
+    "cast(length AS TEXT) > prev_length": "false true false false ?",
+    "length = float_length": "true true true true ?",
+    "length = 'unknown'": "false false false false true",
+    "code": "0020 20 0020 0003 ?",
+    "code = other_code": "false true true false ?",
+    "code = '20'": "false true false false ?",
+    "code > '0010'": "true true true false ?",
     "least(code, '50')": "0020 20 0020 0003 50",
     "greatest(born, moved)": "1990-11-01 2001-01-01 1970-01-01 1980-01-01 ?",
     "born > '1980'": "true true false ? ?",
@@ -94,8 +97,8 @@ def test_exported_sql_counts_the_same(mine):
     ],
 )
 def test_a_condition_compares_numbers_also_through_features(mine, features, where):
-    chosen = FeatureSet.parse(features or "animacy")
-    condition = chosen.condition(mine._store(), where).sql("duckdb")
+    chosen = FeatureSet.parse(features or "animacy", types=column_types(mine._store()))
+    condition = chosen.condition(mine._store(), "mine", where).sql("duckdb")
     assert column(mine, f"SELECT id FROM observations WHERE {condition} ORDER BY id") == ["1", "4"]
 
 
@@ -103,16 +106,12 @@ def test_a_condition_compares_numbers_also_through_features(mine, features, wher
     ("where", "message"),
     [
         ("score > 3", "In mine, score has '0,5', which is no number, because a comma"),
-        ("cast(score AS DOUBLE) > 3", "In mine, score has '0,5'"),
         ("greatest(score, length) = '10'", "In mine, score has '0,5'"),
-        ("born > 3", "In mine, born has '1990-05-01', which is no number"),
-        ("float_length > 3", "In mine, float_length has 'NaN'"),
-        ("genre > 3", "In mine, genre has 'news'"),
-        ("genre = 3", "In mine, genre has 'news'"),
-        ("length = float_length", "In mine, '10' and '10.0' are one number but different text"),
-        ("word_distance > 'far'", "word_distance is a number, so it cannot be compared with 'far'"),
-        ("word_distance = '2,5'", "word_distance is a number"),
-        ("score > '3,5'", "'3,5' would be ordered as text"),
+        ("born > 3", "In mine, born has '1970-01-01', which is no number"),
+        ("word_distance > 'far'", "'far' is text, but is used as a number"),
+        ("word_distance = '2,5'", "'2,5' is text"),
+        ("length > '3,5'", "'3,5' is text"),
+        ("score > length", "In mine, score has '0,5'"),
         ("share > '5'", "In mine, share has '10%'"),
         ("max(length, prev_length) > 3", ".*write greatest or least"),
         ("no_function(length)", "Cannot use the condition no_function"),
@@ -129,10 +128,11 @@ def test_a_decimal_comma_is_named_wherever_it_is_met(mine):
         lambda: mine.add_features("good", "score > 3 AS good"),
         lambda: mine.add_features("good", where="score > 3"),
         lambda: mine.compare("mine", "mine", where_a="score > 3"),
-        lambda: mine.load(TABLE.assign(length="1,5"), "later"),
     ):
-        with pytest.raises(refvar.RefvarError, match=r"In (mine, score|later, length) has '\d,5'.*comma"):
+        with pytest.raises(refvar.RefvarError, match=r"In mine, score has '0,5'.*comma"):
             attempt()
+    with pytest.raises(refvar.RefvarError, match=r"each cannot be computed for later.*'1,5'"):
+        mine.load(TABLE.assign(length="1,5"), "later")
 
 
 def test_words_in_another_source_do_not_stop_a_condition(empty_db):
@@ -181,7 +181,7 @@ def test_an_earlier_releases_sets_are_corrected_or_stop_only_themselves(tmp_path
             ("commas", False),
             ("longest", False),
         ]
-        with pytest.raises(refvar.RefvarError, match="In mine, score has '0,5'"):
+        with pytest.raises(refvar.RefvarError, match="'0,5'"):
             database.sql(most.format("commas"))
         database.load(TABLE.assign(score="100"), "mine", replace=True)
         assert value(database, most.format("commas")) == "100"
@@ -199,5 +199,53 @@ def test_numbers_as_spreadsheets_save_them(empty_db, shared_data):
         "12",
     ]
     empty_db.load(shared_data / "awkward" / "decimal_comma.csv", "scores")
-    with pytest.raises(refvar.RefvarError, match=r"In scores, score has '\d,5'.*comma"):
-        empty_db.add_features("good", "score > 3 AS good")
+    empty_db.add_features("good", "score > 3 AS good")
+    assert value(empty_db, "SELECT count(*) FROM features_good.mentions WHERE good = 'true'") == 8
+
+
+def test_the_summary_shows_the_types(empty_db):
+    summary = empty_db.load(TABLE, "mine").set_index("detail")["outcome"]
+    assert (
+        summary[["length", "float_length", "code", "born", "score"]].tolist() == ["number"] * 2 + ["text"] * 3
+    )
+
+
+@pytest.mark.parametrize("name", ["mood", "animacy", "genre", "sort"])
+@pytest.mark.parametrize(
+    ("condition", "expected"),
+    [
+        ("{} <> 'human'", 2),
+        ("{} NOT IN ('human')", 2),
+        ("{} IS NULL", 12),
+        ("{} = 'unknown'", 12),
+        ("{} = 'NA'", 12),
+        ("{} <> 'unknown'", 3),
+        ("{} IN ('human', 'unknown')", 13),
+    ],
+)
+def test_unknown_and_null_are_alike_in_every_condition(missing, name, condition, expected):
+    table = missing.compare("mine", "mine", where_a=condition.format(name), features="kinds")
+    assert table["n_a"].sum() == expected
+
+
+@pytest.fixture(scope="module")
+def missing():
+    values = ["human", "other", "NA", "unknown"]
+    with refvar.connect(":memory:") as database, pytest.MonkeyPatch.context() as patch:
+        patch.setattr("refvar.maths.chance.SIMULATIONS", 1)
+        table = pd.DataFrame({"form": "name", "n": [1, 2, 4, 8]})
+        database.load(table.assign(mood=values, animacy=values, genre=values), "mine")
+        database.add_features("kinds", "lower(mood) AS sort")
+        yield database
+
+
+def test_a_condition_and_a_formula_drop_the_same_rows(empty_db, shared_data):
+    empty_db.load(shared_data / "awkward" / "na_in_own_column.csv", "mine")
+    assert empty_db.explain("mine", "pronoun ~ 1", where="grp <> 'a'", show="fit")["n"][0] == 3
+    assert empty_db.explain("mine", "pronoun ~ grp", show="fit")["n"][0] == 5
+    empty_db.add_features("groups", "grp")
+    assert column(empty_db, "SELECT grp FROM features_groups.category_totals ORDER BY 1") == [
+        "a",
+        "b",
+        "unknown",
+    ]
