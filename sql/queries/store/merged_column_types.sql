@@ -1,4 +1,5 @@
--- What each own column is in $source, or in all sources together. Codes such as 0020 are no numbers, but no words either.
+-- What each own column is in $source, or in all sources together.
+-- Codes such as 0020 are neither numbers nor words.
 SELECT
     name,
     bool_or(type = 'number') AS has_numbers,

@@ -209,7 +209,7 @@ formed AS MATERIALIZED (
         -- Pronouns tell nothing here. Animacy is to predict the form, so the form must not be its evidence.
         CASE
             WHEN headed.is_empty OR headed.upos NOT IN ('NOUN', 'PROPN') THEN NULL
-            WHEN named.label IS NOT NULL THEN named.referent_type IS NOT DISTINCT FROM 'human'
+            WHEN named.label IS NOT NULL THEN coalesce(named.referent_type = 'human', FALSE)
             WHEN regexp_matches(headed.features, 'Animacy=(Hum|Anim)(\||$)') THEN TRUE
             WHEN regexp_matches(headed.features, 'Animacy=(Inan|Nhum)(\||$)') THEN FALSE
         END AS has_human_noun

@@ -17,7 +17,8 @@ judged AS (
             OVER () AS is_number,
         CASE
             WHEN is_number THEN replace(written, ',', '.')
-            WHEN length(written) > 1 THEN first(written) OVER (PARTITION BY lower(written) ORDER BY n DESC, first_row)
+            WHEN length(written) > 1
+                THEN first(written) OVER (PARTITION BY lower(written) ORDER BY n DESC, first_row ASC)
         END AS usual
     FROM counted
 )
