@@ -106,7 +106,7 @@ if __name__ == "__main__":
     logging.getLogger("refvar").setLevel(logging.ERROR)
     with refvar.connect(":memory:") as database:
         database.init(arguments.data)
-        store = database._store()
+        store = database._session.keep_open()
         with store.registered("verdicts", verdicts(store, arguments.tuning_only)):
             print(Table(*store.columns_and_rows(AGREEMENT)).text(), end="")
         print("Target: agreement of at least 0.96. An acceptable answer that is flagged counts against it.\n")

@@ -17,7 +17,7 @@ REFVAR = str(Path(sys.executable).with_name("refvar"))
 
 
 def training(database: refvar.Database) -> None:
-    wsj = Evaluation(database._store(), "wsj", None, Settings())
+    wsj = Evaluation(database._session.keep_open(), "wsj", None, Settings())
     half = wsj.split(np.random.default_rng(0)).training
 
     def seconds(counts: Integers, mode: str) -> float:

@@ -32,7 +32,7 @@ SENTENCES = [
 
 def score(database: refvar.Database, source: str, learn_from: str, target: str = "", **options: Any) -> None:
     predicted = database.predict(source, learn_from, **options).set_index("slot")
-    people = slot_counts(database._store(), source)
+    people = slot_counts(database._session.keep_open(), source)
     mean = refvar.jsd(predicted.loc[people.keys["slot"], people.forms], people.p).mean()
     what = f"{source} from {learn_from}" + "".join(f", {name}={value}" for name, value in options.items())
     print(f"{what:<84}{mean:>9.5f}{f'  (target: {target})' if target else ''}", flush=True)

@@ -69,7 +69,7 @@ def first_hypothesis() -> None:
 
 
 def shrinkage(database: refvar.Database) -> None:
-    wsj, scores = category_counts(database._store(), "wsj"), {"frequency": [], "shrunk": []}
+    wsj, scores = category_counts(database._session.keep_open(), "wsj"), {"frequency": [], "shrunk": []}
     for seed in range(100):
         half = half_of_counts(wsj.n, np.random.default_rng([0, seed]))
         database.load(wsj.keys.assign(**dict(zip(wsj.forms, half.T, strict=True))), "half", replace=True)

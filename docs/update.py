@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 import refvar
-from refvar.cli import app
+from refvar.cli.commands import app
 from refvar.tabular.formats import Table
 
 DOCS = Path(__file__).parent
@@ -44,7 +44,10 @@ def generated_pages(data: Path | None = None) -> dict[Path, str]:
             needs_data = "refvar load refvar-data" in found.string[: found.start()]
             if needs_data != bool(data):
                 return found[0]
-            return found[1] + Table(*database._store().columns_and_rows(found[2]), digits=3).markdown()
+            return (
+                found[1]
+                + Table(*database._session.keep_open().columns_and_rows(found[2]), digits=3).markdown()
+            )
 
         pages = {
             path: SQL_AND_RESULT.sub(with_result, path.read_text(encoding="utf-8"))

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 from refvar.errors import InputError, RefvarError
 
 if TYPE_CHECKING:
-    from refvar.api import Database, connect
-    from refvar.api.predictor import Predictor
+    from refvar.database import Database, connect
     from refvar.fetching import fetch
     from refvar.maths.divergence import entropy_bits, jsd, kl, normalised_entropy
+    from refvar.predictor import Predictor
 
 __all__ = [
     "Database",
@@ -25,8 +25,8 @@ __all__ = [
 ]
 # Each is imported at first use: a plain query should not wait for SciPy, nor Ctrl-C find a command unprepared.
 _HOMES = {
-    **dict.fromkeys(("Database", "connect"), "refvar.api"),
-    "Predictor": "refvar.api.predictor",
+    **dict.fromkeys(("Database", "connect"), "refvar.database"),
+    "Predictor": "refvar.predictor",
     "fetch": "refvar.fetching",
     **dict.fromkeys(("entropy_bits", "jsd", "kl", "normalised_entropy"), "refvar.maths.divergence"),
 }

@@ -2,6 +2,7 @@
 
 import csv
 import logging
+import os
 from pathlib import Path
 
 from refvar import resources
@@ -21,19 +22,23 @@ MANIFEST = resources.DATA / "manifest.csv"
 
 
 def fetch(name: str, out: str | Path = "refvar-data", *, mirror: str | None = None) -> Path:
-    """Download the data set `name` into the folder `out`, and return that. Files already right are kept.
+    """Download a public data set, pinned and checksummed, and give its folder. Files that are right are kept.
 
-    `mirror` replaces the host: a server that has the files at OWNER/REPOSITORY/COMMIT/PATH.
+    Args:
+        name: papers (wsj and vareg), wsj, vareg, gum or multicast.
+        out: The folder to download into.
+        mirror: A server that has the files at OWNER/REPOSITORY/COMMIT/PATH. Default: $REFVAR_MIRROR, or else GitHub.
     """
     import pooch
 
-    check_choice("data set", name, DATA_SETS)
     check_folder(Path(out))
+    check_choice("data set", name, DATA_SETS)
+    host = (mirror or os.environ.get("REFVAR_MIRROR") or HOST).rstrip("/")
     with open(MANIFEST, encoding="utf-8", newline="") as file:
         files = [row for row in csv.DictReader(file) if row["path"].partition("/")[0] in DATA_SETS[name]]
     pooch.get_logger().setLevel(logging.WARNING)
     for row in tracked(files, f"Fetching {name}"):
-        target, url = Path(out) / row["path"], f"{(mirror or HOST).rstrip('/')}/{row['remote']}"
+        target, url = Path(out) / row["path"], f"{host}/{row['remote']}"
         if target.exists() and pooch.file_hash(str(target)) != row["sha256"]:
             raise RefvarError(
                 f"{target} differs from the published file. Move it away, or fetch to another --out."

@@ -1,16 +1,26 @@
-"""Writes files whole or not at all, and never over an input or a database."""
+"""The one guard on what refvar writes: a file is written whole or not at all, and never over an input or a database."""
 
 import os
+import re
 import secrets
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import wraps
+from inspect import signature
 from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
 
 from refvar.errors import RefvarError
 
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+# The arguments that name a folder to write in. The one that names a file is `output`.
+FOLDER_ARGUMENTS = ("out", "glmer", "folder")
 # What a DuckDB file has after its first eight bytes.
 DUCKDB_MARK = b"DUCK"
 # Names for a stream that is already open. Behind one there may be a file that the shell appends to.
@@ -18,28 +28,25 @@ STREAMS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
 
 
 @dataclass
-class _Guard:
+class _Call:
     """The files of one command or Python call."""
 
-    files: list[Path]
-    folders: list[Path]
-    inputs: list[Path]
-    databases: list[Path]
-    read: set[Path] = field(default_factory=set)
-    written: list[Path] = field(default_factory=list)
+    outputs: list[Path]
+    database: Path | None
+    inputs: set[Path]
 
 
-_guards: ContextVar[tuple[_Guard, ...]] = ContextVar("guards", default=())
+_calls: ContextVar[tuple[_Call, ...]] = ContextVar("calls", default=())
 
 
 def _real(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
-def is_same_file(one: Path, other: Path) -> bool:
+def _is_same_file(one: Path, other: Path) -> bool:
     """Whether two names lead to one file, or would once it exists."""
     try:
-        return _real(one).samefile(_real(other))
+        return one.samefile(other)
     except (OSError, ValueError):
         return "\0" not in f"{one}{other}" and _real(one) == _real(other)
 
@@ -52,7 +59,7 @@ def _is_stream(path: Path) -> bool:
 
 def _is_database(path: Path) -> bool:
     # Names are compared first, because closing a file gives up this process's lock on it.
-    if any(is_same_file(path, database) for guard in _guards.get() for database in guard.databases):
+    if any(call.database and _is_same_file(path, call.database) for call in _calls.get()):
         return True
     if _is_stream(path) or not path.is_file():
         return False
@@ -63,13 +70,11 @@ def _is_database(path: Path) -> bool:
     return False
 
 
-def _refuse_input(path: Path, inputs: Iterable[Path]) -> None:
-    for given in inputs:
-        if is_same_file(path, given) and _real(path).is_file():
-            also = "" if given == path else f" (as {given})"
-            raise RefvarError(
-                f"{path} is also an input{also}, and would be overwritten. Choose another name for the output."
-            )
+def _refuse_inputs(path: Path, inputs: Iterable[Path]) -> None:
+    if any(_is_same_file(path, given) for given in inputs) and not (path.is_dir() or _is_stream(path)):
+        raise RefvarError(
+            f"{path} is also an input or another output, and would be overwritten. Choose another name."
+        )
 
 
 def check_folder(folder: Path) -> None:
@@ -82,17 +87,17 @@ def check_folder(folder: Path) -> None:
 
 
 def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
-    """Refuse a file that is a database, an input or one of `inputs`, or that cannot be written."""
+    """Refuse a file that is a database, an input of this call or one of `inputs`, or that cannot be written."""
     real = _real(path)
     if _is_database(path) or (real.suffix == ".wal" and _is_database(real.with_suffix(""))):
         raise RefvarError(
             f"{path} holds a database, which would be overwritten. Choose another name for the output."
         )
-    _refuse_input(path, inputs)
-    for guard in _guards.get():
-        _refuse_input(path, guard.inputs)
-        if any(_real(path.parent).is_relative_to(_real(folder)) for folder in guard.folders):
-            _refuse_input(path, guard.read)
+    _refuse_inputs(path, inputs)
+    for call in _calls.get():
+        # Only what the user named is held against the inputs, since a study updates files that it has read.
+        if any(place in call.outputs for place in (path, *path.parents)):
+            _refuse_inputs(path, call.inputs)
     if _is_stream(path):
         return
     if path.is_dir():
@@ -102,67 +107,52 @@ def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
     check_folder(real.parent if path.is_symlink() else path.parent)
 
 
-def _paths(given: Iterable[object]) -> list[Path]:
-    return [Path(os.path.expanduser(one)) for one in given if isinstance(one, str | os.PathLike) and one]
-
-
-@contextmanager
-def guarding(
-    *,
-    files: Iterable[object] = (),
-    folders: Iterable[object] = (),
-    inputs: Iterable[object] = (),
-    databases: Iterable[object] = (),
-) -> Iterator[None]:
-    """Check the `files` and `folders` that a user named as outputs, before the work in the block begins.
-
-    In the block, `replacing` refuses the `inputs` and `databases`, and whatever in `folders` has been read. To read
-    one of `files` is an error. Values that are no paths, such as None or a DataFrame, are passed over.
-    """
-    guard = _Guard(_paths(files), _paths(folders), _paths(inputs), _paths(databases))
-    token = _guards.set((*_guards.get(), guard))
-    try:
-        for folder in guard.folders:
-            check_folder(folder)
-        for path in guard.files:
-            check_output(path)
-        yield
-    finally:
-        _guards.reset(token)
-
-
 def note_input(path: Path) -> None:
     """Called for each file that is read, so that one found in a folder is as safe as one that was named."""
-    for guard in _guards.get():
-        guard.read.add(path)
-        for output in guard.files:
-            _refuse_input(output, [path])
+    for call in _calls.get():
+        call.inputs.add(path)
+        for output in call.outputs:
+            _refuse_inputs(output, [path])
 
 
-def _note_output(path: Path) -> None:
-    for guard in _guards.get():
-        if any(is_same_file(path, output) for output in guard.files):
-            if any(is_same_file(path, earlier) for earlier in guard.written):
-                raise RefvarError(f"{path} has just been written as another output. Choose another name.")
-            guard.written.append(path)
+def _paths_in(value: Any) -> Iterator[Path]:
+    """Whatever in an argument may name a file. A condition in SQL can read one."""
+    if isinstance(value, Mapping | list | tuple):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _paths_in(item)
+    elif isinstance(value, str | os.PathLike) and (text := os.fspath(value)):
+        yield Path("/dev/stdin" if text == "-" else os.path.expanduser(text))
+        yield from map(Path, re.findall(r"'([^']+)'", text))
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A temporary name to write to, which becomes `path` if the block succeeds. Folders are made as needed.
-
-    A link is written through, and a file keeps its permissions. A pipe or device gets the content at the end.
-    """
-    check_output(path)
-    _note_output(path)
+def guarding(output: Any, folders: Iterable[Any], inputs: Any, database: Path | None) -> Iterator[None]:
+    """Check the file `output` and the `folders` before the work in the block begins, and keep `inputs` out of them."""
+    outputs = [Path(os.path.expanduser(name)) for name in (output, *folders) if name]
+    token = _calls.set((*_calls.get(), _Call(outputs, database, set(_paths_in(inputs)))))
     try:
-        with _for_stream(path) if _is_stream(path) else _beside(path) as temporary:
-            yield temporary
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        kept = " The earlier file is unchanged." if path.is_file() and not _is_stream(path) else ""
-        raise RefvarError(f"Cannot write {path}: {error.strerror or error}.{kept}") from error
+        for place, path in enumerate(outputs):
+            (check_output if output and not place else check_folder)(path)
+        yield
+    finally:
+        _calls.reset(token)
+
+
+def guarded(verb: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """For a method of the API that writes files. Its outputs are known by the names of its arguments."""
+
+    @wraps(verb)
+    def checked_first(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
+        bound = signature(verb).bind(*arguments, **options)
+        bound.apply_defaults()
+        given = dict(bound.arguments)
+        database, output = given.pop("self")._session.path, given.pop("output", None)
+        folders = [given.pop(name, None) for name in FOLDER_ARGUMENTS]
+        # A report's file takes the place of its folder.
+        with guarding(output, [] if output else folders, given, database):
+            return verb(*arguments, **options)
+
+    return checked_first
 
 
 @contextmanager
@@ -178,30 +168,39 @@ def _beside(path: Path) -> Iterator[Path]:
         with temporary.open("rb+") as file:
             # Some file systems report a full disk only now.
             os.fsync(file.fileno())
-        if target.exists():
-            _copy_permissions(target, temporary)
+        # Only some users, and only some file systems, allow these.
+        with suppress(OSError, AttributeError):
+            shutil.copymode(target, temporary)
+            os.chown(temporary, -1, target.stat().st_gid)
         temporary.replace(target)
     finally:
         temporary.unlink(missing_ok=True)
 
 
-def _copy_permissions(earlier: Path, new: Path) -> None:
-    # Only some users, and only some file systems, allow either.
-    with suppress(OSError, AttributeError):
-        os.chown(new, -1, earlier.stat().st_gid)
-    with suppress(OSError):
-        shutil.copymode(earlier, new)
-
-
 @contextmanager
 def _for_stream(path: Path) -> Iterator[Path]:
-    import tempfile
-
     with tempfile.TemporaryDirectory(prefix="refvar-") as folder:
         temporary = Path(folder) / f"output{path.suffix}"
         yield temporary
         with temporary.open("rb") as content, path.open("ab") as stream:
             shutil.copyfileobj(content, stream)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A temporary name to write to, which becomes `path` if the block succeeds. Folders are made as needed.
+
+    A link is written through, and a file keeps its permissions. A pipe or device gets the content at the end.
+    """
+    check_output(path)
+    try:
+        with _for_stream(path) if _is_stream(path) else _beside(path) as temporary:
+            yield temporary
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        kept = " The earlier file is unchanged." if path.is_file() and not _is_stream(path) else ""
+        raise RefvarError(f"Cannot write {path}: {error.strerror or error}.{kept}") from error
 
 
 def write_text(path: Path, text: str, encoding: str = "utf-8") -> None:
@@ -210,7 +209,7 @@ def write_text(path: Path, text: str, encoding: str = "utf-8") -> None:
 
 
 def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
-    """`files` by their path in `folder`. None is put in place until all are written, so two runs cannot mix."""
+    """`files` by their path in `folder`. None is put in place until all are written, and then the last is first."""
     for name in files:
         check_output(folder / name)
     with ExitStack() as pending:

@@ -12,7 +12,7 @@ from refvar.columns import CHAIN_ATTRIBUTES, DERIVED, DESCRIPTORS, FEATURES
 from refvar.errors import InputError, RefvarError, check_choice
 from refvar.export.plain_mentions import COLUMNS, PlainMentions
 from refvar.export.query import standalone
-from refvar.opening import open_memory
+from refvar.session import open_memory
 from refvar.store import table_rules as rules
 from refvar.tabular.delimited import checked_names, column_name
 
@@ -41,11 +41,15 @@ def count_mentions(
     forms: str | Sequence[str] | None = None,
     history: str = "all",
 ) -> "pd.DataFrame":
-    """Count a Spark DataFrame of `mentions` by form and the five features, giving a table for `db.load`.
+    """Count a Spark DataFrame by form and the five features, giving a table for `db.load`.
 
-    Features are derived from positions if need be. `by` keeps further columns apart, for feature sets. `columns`
-    maps our column names to yours, and `labels` maps your labels to ours. `forms` and `history` are as in
-    `db.load`, which needs the same `forms`.
+    Args:
+        mentions: A row for each mention. Features are derived from positions if need be.
+        by: Further columns to keep apart, for feature sets.
+        columns: As in `db.load`.
+        labels: As in `db.load`.
+        forms: As in `db.load`, which then needs the same.
+        history: As in `db.load`.
     """
     if not hasattr(mentions, "sparkSession"):
         raise RefvarError("count_mentions takes a Spark DataFrame, such as spark.read.parquet(path).")

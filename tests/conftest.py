@@ -9,7 +9,7 @@ import typer.main
 from hypothesis import settings
 
 import refvar
-from refvar import opening
+from refvar import session
 from refvar.cli import main
 from refvar.store.connection import identifier, literal
 
@@ -68,7 +68,7 @@ def blank_file(tmp_path_factory):
     """A database with refvar's tables and views and no sources, as refvar itself creates it."""
     path = tmp_path_factory.mktemp("database") / "blank.duckdb"
     with refvar.connect(path) as database:
-        database._store(create=True)
+        database._session.keep_open(create=True)
     return path
 
 
@@ -78,7 +78,7 @@ def new_databases_start_from_the_blank_one(blank_file):
 
     Subprocesses, and databases that already hold something, still create their own.
     """
-    upgrade = opening._upgrade
+    upgrade = session._upgrade
 
     def copy_and_upgrade(store):
         has_tables = store.value("SELECT count(*) FROM duckdb_tables()")
@@ -89,7 +89,7 @@ def new_databases_start_from_the_blank_one(blank_file):
         upgrade(store)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(opening, "_upgrade", copy_and_upgrade)
+        patch.setattr(session, "_upgrade", copy_and_upgrade)
         yield
 
 
@@ -158,3 +158,14 @@ def spacy_model():
         "en_core_web_sm", reason="needs spaCy's model: python -m spacy download en_core_web_sm"
     )
     return "en_core_web_sm"
+
+
+@pytest.fixture
+def without_drawing(monkeypatch):
+    """Drawing is most of a report's cost. In its place, a figure lists the rows that it would draw."""
+    from refvar.report import figures
+
+    def listed(draw, rows, inches=None, endings=("svg", "pdf")):
+        return dict.fromkeys(endings, f'<svg width="1pt">{rows.to_csv(float_format="%.10g")}</svg>'.encode())
+
+    monkeypatch.setattr(figures, "drawn", listed)

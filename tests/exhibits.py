@@ -76,9 +76,9 @@ def check_exhibits(database, page):
             continue
         sql = html.unescape(code[1])
         # A new session, as a reader would have: no temporary table, and no search path but the SQL's own.
-        with database._store().connection.cursor() as session:
+        with database._session.keep_open().connection.cursor() as session:
             reader = Store(session)
-            reader.execute(f'USE "{database._store().value("SELECT current_database()")}"')
+            reader.execute(f'USE "{database._session.keep_open().value("SELECT current_database()")}"')
             if image := re.search(r'<img [^>]*src="data:image/svg\+xml;base64,([^"]+)"', body):
                 rows, shown = reader.frame(sql), base64.b64decode(image[1])
                 kind = _kind_of_figure(name, sql)

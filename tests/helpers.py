@@ -15,19 +15,19 @@ FORMS = ("description", "name", "pronoun")
 
 
 def rows(database, sql, parameters=None):
-    return database._store().rows(sql, parameters)
+    return database._session.run(sql, lambda store, text: store.rows(text, parameters))
 
 
 def column(database, sql, parameters=None):
-    return database._store().column(sql, parameters)
+    return [row[0] for row in rows(database, sql, parameters)]
 
 
 def value(database, sql, parameters=None):
-    return database._store().value(sql, parameters)
+    return next(iter(column(database, sql, parameters)), None)
 
 
 def add_corpus(database, name, mentions, **options):
-    with loading(database._store(create=True), Source(name), **options) as load:
+    with loading(database._session.keep_open(create=True), Source(name), **options) as load:
         load.add("mention_records", mentions)
 
 

@@ -4,7 +4,7 @@ import typer
 
 import refvar
 import refvar.spark
-from refvar.cli import app
+from refvar.cli.commands import app
 
 
 def all_commands(group=None, prefix=()):

@@ -10,7 +10,7 @@ TEXT = "___ flew north. Then ___ landed, and the crew thanked ___.\nLater ___ sl
 
 def add_study(database, folder, lists=1, text=TEXT):
     """The study `s`. List N has one text about Ines, with the gaps tN_1, tN_2 and so on."""
-    store = database._store(create=True)
+    store = database._session.keep_open(create=True)
     with store.transaction():
         store.execute(
             "INSERT INTO study_records VALUES ('s', NULL, ?, '{}', 'Fill the gaps.', '', 'Do you agree?', 'key')",

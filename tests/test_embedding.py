@@ -93,7 +93,7 @@ def test_in_a_file_of_the_users_in_duckdbs_newest_format(tmp_path):
 
 def test_a_limit_on_a_view_holds_in_any_client(db):
     sources = db.sql("SELECT source FROM sources")["source"]
-    with duckdb.connect(db._target, read_only=True) as client:
+    with duckdb.connect(db._session.path, read_only=True) as client:
         for view, source in product(("slots", "responses", "mentions", "category_counts"), sources):
             query = f"FROM {view} WHERE source = '{source}'"
             [(count,)] = client.sql(f"SELECT count(*) {query}").fetchall()

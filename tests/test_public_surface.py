@@ -1,11 +1,14 @@
 import inspect
-import re
 
 from public_surface import functions
+from refvar.cli.building import described_arguments
 
 
-def test_docstrings_explain_every_argument():
+def test_docstrings_have_a_line_for_each_argument():
     for name, function in functions():
         if inspect.isroutine(function):
-            arguments = set(inspect.signature(function).parameters) - {"self"}
-            assert arguments <= set(re.findall(r"`(\w+)`", function.__doc__)), name
+            parameters = inspect.signature(function).parameters.values()
+            arguments = {one.name for one in parameters if one.kind is not one.VAR_KEYWORD} - {"self"}
+            assert arguments == {
+                name for name, (kind, _) in described_arguments(function).items() if not kind
+            }, name

@@ -9,10 +9,14 @@ from sqlglot import exp
 from refvar.errors import RefvarError
 from refvar.featuresets.definition import FeatureSet, stored_feature_set
 from refvar.featuresets.instantiate import counted_live, filled_query
+from refvar.featuresets.views import marked_views
 from refvar.maths.divergence import Floats, Integers, smoothed
 from refvar.resources import sql_text
 from refvar.store.connection import Store
 from refvar.store.sources import form_names, kind_of
+
+# Half a count a form (Krichevsky and Trofimov), so that an unseen form has a finite length.
+PSEUDO_COUNT = 0.5
 
 
 @dataclass(frozen=True)
@@ -75,6 +79,43 @@ def slot_counts(store: Store, source: str, features: FeatureSet | None = None) -
     features = features or stored_feature_set(store, store.feature_set)
     query = filled_query(sql_text("analysis/slot_counts"), features)
     return as_counts(store, store.frame(query, {"source": source}), source)
+
+
+class HeldOut:
+    """For each row of `slots`, what the held-out views count in the other documents.
+
+    The views run over these counts, which may be of coarser categories or forms than a source's own.
+    """
+
+    def __init__(self, store: Store, slots: Counts, documents: Integers) -> None:
+        rows, width = slots.n.shape
+        keys = slots.keys.reindex(columns=["category", "original_form"]).astype("string")
+        long = keys.assign(source="", slot=range(rows), document=documents).iloc[
+            np.repeat(range(rows), width)
+        ]
+        self._long = long.assign(form=slots.forms * rows, n=slots.n.ravel())
+        self._store, self._forms, self._documents = store, slots.forms, documents
+
+    def _values(self, query: str) -> Floats:
+        counts, diffusion = (
+            marked_views()[f"held_out_{name}"].query.sql("duckdb") for name in ("counts", "diffusion")
+        )
+        views = f"""WITH parallel_distribution AS (FROM given_slots), forms AS (SELECT unnest($forms) AS form),
+            held_out_counts AS ({counts}), held_out_diffusion AS ({diffusion})"""
+        with self._store.registered("given_slots", self._long):
+            return self._store.frame(f"{views} {query}", {"forms": self._forms}).to_numpy(float)
+
+    def counts(self, column: str) -> Floats:
+        """`column` is in_any_slot, in_same_category or for_same_original."""
+        query = f"SELECT {column} FROM held_out_counts ORDER BY slot, list_position($forms, form)"
+        return self._values(query).reshape(-1, len(self._forms))
+
+    def diffused(self, p: Floats) -> Floats:
+        """Each row's distribution, times the diffusion matrix of the other documents."""
+        order = "document, list_position($forms, corpus_form), list_position($forms, form)"
+        matrices = self._values(f"SELECT p FROM held_out_diffusion ORDER BY {order}")
+        matrices = matrices.reshape(-1, len(self._forms), len(self._forms))
+        return np.einsum("sc,scf->sf", p, matrices[codes_of(self._documents)])
 
 
 def document_ids(keys: pd.DataFrame, fallback: str) -> tuple[pd.Series, str]:

@@ -4,7 +4,6 @@ import json
 import logging
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import cached_property
 from itertools import combinations
 from typing import Any
 
@@ -24,17 +23,13 @@ from refvar.resources import sql_text
 from refvar.store.connection import Store
 from refvar.store.inventories import declared_labels
 from refvar.store.left_out import left_out_notices
-from refvar.store.results import Run, can_store, result_rows, run_name
+from refvar.store.results import Run, result_rows, run_name
 from refvar.store.sources import corpus_of, form_names, kind_of
 
 log = logging.getLogger("refvar")
 
 DEFAULT_SPLITS = 5
 MAX_SOURCES = 12
-CANNOT_TRAIN = (
-    "Training stores its results, but the database is read-only or another program has it open. "
-    "Make it writable and close that program, or do without training: --splits 0 (Python: splits=0)."
-)
 FEATURES_2016 = """grammatical_role, text_givenness, paragraph_givenness, sentence_givenness,
     CASE WHEN chain_position = 1 THEN 'first_mention' WHEN word_distance <= 10 THEN '0-10'
     WHEN word_distance <= 20 THEN '11-20' WHEN word_distance <= 30 THEN '21-30'
@@ -74,11 +69,7 @@ class Overview:
             )
         for (source,) in store.rows("SELECT source FROM sources WHERE source IN ? AND kept = 0", [sources]):
             raise RefvarError(f"{source} has nothing kept to report on.")
-        if splits and "corpus" in self.kinds.values() and not self._can_store:
-            raise RefvarError(f"Cannot train for the report. {CANNOT_TRAIN}")
         self.omitted = [notice for source, notice in left_out_notices(store).items() if source in self.kinds]
-        for notice in self.omitted:
-            log.warning("%s", notice)
         self._runs: list[Run] = []
         self.sections = [self._section(source) for source in self.kinds]
         self.comparisons = [
@@ -86,21 +77,10 @@ class Overview:
             for a, b in combinations(self.kinds, 2)
             if (run := self._computed(f"{a} against {b}", comparison_run, a, b))
         ]
-        # The runs that the report shows, but that the database could not take.
-        self.unstored = self._store_new_runs()
-
-    @cached_property
-    def _can_store(self) -> bool:
-        return can_store(self.store)
-
-    def _store_new_runs(self) -> list[Run]:
-        new = [run for run in self._runs if not run.is_stored(self.store)]
-        if not new or not self._can_store:
-            return new
-        with self.store.transaction():
-            for run in new:
-                run.save(self.store)
-        return []
+        with store.transaction():
+            for run in self._runs:
+                if not run.is_stored(store):
+                    run.save(store)
 
     def _leave_out(self, what: str, why: object) -> None:
         self.omitted.append(f"{what}: {why}")
@@ -143,9 +123,6 @@ class Overview:
             if set(needed) <= set(stored.get("left_out", ())):
                 return run
         if not is_corpus:
-            return None
-        if not self._can_store:
-            self._leave_out(f"Training on {source}", CANNOT_TRAIN)
             return None
         try:
             return store_training(
@@ -194,7 +171,6 @@ class Overview:
             "sections": self.sections,
             "comparisons": self.comparisons,
             "omitted": self.omitted,
-            "unstored": [run.name for run in self.unstored],
             "seed": self.seed,
             "feature_set": self.store.feature_set,
             "condition": shown,

@@ -5,9 +5,11 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
+import pandas as pd
+
 from refvar.answers.endpoint import Endpoint, Failure, send_all
 from refvar.answers.prompt import label_in, prompt_for
-from refvar.answers.stored import Label, Written, distinct_answers, save_labels
+from refvar.answers.stored import AnswerSet, Label, distinct_answers, save_labels
 from refvar.answers.wordings import judged_as_experiment, judged_in_gap
 from refvar.errors import RefvarError
 from refvar.labelling.rules import RULES
@@ -22,7 +24,7 @@ log = logging.getLogger("refvar")
 DISPUTED_CONFIDENCE = 0.1
 
 
-def _gap_labels(store: Store, written: Written, wordings: set[tuple[str, str]]) -> dict[str, list[Label]]:
+def _gap_labels(store: Store, written: AnswerSet, wordings: set[tuple[str, str]]) -> dict[str, list[Label]]:
     """By who gave them, the labels of these wordings in single gaps: the experiment's, and where the rules' differ."""
     texts = written.texts
     used = store.frame(f"WITH written AS ({written.query}) FROM ({sql_text('answers/used_wordings')})")
@@ -38,7 +40,7 @@ def _gap_labels(store: Store, written: Written, wordings: set[tuple[str, str]]) 
     return labels
 
 
-def label_with_rules(store: Store, written: Written, *, only_new: bool = False) -> None:
+def label_with_rules(store: Store, written: AnswerSet, *, only_new: bool = False) -> None:
     """`only_new` leaves the labels that there are; otherwise only corrections stay."""
     # A wording that these rules have labelled may since have been written in another gap.
     answers = [one for one in distinct_answers(store, written) if not only_new or one.model in (None, RULES)]
@@ -72,7 +74,7 @@ def label_with_rules(store: Store, written: Written, *, only_new: bool = False) 
         log.warning("The rules replaced an LLM's labels for %d distinct answers.", replaced)
 
 
-def label_with_llm(store: Store, written: Written, endpoint: Endpoint) -> None:
+def label_with_llm(store: Store, written: AnswerSet, endpoint: Endpoint) -> None:
     """One request for each distinct answer that has neither a correction nor this model's label.
 
     The model is not told the gap, so a label that holds in one gap only stays.
@@ -110,10 +112,14 @@ def label_with_llm(store: Store, written: Written, endpoint: Endpoint) -> None:
             )
 
 
-def label_again(store: Store, written: Written, model: str | None, endpoint: Mapping[str, Any]) -> None:
+def label(store: Store, written: AnswerSet, model: str | None, endpoint: Mapping[str, Any]) -> pd.DataFrame:
+    """Label every answer again, by rules or by an LLM, and count the labels."""
+    written.check_is_not_empty(store)
     if model is not None:
         label_with_llm(store, written, Endpoint(model, **endpoint))
     elif endpoint:
         raise RefvarError("Options for an LLM need --model.")
     else:
         label_with_rules(store, written)
+    written.reload()
+    return store.frame(written.summary)

@@ -7,7 +7,9 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from refvar.answers.stored import Answer, Label, Written, distinct_answers, save_labels
+import pandas as pd
+
+from refvar.answers.stored import Answer, AnswerSet, Label, distinct_answers, save_labels
 from refvar.errors import InputError, RefvarError
 from refvar.outputs import check_output, write_text
 from refvar.store.connection import Store
@@ -39,7 +41,7 @@ BLANKS = re.compile(r"[\s\x00-\x1f\ufffe\uffff]+")
 MAX_SHOWN_LENGTH = 1000
 
 
-def _key(written: Written, answer: Answer) -> str:
+def _key(written: AnswerSet, answer: Answer) -> str:
     """Starts with a letter, so no spreadsheet takes it for a number."""
     identity = json.dumps([written.key, answer.document, answer.text, *filter(None, [answer.slot])])
     return "r" + hashlib.sha256(identity.encode()).hexdigest()[:14]
@@ -54,7 +56,7 @@ def _comparable(text: str) -> str:
 
 
 def _corrections_in(
-    path: Path, written: Written, answers: Sequence[Answer], encoding: str | None
+    path: Path, written: AnswerSet, answers: Sequence[Answer], encoding: str | None
 ) -> dict[Answer, str]:
     table = open_table(path, COLUMNS, encoding=encoding)
     require_columns(path, table.columns, READ_COLUMNS)
@@ -93,7 +95,7 @@ def _corrections_in(
 
 
 def _check_nothing_is_lost(
-    path: Path, written: Written, answers: Sequence[Answer], encoding: str | None
+    path: Path, written: AnswerSet, answers: Sequence[Answer], encoding: str | None
 ) -> None:
     if not path.exists() or not path.stat().st_size:
         return
@@ -114,7 +116,7 @@ def _least_certain_first(answer: Answer) -> tuple[bool, float, int]:
     return answer.correction is not None, answer.confidence or 0, -answer.n
 
 
-def _review_table(written: Written, answers: Sequence[Answer]) -> Table:
+def _review_table(written: AnswerSet, answers: Sequence[Answer]) -> Table:
     places = {label: place for place, label in WRITTEN_LABELS.items()}
     rows = []
     for answer in sorted(answers, key=_least_certain_first):
@@ -136,21 +138,19 @@ def _review_table(written: Written, answers: Sequence[Answer]) -> Table:
     return Table(COLUMNS, rows)
 
 
-def check_review_file(path: Path, read: str | Path | None = None) -> None:
+def check_review_file(out: str | Path | None, read: str | Path | None) -> None:
     """For use before the corrections in the file `read` are stored."""
-    if path.suffix.lower() not in (".xlsx", ".csv"):
-        raise RefvarError(f"{path}: end the name of a review file in .xlsx or .csv.")
-    check_output(path, [Path(read)] if read else [])
+    if out is not None:
+        if Path(out).suffix.lower() not in (".xlsx", ".csv"):
+            raise RefvarError(f"{out}: end the name of a review file in .xlsx or .csv.")
+        check_output(Path(out), [Path(read)] if read else [])
 
 
-def write_review(store: Store, written: Written, path: Path, encoding: str | None = None) -> int:
+def write_review(store: Store, written: AnswerSet, path: Path, encoding: str | None = None) -> int:
     """Returns the number of distinct answers."""
-    check_review_file(path)
+    check_review_file(path, None)
+    written.check_is_not_empty(store)
     answers = distinct_answers(store, written)
-    if not answers:
-        raise RefvarError(
-            f"{written.name} has no answers yet. See `refvar study import` and `refvar study ask`."
-        )
     _check_nothing_is_lost(path, written, answers, encoding)
     table = _review_table(written, answers)
     if path.suffix.lower() == ".csv":
@@ -177,7 +177,7 @@ def _warn_of_gaps_overruled(answers: Sequence[Answer], corrections: dict[Answer,
 
 
 def read_review(
-    store: Store, written: Written, path: Path, reviewer: str | None, encoding: str | None = None
+    store: Store, written: AnswerSet, path: Path, reviewer: str | None, encoding: str | None = None
 ) -> int:
     """Stores all of the file's corrections or none, and returns how many it holds."""
     answers = distinct_answers(store, written)
@@ -194,3 +194,22 @@ def read_review(
     ]
     save_labels(store, written, labels, f"review:{reviewer}" if reviewer else "review", is_correction=True)
     return len(corrections)
+
+
+def review(
+    store: Store,
+    written: AnswerSet,
+    out: str | Path | None,
+    read: str | Path | None,
+    reviewer: str | None,
+    encoding: str | None,
+) -> pd.DataFrame:
+    """Read corrections, or write the spreadsheet, or do one after the other. Counts the labels."""
+    if read is not None:
+        with store.transaction():
+            log.info("Read %d corrections.", read_review(store, written, Path(read), reviewer, encoding))
+            written.reload()
+    if out is not None or read is None:
+        path = Path(out or written.review_file)
+        log.info("Wrote %d answers to %s.", write_review(store, written, path, encoding), path)
+    return store.frame(written.summary)

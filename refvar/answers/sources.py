@@ -1,8 +1,9 @@
 """A source that was loaded as strings: its labels are refvar's, so they can be given again and corrected."""
 
 import json
+from functools import partial
 
-from refvar.answers.stored import Written
+from refvar.answers.stored import AnswerSet
 from refvar.answers.texts import Texts
 from refvar.errors import RefvarError
 from refvar.resources import sql_text
@@ -12,7 +13,7 @@ from refvar.store.loading import Source, loading
 from refvar.store.sources import experiments_on, is_strings, kind_of, label_key
 
 
-def written_in_source(store: Store, name: str) -> Written:
+def answers_in_source(store: Store, name: str) -> AnswerSet:
     kind_of(store, name)
     if not is_strings(store, name):
         raise RefvarError(
@@ -26,33 +27,36 @@ def written_in_source(store: Store, name: str) -> Written:
         texts = Texts.of_experiment(store, experiment)
         if slots <= texts.gaps.keys():
             query = with_values(sql_text("answers/of_source"), {"source": name, "experiment": experiment})
-            return Written(name, label_key(name), texts, query, follows_experiment=experiment != name)
+            reload = partial(_load_with_labels, store, name, query)
+            summary = with_values(sql_text("answers/label_summary"), {"source": name})
+            return AnswerSet(
+                name, label_key(name), texts, query, reload, summary, follows_experiment=experiment != name
+            )
     raise RefvarError(
         f"To label the strings of {name}, refvar must know what their slots are about. Name, with --corpus, the "
         "corpus of an experiment that has all of them. A built-in one needs its full data (`refvar init --data`)."
     )
 
 
-def store_labelled(store: Store, written: Written) -> None:
-    """Load the source again with its labels as they now stand."""
+def _load_with_labels(store: Store, name: str, answers: str) -> None:
     [(kind, corpus, credit, origin, settings)] = store.rows(
-        "SELECT kind, corpus, credit, origin, settings FROM source_records WHERE source = ?", [written.name]
+        "SELECT kind, corpus, credit, origin, settings FROM source_records WHERE source = ?", [name]
     )
     source = Source(
-        written.name,
+        name,
         kind,
         corpus,
         credit,
         origin,
         json.loads(settings),
-        forms=own_labels(store, written.name),
+        forms=own_labels(store, name),
     )
-    labelled = f"WITH written AS ({written.query}) FROM ({sql_text('answers/labelled')})"
+    labelled = f"WITH written AS ({answers}) FROM ({sql_text('answers/labelled')})"
     with store.transaction():
-        store.execute(f"CREATE OR REPLACE TEMPORARY TABLE relabelled AS {labelled}", {"key": written.key})
+        store.execute(f"CREATE OR REPLACE TEMPORARY TABLE relabelled AS {labelled}", {"key": label_key(name)})
         store.execute(
             "CREATE OR REPLACE TEMPORARY TABLE its_slots AS FROM slot_records WHERE source = ?",
-            [written.name],
+            [name],
         )
         with loading(store, source, replace=True) as load:
             load.add("slot_records", "its_slots")

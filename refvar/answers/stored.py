@@ -1,12 +1,14 @@
 """The answers of a study or a source, and their stored labels."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 import pyarrow as pa
 
 from refvar.answers.texts import Texts
+from refvar.errors import RefvarError
 from refvar.resources import sql_text
 from refvar.store.connection import Store
 
@@ -17,7 +19,7 @@ LABEL_COLUMNS = pa.schema(
 
 
 @dataclass(frozen=True)
-class Written:
+class AnswerSet:
     """What there is to label. `query` gives each answer's document, slot, text, n and is_a_persons."""
 
     name: str
@@ -25,8 +27,19 @@ class Written:
     key: str
     texts: Texts
     query: str
+    # Loads its sources again with the labels as they now stand.
+    reload: Callable[[], object]
+    # The query that counts its answers by label.
+    summary: str
+    review_file: Path = Path("review.xlsx")
     # Whether a wording that the texts' own experiment has labelled gets that label.
     follows_experiment: bool = False
+
+    def check_is_not_empty(self, store: Store) -> None:
+        if not store.rows(f"FROM ({self.query}) LIMIT 1"):
+            raise RefvarError(
+                f"{self.name} has no answers yet. Run `refvar study import` or `refvar study ask`."
+            )
 
 
 class Answer(NamedTuple):
@@ -51,13 +64,18 @@ class Label(NamedTuple):
     slot: str | None = None
 
 
-def distinct_answers(store: Store, written: Written) -> list[Answer]:
+def distinct_answers(store: Store, written: AnswerSet) -> list[Answer]:
     query = f"WITH written AS ({written.query}) FROM ({sql_text('answers/distinct_answers')})"
     return [Answer(*row) for row in store.rows(query, {"key": written.key})]
 
 
 def save_labels(
-    store: Store, written: Written, labels: Sequence[Label], labelled_by: str, *, is_correction: bool = False
+    store: Store,
+    written: AnswerSet,
+    labels: Sequence[Label],
+    labelled_by: str,
+    *,
+    is_correction: bool = False,
 ) -> None:
     """A model's label replaces a model's label, and a correction a correction."""
     rows = pa.Table.from_pylist([label._asdict() for label in labels], LABEL_COLUMNS)

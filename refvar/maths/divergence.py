@@ -39,13 +39,23 @@ def _pair(p: ArrayLike, q: ArrayLike) -> tuple[Floats, Floats]:
 
 
 def kl(p: ArrayLike, q: ArrayLike) -> Any:
-    """Kullback-Leibler divergence KL(`p` || `q`) in bits; infinite where q rules out a form that p has."""
+    """Kullback-Leibler divergence KL(p || q) in bits; infinite where q rules out a form that p has.
+
+    Args:
+        p: Counts or probabilities, or an array with a row of them for each distribution.
+        q: The same for the other side.
+    """
     first, second = _pair(p, q)
     return np.maximum(rel_entr(first, second).sum(axis=-1) * BITS_PER_NAT, 0.0)
 
 
 def jsd(p: ArrayLike, q: ArrayLike) -> Any:
-    """Jensen-Shannon divergence of `p` and `q` in bits, from 0 to 1. SciPy gives its square root, in nats."""
+    """Jensen-Shannon divergence in bits, from 0 to 1. SciPy gives its square root, in nats.
+
+    Args:
+        p: Counts or probabilities, or an array with a row of them for each distribution.
+        q: The same for the other side.
+    """
     first, second = _pair(p, q)
     # Doubling each side, not halving the sum, keeps a denormal midpoint from rounding to zero.
     both = first + second
@@ -54,11 +64,19 @@ def jsd(p: ArrayLike, q: ArrayLike) -> Any:
 
 
 def entropy_bits(p: ArrayLike) -> Any:
-    """Shannon entropy in bits of the counts or probabilities `p`."""
+    """Shannon entropy in bits.
+
+    Args:
+        p: Counts or probabilities, or an array with a row of them for each distribution.
+    """
     return entr(normalised(p)).sum(axis=-1) * BITS_PER_NAT
 
 
 def normalised_entropy(p: ArrayLike) -> Any:
-    """Entropy of `p` over its maximum: 0 when everyone agrees, 1 when all forms are equally likely."""
+    """Entropy over its maximum: 0 when everyone agrees, 1 when all forms are equally likely.
+
+    Args:
+        p: Counts or probabilities, or an array with a row of them for each distribution.
+    """
     values = normalised(p)
     return np.minimum(entropy_bits(values) / np.log2(max(values.shape[-1], 2)), 1.0)

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from refvar.answers.labelling import label_with_rules
-from refvar.answers.sources import store_labelled, written_in_source
+from refvar.answers.sources import answers_in_source
 from refvar.errors import InputError, RefvarError
 from refvar.featuresets.own_forms import count_own_forms
 from refvar.readers.formats import find_files
@@ -44,17 +44,21 @@ def load_source(store: Store, inputs: Sequence[Path] | pd.DataFrame, request: Re
     reader, files = ("table", []) if isinstance(inputs, pd.DataFrame) else find_files(inputs, request)
     request = replace(request, reader=reader, file_count=len(files))
     _refuse_ignored_options(request, reader)
-    if store.rows("SELECT 1 FROM study_sources WHERE source = ?", [request.name]):
-        raise RefvarError(f"A study writes the source {request.name}. Choose another name, or drop it first.")
+    if store.rows(
+        "FROM (FROM study_sources UNION ALL FROM dropped_study_sources) WHERE source = ?", [request.name]
+    ):
+        raise RefvarError(
+            f"A study has answers in the source {request.name}. Choose another name, or first drop it with --erase."
+        )
 
     with store.transaction():
         borrowing, results = Borrowing(store, request.name), store.column(CURRENT_RUNS)
         names = all_readers()[reader].load(store, files or [inputs], request)
         notices = borrowing.follow(names)
         if is_strings(store, request.name):
-            written = written_in_source(store, request.name)
+            written = answers_in_source(store, request.name)
             label_with_rules(store, written, only_new=True)
-            store_labelled(store, written)
+            written.reload()
         features = count_own_forms(store, request.name, request.forms) if reader == "table" else None
         with store.using(features):
             summary = store.frame(
@@ -93,9 +97,19 @@ def load_source(store: Store, inputs: Sequence[Path] | pd.DataFrame, request: Re
     return summary
 
 
-def drop_sources(store: Store, names: Sequence[str]) -> None:
+def _erase_answers(store: Store, study: str, source: str) -> None:
+    for table in ("dropped_study_sources", "study_submissions", "study_answers", "study_replies"):
+        store.execute(f"DELETE FROM {table} WHERE source = ?", [source])
+    store.execute(sql_text("study/erase_unused_labels"), {"study": study})
+
+
+def drop_sources(store: Store, names: Sequence[str], erase: bool) -> None:
+    if not names:
+        raise RefvarError("Name the sources to drop.")
+    of_studies = "FROM study_sources" + " UNION ALL FROM dropped_study_sources" * erase
+    study_of = dict(store.rows(f"SELECT source, study FROM ({of_studies})"))
     for name in names:
-        if not store.rows("SELECT 1 FROM study_sources WHERE source = ?", [name]):
+        if name not in study_of:
             kind_of(store, name)
         if left := [experiment for experiment in experiments_on(store, name) if experiment not in names]:
             raise RefvarError(
@@ -105,9 +119,17 @@ def drop_sources(store: Store, names: Sequence[str]) -> None:
         for name in names:
             delete_source(store, name)
             store.execute("DELETE FROM study_labels WHERE study = ?", [label_key(name)])
-            # Otherwise its study would write the source again.
-            for table in ("study_sources", "study_submissions", "study_answers", "study_replies"):
-                store.execute(f"DELETE FROM {table} WHERE source = ?", [name])
+            store.execute("INSERT INTO dropped_study_sources FROM study_sources WHERE source = ?", [name])
+            store.execute("DELETE FROM study_sources WHERE source = ?", [name])
+            if erase and name in study_of:
+                _erase_answers(store, study_of[name], name)
+    log.info("Dropped %s.", ", ".join(names))
+    for name in (name for name in names if name in study_of and not erase):
+        log.warning(
+            "The raw answers of %s stay in the database. `refvar study import %s --source %s` brings them back, and "
+            "`refvar drop %s --erase` deletes them.",
+            *(name, study_of[name], name, name),
+        )
     for study, corpus in store.rows(
         "SELECT study, corpus FROM study_records WHERE list_contains(?::TEXT[], corpus) ORDER BY 1",
         [list(names)],

@@ -7,9 +7,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
+from refvar.folders import write_set
 from refvar.report.figure_style import COLOURS, INK, figure_of, series_of
 from refvar.report.figures import JSD_LABEL, drawn
-from refvar.report.keeping import write_report
 from refvar.tabular.formats import Table
 from refvar.tabular.journal import DAGGER, DASH, Bold, JournalTable, number
 
@@ -112,4 +112,4 @@ def write_for_paper(folder: Path, table: JournalTable, board: pd.DataFrame, shar
         ("predicted_observed", predicted_and_observed, shares),
     ):
         files |= {f"figures/{name}.{ending}": content for ending, content in drawn(draw, rows).items()}
-    write_report(folder, "leaderboard", "leaderboard", files)
+    write_set(folder, "leaderboard", files)

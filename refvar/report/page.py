@@ -1,7 +1,8 @@
 """Renders a Jinja2 template with helpers for queries, tables and figures."""
 
+import logging
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,11 @@ from markupsafe import Markup, escape
 
 from refvar.arguments import listed
 from refvar.errors import RefvarError, check_choice
+from refvar.folders import write_set
+from refvar.outputs import note_input
 from refvar.report.explain_table import journal_tables, latex_tables
 from refvar.report.figure_arguments import check_rows, checked_arguments
 from refvar.report.findings import finding, how_often
-from refvar.report.keeping import write_report
 from refvar.report.printing import checked_digits, print_values_plainly
 from refvar.report.pseudonyms import Pseudonyms
 from refvar.resources import sql_text
@@ -25,16 +27,13 @@ from refvar.store.sources import kind_of, object_note
 from refvar.tabular.formats import Table, latex_text, markdown_text, shown
 from refvar.tabular.text import codec_of
 
+log = logging.getLogger("refvar")
+
 TEMPLATES = Path(__file__).parent / "templates"
 ESCAPES: dict[str, Callable[[str], str]] = {"html": escape, "md": markdown_text, "tex": latex_text}
 MAX_SPELLED_OUT = 200
 # In a regression, `object` may be the unnamed value that `subject` is set against.
 SHOWS_OBJECT = re.compile(r"^object$|role\W+(object|subject)\b")
-KINDS = {
-    "refvar/papers.html": "reproduction",
-    "refvar/sources.html": "report",
-    "refvar/explain.html": "regression",
-}
 
 
 def _spelled_out(table: Table) -> str:
@@ -50,8 +49,7 @@ def _spelled_out(table: Table) -> str:
 class Page:
     """One report. `files` collects its figures and tables by their path in the output folder.
 
-    `size_curve` computes a source's curve for a user's template. The `unstored` runs can be queried only while
-    the page is rendered.
+    `size_curve` computes a source's curve for a user's template.
     """
 
     def __init__(
@@ -61,12 +59,10 @@ class Page:
         language: str = "html",
         folder: Path | None = None,
         encoding: str | None = None,
-        unstored: Collection[str] = (),
     ) -> None:
-        self.unstored = unstored
         self.store, self.size_curve, self.language = store, size_curve, language
         self.files: dict[str, bytes] = {}
-        self._kind, self._pseudonyms = "", Pseudonyms(store)
+        self._pseudonyms = Pseudonyms(store)
         built_in = jinja2.PrefixLoader({"refvar": jinja2.FileSystemLoader(TEMPLATES)})
         self.environment = jinja2.Environment(
             loader=jinja2.ChoiceLoader(
@@ -126,11 +122,6 @@ class Page:
         template = self.environment.get_template(f"refvar/exhibit.{self.language}")
         return Markup(template.render(name=name, title=title, caption=caption, sql=sql, **parts))
 
-    def _sql_for(self, table: Table, sql: str, parameters: dict[str, Any]) -> str:
-        """SQL that will still return this table once the page is written."""
-        is_unstored = parameters.get("run") in self.unstored
-        return _spelled_out(table) if is_unstored else with_values(sql, parameters)
-
     def _with_object_note(self, caption: str, cells: Iterable[Any], parameters: dict[str, Any]) -> str:
         if not any(isinstance(cell, str) and SHOWS_OBJECT.search(cell) for cell in cells):
             return caption
@@ -166,7 +157,7 @@ class Page:
         is_explained = not table.rows and self.language == "html"
         body = Markup("<p>{}</p>").format(if_empty) if is_explained else self._body(readable)
         return self._exhibit(
-            name, title, caption, "" if without_sql else self._sql_for(table, sql, parameters), body=body
+            name, title, caption, "" if without_sql else with_values(sql, parameters), body=body
         )
 
     def _rows_to_draw(self, kind: str, given: dict[str, Any]) -> tuple[pd.DataFrame, str]:
@@ -178,7 +169,7 @@ class Page:
         parameters = checked_arguments(self.store, kind, sql, given)
         rows = self.store.frame(sql, parameters)
         check_rows(self.store, kind, parameters, rows)
-        return rows, self._sql_for(Table.of(rows), sql, parameters)
+        return rows, with_values(sql, parameters)
 
     def figure(
         self, kind: str, *, name: str | None = None, title: str = "", caption: str = "", **parameters: Any
@@ -234,16 +225,36 @@ class Page:
         return Markup(self.environment.get_template("refvar/explorer.html").render(data=data, note=note))
 
     def render(self, template: str, /, **variables: Any) -> str:
-        self._kind = KINDS.get(template, f"template {template}")
         with one_thread(self.store):
             return self.environment.get_template(template).render(variables)
 
-    def save(self, text: str, path: Path) -> Path:
-        """Write what was last rendered, but not over any template that went into it."""
-        templates = [Path(str(used.filename)) for used in (self.environment.cache or {}).values()]
-        write_report(path.parent, path.name, self._kind, {path.name: text.encode()} | self.files, templates)
+    def save(self, text: str, path: Path, kind: str) -> Path:
+        """Write the rendered page with its files. They replace only an earlier page of this `kind`."""
+        for used in (self.environment.cache or {}).values():
+            note_input(Path(str(used.filename)))
+        if removed := write_set(
+            path.parent, f"{kind} in {path.name}", {path.name: text.encode()} | self.files
+        ):
+            log.info("Removed what only the earlier page had: %s.", ", ".join(removed))
         return path
 
-    def write(self, built_in: str, path: Path, **variables: Any) -> Path:
-        """Render first, so that a failure leaves an earlier report as it was."""
-        return self.save(self.render(f"refvar/{built_in}", **variables), path)
+
+def write_regression(
+    store: Store,
+    source: str,
+    run: str,
+    name: str,
+    out: str | Path | None,
+    r_folder: str | Path | None,
+    r_files: dict[str, bytes],
+) -> None:
+    """The page and the R script of a model are one set of files, so that neither outlasts the other in a folder."""
+    folder, r_folder = (Path(given).expanduser() if given else None for given in (out, r_folder))
+    is_together = folder and r_folder and folder.resolve() == r_folder.resolve()
+    if folder:
+        page = Page(store)
+        text = page.render("refvar/explain.html", source=source, run=run, name=name)
+        page.files |= r_files if is_together else {}
+        log.info("Wrote %s", page.save(text, folder / f"{name}.html", "regression"))
+    if r_folder and not is_together:
+        write_set(r_folder, f"regression in {name}.html", r_files)

@@ -8,7 +8,6 @@ from typing import Any
 
 import jinja2
 from jinja2 import nodes
-from jinja2.compiler import CodeGenerator, Frame
 
 from refvar.errors import RefvarError
 from refvar.tabular.formats import shown
@@ -46,16 +45,6 @@ def _with_blanks(text_filter: Callable[..., Any]) -> Callable[..., Any]:
     return filtered
 
 
-class _BlankingGenerator(CodeGenerator):
-    """Jinja has no setting for what `~` does with its operands, so each is put through `string`."""
-
-    def visit_Template(self, node: nodes.Template, frame: Frame | None = None) -> None:
-        for joined in list(node.find_all(nodes.Concat)):
-            joined.nodes = [nodes.Filter(part, "string", [], [], None, None) for part in joined.nodes]
-            joined.set_lineno(joined.lineno).set_environment(self.environment)
-        super().visit_Template(node, frame)
-
-
 def _join(environment: jinja2.Environment) -> Callable[..., Any]:
     join = environment.filters["join"]
 
@@ -68,6 +57,5 @@ def _join(environment: jinja2.Environment) -> Callable[..., Any]:
 
 
 def print_values_plainly(environment: jinja2.Environment) -> None:
-    environment.code_generator_class = _BlankingGenerator
     environment.filters |= {name: _with_blanks(environment.filters[name]) for name in TEXT_FILTERS}
     environment.filters |= {"join": _join(environment), "number": number}

@@ -69,4 +69,4 @@ def write_scripted_report(
     except (RefvarError, jinja2.TemplateError, ArithmeticError, LookupError, TypeError, ValueError) as error:
         hint = " A parameter is given with --param NAME=VALUE." if "is undefined" in str(error) else ""
         raise InputError(f"{_place(error, template)}: {str(error).rstrip('.')}.{hint}") from error
-    return page.save(text, path)
+    return page.save(text, path, f"template {template.name}")

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from itertools import count
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 from weakref import WeakSet
 
@@ -26,6 +27,9 @@ OUT_OF_MEMORY = re.compile(r"^Out of Memory Error|(?:allocate|pin) (?:block|data
 
 class ReadOnlyError(RefvarError):
     """A statement would have changed a database that is open only for reading."""
+
+    def __str__(self) -> str:
+        return "The database is open read-only. To change it, add --write (Python: read_only=False)."
 
 
 def identifier(name: str) -> str:
@@ -83,9 +87,7 @@ def plain_errors() -> Iterator[None]:
     except duckdb.Error as error:
         message = str(error).strip()
         if IS_READ_ONLY in message:
-            raise ReadOnlyError(
-                "The database is open read-only. To change it, add --write (Python: read_only=False)."
-            ) from error
+            raise ReadOnlyError from error
         if OUT_OF_MEMORY.search(message):
             message = _out_of_memory(message)
         raise RefvarError(message.removeprefix(OWN_ERROR)) from error
@@ -100,18 +102,39 @@ def with_rows(result: duckdb.DuckDBPyConnection | None) -> duckdb.DuckDBPyConnec
 class Store:
     """refvar's own connection, with its schema on the search path."""
 
-    # For Ctrl-C, which must reach whichever is at work.
+    # For Ctrl-C, which must reach whichever is at work, and say truly whether anything was stored.
     all_open: ClassVar[WeakSet["Store"]] = WeakSet()
+    is_committing: ClassVar[bool] = False
+    has_committed: ClassVar[bool] = False
 
-    def __init__(self, connection: duckdb.DuckDBPyConnection, schema: str = "main") -> None:
+    def __init__(
+        self, connection: duckdb.DuckDBPyConnection, schema: str = "main", *, is_writable: bool = True
+    ) -> None:
         self.all_open.add(self)
         self.connection = connection
         self.schema = schema
+        self.is_writable = is_writable
+        # Set in a connection of the user's, where it need not be the default one.
+        self.database: str | None = None
         self.feature_set: str | None = None
         # Whether refvar chose it, for a source's own forms.
         self.is_feature_set_unasked = False
         self._in_transaction = False
         self.in_users_transaction = False
+
+    def file(self) -> Path | None:
+        """A database in memory has none."""
+        path = self.value("SELECT path FROM duckdb_databases() WHERE database_name = current_database()")
+        return Path(path).resolve() if path else None
+
+    @contextmanager
+    def cursor(self) -> Iterator["Store"]:
+        """Another connection to refvar's tables, whatever the user's SQL has done to this one."""
+        with self.connection.cursor() as cursor:
+            own = Store(cursor, self.schema)
+            if self.database:
+                own.execute(f"USE {identifier(self.database)}; {own.search_path()}")
+            yield own
 
     def schema_of(self, feature_set: str | None) -> str:
         if feature_set is None:
@@ -210,10 +233,12 @@ class Store:
         self._in_transaction = True
         try:
             yield
+            Store.is_committing = True
             self.execute("COMMIT")
+            Store.has_committed = True
         except BaseException:
             with suppress(duckdb.Error):
                 self.connection.execute("ROLLBACK")
             raise
         finally:
-            self._in_transaction = False
+            self._in_transaction = Store.is_committing = False

@@ -1,15 +1,20 @@
 """Says which forms of a source the counts leave out, since shares of the rest would otherwise mislead."""
 
 import logging
+import re
 import shlex
 from collections.abc import Iterable
 
 from refvar.resources import sql_text
-from refvar.store.connection import Store
-from refvar.store.sources import form_names, usual_feature_set
+from refvar.store.connection import Store, literal
+from refvar.store.sources import form_names, source_names, usual_feature_set
 from refvar.vocabulary import BUILT_IN_SOURCES
 
 log = logging.getLogger("refvar")
+
+VIEWS_OF_SHARES = re.compile(
+    r"form_totals|category_counts|\w_distribution|\w_entropy|diffusion_matrix", re.IGNORECASE
+)
 
 
 def _how_to_count(store: Store, source: str, forms: list[str]) -> str:
@@ -47,3 +52,32 @@ def warn_of_left_out(store: Store, sources: Iterable[str]) -> None:
     for source in dict.fromkeys(sources):
         if source in notices:
             log.warning("%s", notices[source])
+
+
+class QueryNotices:
+    """Gives each notice once, at the first query that it bears on."""
+
+    def __init__(self) -> None:
+        # By feature set and source.
+        self._unsaid: dict[str | None, dict[str, str]] = {}
+        self._contents: list[tuple] = []
+
+    def warn(self, store: Store, query: str, features: str | None) -> None:
+        """Of the sources that the query names, or of all if it names none."""
+        if not VIEWS_OF_SHARES.search(query):
+            return
+        with store.cursor() as store:
+            if features is None and (written := re.search(r"features_(\w+)\"?\.", query)):
+                features = written[1] if written[1] in store.feature_sets() else None
+            # Another program may have loaded or replaced a source since the last query.
+            contents = store.rows("SELECT source, fingerprint FROM source_records ORDER BY ALL")
+            contents += store.rows("FROM feature_set_records ORDER BY name")
+            if contents != self._contents:
+                self._unsaid, self._contents = {}, contents
+            if features not in self._unsaid:
+                with store.using(features):
+                    self._unsaid[features] = left_out_notices(store)
+            if unsaid := self._unsaid[features]:
+                named = [source for source in source_names(store) if literal(source) in query]
+                for source in sorted(unsaid.keys() & (named or unsaid)):
+                    log.warning("%s", unsaid.pop(source))

@@ -15,7 +15,7 @@ from refvar.store.column_types import record_column_types
 from refvar.store.connection import Store, identifier, literal, with_values
 from refvar.store.inventories import own_labels
 from refvar.store.labels import CLOSED_FEATURES, Labels
-from refvar.store.memory import bounded_memory, on_loan
+from refvar.store.memory import bounded_memory, registered_briefly
 from refvar.store.results import delete_runs_on
 from refvar.store.tallies import delete_tallies, store_tallies
 from refvar.vocabulary import HISTORIES, KINDS
@@ -100,7 +100,9 @@ class SourceLoad:
         if isinstance(rows, str):
             yield rows
         else:
-            with on_loan(self.store, "incoming", _as_arrow(rows) if isinstance(rows, list) else rows) as name:
+            with registered_briefly(
+                self.store, "incoming", _as_arrow(rows) if isinstance(rows, list) else rows
+            ) as name:
                 yield name
 
     def _mapped(self, relation: str, table: str) -> dict[str, str]:

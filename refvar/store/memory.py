@@ -7,7 +7,6 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 import pyarrow as pa
 
 from refvar.errors import RefvarError
-from refvar.store.access import IDLE_DATABASE
 from refvar.store.connection import Store, literal
 from refvar.tabular.files import ROW_GROUP
 
@@ -56,8 +55,7 @@ def _unless_locked(store: Store, name: str, value: str) -> Iterator[None]:
 def bounded_memory(store: Store) -> Iterator[None]:
     """Lower limits stay. So do all where data cannot move to disk, or where the settings are locked."""
     can_spill = _setting(store, "temp_directory") and not store.value(
-        "SELECT count(*) FROM duckdb_databases() WHERE path IS NULL AND NOT internal AND database_name <> ?",
-        [IDLE_DATABASE],
+        "SELECT count(*) FROM duckdb_databases() WHERE path IS NULL AND NOT internal"
     )
     with ExitStack() as changes:
         if can_spill and _mebibytes(_setting(store, "memory_limit")) > LOAD_MEBIBYTES:
@@ -84,7 +82,7 @@ def in_row_groups(table: pa.Table) -> pa.Table:
     return pa.Table.from_batches(table.combine_chunks().to_batches(ROW_GROUP), table.schema)
 
 
-class _Loan:
+class _ArrowStream:
     def __init__(self, table: pa.Table) -> None:
         self.table = table
 
@@ -96,11 +94,11 @@ class _Loan:
 
 
 @contextmanager
-def on_loan(store: Store, name: str, table: pa.Table) -> Iterator[str]:
+def registered_briefly(store: Store, name: str, table: pa.Table) -> Iterator[str]:
     """Like `Store.registered`, but frees the rows at the end of the block. DuckDB would hold them until the commit."""
-    loan = _Loan(table)
+    stream = _ArrowStream(table)
     try:
-        with store.registered(name, loan):
+        with store.registered(name, stream):
             yield name
     finally:
-        loan.table = table.schema.empty_table()
+        stream.table = table.schema.empty_table()

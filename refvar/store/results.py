@@ -2,14 +2,12 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.metadata import PackageNotFoundError, version
 from typing import TYPE_CHECKING, Any, cast
 
-from refvar.errors import RefvarError
 from refvar.resources import sql_text
 from refvar.store.connection import Store
 
@@ -100,19 +98,10 @@ class Run:
         query = "SELECT digest FROM run_records JOIN runs USING (run) WHERE run = ? AND is_current"
         return store.value(query, [self.name]) == self.digest
 
-    def insert_rows(self, store: Store) -> None:
-        import pandas as pd
-
-        for part in self.parts:
-            for table, rows in part.items():
-                if rows:
-                    with store.registered("new_results", pd.DataFrame(rows)):
-                        store.execute(
-                            f"INSERT INTO {table} BY NAME SELECT ? AS run, * FROM new_results", [self.name]
-                        )
-
     def save(self, store: Store) -> None:
         """Replace the rows of an earlier run with this name."""
+        import pandas as pd
+
         settings, versions = json.dumps(self.settings, sort_keys=True), json.dumps(library_versions())
         with store.transaction():
             delete_runs(store, [self.name])
@@ -124,7 +113,11 @@ class Run:
                 "INSERT INTO run_sources SELECT ?, source, fingerprint FROM source_records WHERE source IN ?",
                 [self.name, list(self.sources)],
             )
-            self.insert_rows(store)
+            for table, rows in (pair for part in self.parts for pair in part.items() if pair[1]):
+                with store.registered("new_results", pd.DataFrame(rows)):
+                    store.execute(
+                        f"INSERT INTO {table} BY NAME SELECT ? AS run, * FROM new_results", [self.name]
+                    )
 
 
 def save_run(
@@ -136,28 +129,3 @@ def save_run(
     *parts: Results,
 ) -> None:
     Run(run, list(sources), seed, settings, parts).save(store)
-
-
-def can_store(store: Store) -> bool:
-    """False if the database is read-only, or another process has it open."""
-    try:
-        with store.transaction():
-            store.execute("DELETE FROM run_records WHERE FALSE")
-    except RefvarError:
-        return False
-    return True
-
-
-@contextmanager
-def as_if_stored(store: Store, runs: Sequence[Run]) -> Iterator[None]:
-    """Within the block, the result tables are temporary copies that hold these runs. The file is not written to."""
-    with ExitStack() as copies:
-        for table in RESULT_TABLES if runs else ():
-            store.execute(
-                f"CREATE TEMPORARY TABLE {table} AS SELECT * FROM {table} WHERE run NOT IN ?",
-                [[run.name for run in runs]],
-            )
-            copies.callback(store.execute, f"DROP TABLE temp.main.{table}")
-        for run in runs:
-            run.insert_rows(store)
-        yield

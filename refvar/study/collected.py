@@ -2,10 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
 
 import pyarrow as pa
 
-from refvar.answers.stored import Written
+from refvar.answers.labelling import label_with_rules
+from refvar.answers.stored import AnswerSet
 from refvar.answers.texts import Texts
 from refvar.errors import RefvarError
 from refvar.resources import sql_text
@@ -28,6 +31,11 @@ class Submission:
 
 def check_source_is_free(store: Store, study: Study, source: str, kind: str) -> None:
     check_source_name(source)
+    if of_study := store.value("SELECT study FROM dropped_study_sources WHERE source = ?", [source]):
+        raise RefvarError(
+            f"{source} was dropped, but its answers are kept. Bring them back with `refvar study import {of_study} "
+            f"--source {source}`, delete them with `refvar drop {source} --erase`, or choose another --source."
+        )
     owner = store.rows("SELECT study, kind FROM study_sources WHERE source = ?", [source])
     is_loaded = store.rows("SELECT 1 FROM source_records WHERE source = ?", [source])
     if (owner or is_loaded) and owner != [(study.name, kind)]:
@@ -89,15 +97,25 @@ def stored_submissions(store: Store, source: str) -> dict[str, Submission]:
     }
 
 
-def written_in_study(store: Store, study: Study) -> Written:
+def answers_in_study(store: Store, study: Study) -> AnswerSet:
     texts = Texts(store, study.name, {text.document: text.topic for text in study.texts}, is_study=True)
-    return Written(
-        study.name, study.name, texts, with_values(sql_text("study/written"), {"study": study.name})
+    written, summary = (
+        with_values(sql_text(f"study/{name}"), {"study": study.name}) for name in ("written", "form_summary")
+    )
+    reload = partial(publish, store, study)
+    return AnswerSet(
+        study.name, study.name, texts, written, reload, summary, Path(study.folder, "review.xlsx")
     )
 
 
-def publish(store: Store, study: Study) -> list[str]:
-    """Rebuild the study's sources with the labels as they now stand, and return their names."""
+def label_new_and_publish(store: Store, study: Study) -> None:
+    with store.transaction():
+        label_with_rules(store, answers_in_study(store, study), only_new=True)
+        publish(store, study)
+
+
+def publish(store: Store, study: Study) -> None:
+    """Rebuild the study's sources with the labels as they now stand."""
     sources = store.rows(
         "SELECT source, kind, credit FROM study_sources WHERE study = ? ORDER BY 1", [study.name]
     )
@@ -128,4 +146,3 @@ def publish(store: Store, study: Study) -> list[str]:
                         query = f"WITH written AS ({written}), labelled AS ({labelled}) FROM ({query})"
                     query = with_values(query, {"study": study.name, "key": study.name, "source": name})
                     load.add(table, f"({query})")
-    return [name for name, _, _ in sources]

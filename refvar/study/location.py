@@ -7,14 +7,8 @@ from pathlib import Path
 from refvar.store.connection import Store
 
 
-def database_file(store: Store) -> Path | None:
-    """A database in memory has none."""
-    path = store.value("SELECT path FROM duckdb_databases() WHERE database_name = current_database()")
-    return Path(path).resolve() if path else None
-
-
 def project_folder(store: Store) -> Path | None:
-    file = database_file(store)
+    file = store.file()
     return file.parent if file else None
 
 

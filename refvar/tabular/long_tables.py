@@ -15,7 +15,7 @@ PIECE_ROWS = 20_000
 
 def rendered_pieces(frame: "pd.DataFrame", format: str) -> Iterator[str]:
     """CSV and JSON join up to one table. The formats that people read repeat their header."""
-    for start in range(0, len(frame), PIECE_ROWS):
+    for start in range(0, len(frame) or 1, PIECE_ROWS):
         text = Table.of(frame.iloc[start : start + PIECE_ROWS]).rendered(format)
         if format == "json" and start + PIECE_ROWS < len(frame):
             text = text.removesuffix("\n]\n") + ","

@@ -82,7 +82,7 @@ def test_documents_that_are_all_alike_count_for_no_more_than_their_mentions(empt
 
 def test_very_many_documents_are_joined_without_changing_the_counts(empty_db):
     empty_db.load(by_document(FORMS * 400, size=3), "mine")
-    store = empty_db._store()
+    store = empty_db._session.keep_open()
     _, cells, ids = next(units.counts_by_each_unit(store, "mine", at_most=50))
     assert len(ids) == 50 and cells.n.sum(axis=0).tolist() == [1200] * 3
 

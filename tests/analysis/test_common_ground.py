@@ -82,7 +82,7 @@ def test_scores_and_predictions_go_without_it(far):
     from refvar.analysis.prediction.cues import read_items
 
     def corpus_cues(name):
-        with far._store().using(name) as store:
+        with far._session.keep_open().using(name) as store:
             return read_items(store, "vareg_human").cues.filter(like="hidden_corpus")
 
     pd.testing.assert_frame_equal(corpus_cues("far"), corpus_cues("shared"))

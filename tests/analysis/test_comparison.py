@@ -53,7 +53,7 @@ def test_a_feature_that_one_side_lacks_is_left_out(db, cli):
     query = "SELECT * EXCLUDE (paragraph_recency, category, total) FROM category_counts WHERE source = 'wsj'"
     db.load(db.sql(query), "no_paragraphs")
     db.close()
-    code, out, error = cli("compare", "wsj", "no_paragraphs", "--db", db._target, "--format", "json")
+    code, out, error = cli("compare", "wsj", "no_paragraphs", "--db", db._session.path, "--format", "json")
     assert code == 0 and "lacks paragraph_recency" in error
     assert {row["jsd"] for row in json.loads(out)} == {0}
 

@@ -70,15 +70,15 @@ def test_reference_rows_stand_apart_and_halves_are_compared_with_halves(db, cli)
             "vareg_human",
             "--blind",
             "--db",
-            db._target,
+            db._session.path,
             "--output",
             "a.csv",
         )[0]
         == 0
     )
-    ranked, references = cli("evaluate", "a.csv", "--against", "wsj_human", "--db", db._target)[1].split(
-        "For reference"
-    )
+    ranked, references = cli("evaluate", "a.csv", "--against", "wsj_human", "--db", db._session.path)[
+        1
+    ].split("For reference")
     assert "what a participant saw; answers in vareg_human" in ranked
     assert "people against people" in references
     assert "people against people" not in ranked

@@ -95,8 +95,8 @@ def test_no_original_wording_reaches_the_model(empty_db, tmp_path):
         load_texts(empty_db, tmp_path, "others", OTHERS),
     )
     for one, other in zip(names, others, strict=True):
-        passages = passages_of(empty_db._store(), one)
-        assert passages == passages_of(empty_db._store(), other)
+        passages = passages_of(empty_db._session.keep_open(), one)
+        assert passages == passages_of(empty_db._session.keep_open(), other)
         assert sum(len(gaps) for _, gaps in passages) == 20 and "Ada" not in repr(passages)
     first, second = (
         empty_db.predict(*sources, blind=True, language_model=MASKED) for sources in (names, others)
@@ -194,5 +194,5 @@ def test_a_possessive_marker_is_blanked_with_its_mention(empty_db, tmp_path):
     lines = ["# global.Entity = eid-etype-head-other", *(word.replace(" ", "\t") for word in words), "", ""]
     (tmp_path / "a.conllu").write_text("\n".join(lines))
     empty_db.load(tmp_path / "a.conllu", "mine")
-    [(read, gaps)] = passages_of(empty_db._store(), "mine")
+    [(read, gaps)] = passages_of(empty_db._session.keep_open(), "mine")
     assert read.pieces == ("", " sold ", " car") and sorted(gaps.values()) == [0, 1]

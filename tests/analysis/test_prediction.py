@@ -12,13 +12,11 @@ from gapped_texts import FORMS, load_texts
 from helpers import add_corpus, column, value
 from refvar.analysis.counts import slot_counts
 from refvar.analysis.prediction import cues as cue_reading
-from refvar.analysis.prediction import results
 from refvar.analysis.prediction.cues import read_items
-from refvar.analysis.prediction.predicting import MODELS, predict
 from refvar.errors import RefvarError
 from refvar.maths.divergence import jsd
 from refvar.models.cue_model import Design
-from refvar.models.predictors import naive_bayes
+from refvar.models.predictors import MODELS, naive_bayes
 from refvar.models.predictors.model import Training
 from refvar.models.regression import Regression
 from refvar.store.loading import Source, loading
@@ -28,12 +26,11 @@ SHARED_ARTICLE = "wsj0910"
 
 
 def run(database, source, learn_from, features=None, **options):
-    with database._store().using(features) as store:
-        return predict(store, source, learn_from, **options)
+    return database.predict(source, learn_from, features=features, **options)
 
 
 def mean_jsd(database, source, learn_from, **options):
-    people = slot_counts(database._store(), source)
+    people = slot_counts(database._session.keep_open(), source)
     predicted = run(database, source, learn_from, **options).set_index("slot")
     assert sorted(predicted.index) == sorted(people.keys["slot"])
     return jsd(predicted.loc[people.keys["slot"], FORMS], people.p).mean()
@@ -47,7 +44,7 @@ def assert_distributions(table, forms=FORMS):
 
 def keep_few_documents(database):
     """Eight WSJ documents, two of them from one article, so that a run is quick."""
-    store = database._store()
+    store = database._session.keep_open()
     kept = store.column(
         "SELECT DISTINCT document FROM slots WHERE source = 'wsj_human'"
         " ORDER BY contains(document, ?) DESC, reverse(document) LIMIT 8",
@@ -62,7 +59,7 @@ def keep_few_documents(database):
 
 
 def rewrite_answers(database, source, condition, parameters):
-    database._store().execute(
+    database._session.keep_open().execute(
         "UPDATE response_records SET fine_form = 'description' WHERE source = ? AND fine_form IS NOT NULL"
         f" AND slot IN (SELECT slot FROM slots WHERE source = ? AND {condition})",
         [source, source, *parameters],
@@ -139,7 +136,7 @@ def test_a_tally_is_predicted_by_category_without_that_categorys_slots(db, caplo
 
 
 def test_without_documents_slots_are_held_out_and_it_says_so(db, caplog):
-    db._store().execute("UPDATE slot_records SET document = NULL WHERE source = 'vareg_human'")
+    db._session.keep_open().execute("UPDATE slot_records SET document = NULL WHERE source = 'vareg_human'")
     with caplog.at_level(logging.INFO, "refvar"):
         before = run(db, "vareg_human", "vareg_human", model="logistic").set_index("slot")
     assert "single slots are held out" in caplog.text
@@ -185,7 +182,7 @@ def test_seen_cues_do_not_show_that_an_original_was_empty(empty_db, tmp_path, ga
     for sources in zip(first, second, strict=True):
         whole, fewer = (
             items.cues.filter(regex="^(seen|blind)_").set_index(items.keys["id"])
-            for items in (read_items(empty_db._store(), source, None) for source in sources)
+            for items in (read_items(empty_db._session.keep_open(), source, None) for source in sources)
         )
         assert len(fewer) == len(whole) - 4
         pd.testing.assert_frame_equal(whole.loc[fewer.index].astype(object), fewer.astype(object))
@@ -194,7 +191,7 @@ def test_seen_cues_do_not_show_that_an_original_was_empty(empty_db, tmp_path, ga
 def test_blind_predictions_ignore_the_corpus_and_paragraphs_that_were_not_shown(full_db):
     keep_few_documents(full_db)
     before = run(full_db, "wsj_human", "wsj_human", blind=True)
-    store = full_db._store()
+    store = full_db._session.keep_open()
     store.execute("UPDATE stored_tallies SET n = n + 100 WHERE source = 'wsj' AND fine_form = 'name'")
     store.execute("UPDATE mention_records SET fine_form = 'name', text = 'x'")
     store.execute(
@@ -278,7 +275,7 @@ def test_refuses_what_it_cannot_do(db, source, learn_from, options, message):
 
 
 def test_one_document_cannot_be_predicted_from_itself(empty_db):
-    with loading(empty_db._store(create=True), Source("pilot", "human")) as load:
+    with loading(empty_db._session.keep_open(create=True), Source("pilot", "human")) as load:
         load.add("slot_records", [{"slot": slot, "document": "d", "animacy": "human"} for slot in "ab"])
         load.add("response_records", [{"slot": slot, "label": "name"} for slot in "ab"])
     with pytest.raises(RefvarError, match="Nothing is left of pilot"):
@@ -339,21 +336,22 @@ def test_a_texts_topic_has_a_name(full_db):
 
 
 def test_a_referent_type_that_only_repeats_animacy_is_no_cue(db):
-    assert read_items(db._store(), "vareg_human").cues["seen_referent_type"].isna().all()
-    assert read_items(db._store(), "wsj_human").cues["seen_referent_type"].nunique() == 4
+    assert read_items(db._session.keep_open(), "vareg_human").cues["seen_referent_type"].isna().all()
+    assert read_items(db._session.keep_open(), "wsj_human").cues["seen_referent_type"].nunique() == 4
 
 
 @pytest.mark.parametrize("source", ["vareg", "vareg_human"])
 def test_batches_change_no_prediction(full_db, monkeypatch, source):
-    full_db._store().execute("DELETE FROM response_records WHERE source = 'wsj_human' AND hash(slot) % 2 = 0")
+    full_db._session.keep_open().execute(
+        "DELETE FROM response_records WHERE source = 'wsj_human' AND hash(slot) % 2 = 0"
+    )
     whole = run(full_db, source, "wsj_human")
-    for module in (cue_reading, results):
-        monkeypatch.setattr(module, "BATCH_ROWS", 200)
+    monkeypatch.setattr(cue_reading, "BATCH_ROWS", 200)
     pd.testing.assert_frame_equal(run(full_db, source, "wsj_human"), whole)
 
 
 @pytest.mark.parametrize("format", ["csv", "json"])
-def test_a_long_table_is_written_in_pieces_that_join_up(cli, tallies_file, monkeypatch, format):
+def test_a_long_table_is_answers_in_pieces_that_join_up(cli, tallies_file, monkeypatch, format):
     command = ("predict", "wsj_human", "--saved", "bundled", "--db", tallies_file, "--format", format)
     whole = cli(*command)[1]
     monkeypatch.setattr(long_tables, "PIECE_ROWS", 138)

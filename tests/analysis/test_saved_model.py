@@ -12,7 +12,7 @@ from helpers import add_corpus, column, rows
 from refvar import InputError, Predictor, RefvarError
 from refvar.analysis.counts import slot_counts
 from refvar.analysis.prediction.gapped_text import GappedText, cues_of
-from refvar.api.predictor import BUNDLED
+from refvar.predictor import BUNDLED
 
 TEXT = (
     "___ was born by the sea. ___ mother kept a school, and a clockmaker hired ___ in 1830. Later ___ left."
@@ -64,7 +64,7 @@ def test_a_text_gets_the_same_prediction_as_its_loaded_slots(full_db, bundled, s
 
 def test_the_stated_score_on_an_unseen_experiment_is_the_real_one(full_db, bundled, caplog):
     predicted = full_db.predict("wsj_human", saved=full_db.fit("vareg_human", blind=True))
-    people = slot_counts(full_db._store(), "wsj_human")
+    people = slot_counts(full_db._session.keep_open(), "wsj_human")
     score = refvar.jsd(predicted.set_index("slot").loc[people.keys["slot"], FORMS], people.p).mean()
     assert score == pytest.approx(bundled.sources["unseen_jsd"][0], abs=1e-4)
     assert "flatters" not in caplog.text and "not held out" not in predicted.attrs["saw"]
@@ -78,7 +78,7 @@ def test_predicting_the_training_texts_says_so(db, caplog, source):
 
 def test_the_commands_and_a_loaded_file_agree_with_the_fitted_model(cli, tmp_path):
     with refvar.connect(tmp_path / "refvar.duckdb") as database:
-        database._store(create=True)
+        database._session.keep_open(create=True)
         corpus, one = load_texts(database, tmp_path, "one", NAMES)
         _, two = load_texts(database, tmp_path, "two", [("pronoun", "she"), *NAMES[1:]])
         fitted = database.fit([one, two])
@@ -166,7 +166,9 @@ def test_says_what_is_outside_its_knowledge(bundled, caplog, text, known, warnin
 
 
 def test_a_source_in_another_language_is_warned_of(full_db, caplog):
-    full_db._store().execute("UPDATE sentence_records SET text = 'Später baute sie eine Maschine.'")
+    full_db._session.keep_open().execute(
+        "UPDATE sentence_records SET text = 'Später baute sie eine Maschine.'"
+    )
     full_db.predict("vareg", saved="bundled")
     full_db.predict("vareg", "wsj_human", model="naive_bayes")
     assert caplog.text.count("vareg does not look like English") == 2

@@ -128,7 +128,7 @@ def test_the_other_tables_and_the_command(db, wide, cli, tmp_path):
     def shown(table):
         arguments = ["uniform.csv", "--against", "wsj_human", "--show", table, "--resamples", 999]
         return pd.DataFrame(
-            json.loads(cli("evaluate", *arguments, "--db", db._target, "--format", "json")[1])
+            json.loads(cli("evaluate", *arguments, "--db", db._session.path, "--format", "json")[1])
         )
 
     means = shown("leaderboard").set_index("predictor")["jsd"]

@@ -40,7 +40,9 @@ def test_wrong_answers_cost(full_db, caplog, form, wording):
     changed = (answers["form"] == form) & (answers["text"].str.strip().str.lower() != wording.lower())
     answers.loc[changed, "text"] = wording
     labels = labels_in_gaps(
-        full_db._store(), Texts.of_experiment(full_db._store(), "wsj_human"), answers[changed]
+        full_db._session.keep_open(),
+        Texts.of_experiment(full_db._session.keep_open(), "wsj_human"),
+        answers[changed],
     )
     assert labels.count("unacceptable") >= 0.9 * len(labels)
     mine = scores(full_db, answers[["slot", "text"]]).loc["mine"]

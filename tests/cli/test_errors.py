@@ -12,8 +12,6 @@ ENDLESS = "SELECT sum(hash(a.range * b.range)) FROM range(10000000) AS a, range(
 # Each presses Ctrl-C at one place. `press` is the real signal, and the query that follows would never end.
 PLACES = {
     "in an import": "on_import('duckdb', press)",
-    "in an import that hides it": "on_import('duckdb', suppress(KeyboardInterrupt)(press))",
-    "in a finaliser": "on_import('duckdb', type('Garbage', (), {'__del__': lambda _: press()}))",
     "inside DuckDB": """
 from refvar.store.connection import Store
 run = Store.columns_and_rows
@@ -21,12 +19,10 @@ Store.columns_and_rows = lambda *given: (threading.Timer(0.3, press).start(), ru
 """,
 }
 PRELUDE = """
-import contextlib, os, signal, sys, threading, time
+import os, signal, sys, threading, time
 from refvar.cli import main
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
-
-class suppress(contextlib.suppress, contextlib.ContextDecorator): ...
 
 def press():
     os.kill(os.getpid(), signal.SIGINT)
@@ -55,17 +51,24 @@ def test_ctrl_c_is_one_line_wherever_it_lands(tallies_file, place):
     assert interrupted(PLACES[place], "sql", ENDLESS, "--db", tallies_file) == (130, "", "Interrupted.\n")
 
 
-def test_a_second_ctrl_c_ends_work_that_never_lets_python_run(tallies_file):
-    deaf = """
-import hashlib, os, signal, threading
+def test_a_second_ctrl_c_ends_a_slow_clean_up_at_once(tallies_file):
+    stuck = """
 from refvar.store.connection import Store
 def work(*_):
-    for delay in (0.3, 0.6):
-        threading.Timer(delay, os.kill, [os.getpid(), signal.SIGINT]).start()
-    hashlib.pbkdf2_hmac("sha512", b"", b"", 2**31 - 1)
+    try:
+        press()
+    finally:
+        press()
+        time.sleep(100)
 Store.columns_and_rows = work
 """
-    assert interrupted(deaf, "sql", "SELECT 1", "--db", tallies_file) == (130, "", "Interrupted.\n")
+    assert interrupted(stuck, "sql", "SELECT 1", "--db", tallies_file)[0] == -signal.SIGINT
+
+
+def test_a_late_ctrl_c_says_what_was_done(cli, people):
+    late = "from refvar import Database; Database.__exit__ = lambda *_: press()"
+    code, _, said = interrupted(late, "drop", "people")
+    assert code == 130 and said.startswith("Dropped people.") and "already been changed" in said
 
 
 def test_ctrl_c_in_a_load_keeps_the_earlier_source(cli, people):

@@ -97,8 +97,8 @@ def test_exported_sql_counts_the_same(mine):
     ],
 )
 def test_a_condition_compares_numbers_also_through_features(mine, features, where):
-    chosen = FeatureSet.parse(features or "animacy", types=column_types(mine._store()))
-    condition = chosen.condition(mine._store(), "mine", where).sql("duckdb")
+    chosen = FeatureSet.parse(features or "animacy", types=column_types(mine._session.keep_open()))
+    condition = chosen.condition(mine._session.keep_open(), "mine", where).sql("duckdb")
     assert column(mine, f"SELECT id FROM observations WHERE {condition} ORDER BY id") == ["1", "4"]
 
 

@@ -13,7 +13,7 @@ CODES = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
 
 @pytest.mark.parametrize("learner", PAPER_LEARNERS)
 def test_training_on_counts_agrees_with_training_on_rows(db, learner):
-    wsj = Evaluation(db._store(), "wsj", None, Settings())
+    wsj = Evaluation(db._session.keep_open(), "wsj", None, Settings())
     half = wsj.split(np.random.default_rng(1)).training
     counts, rows = (fit_predict(learner, wsj.codes, half, 1, mode) for mode in ("counts", "rows"))
     assert np.average(jsd(counts, rows), weights=half.sum(axis=1)) < 1e-4
@@ -39,7 +39,7 @@ def test_one_form_or_one_category_gives_its_frequencies(learner):
 
 
 def test_test_slots_are_exactly_the_test_half(db):
-    vareg = Evaluation(db._store(), "vareg", "vareg_human", Settings())
+    vareg = Evaluation(db._session.keep_open(), "vareg", "vareg_human", Settings())
     split = vareg.split(np.random.default_rng(3))
     assert split.training.sum() == 269
     tested = np.bincount(vareg.slot_category[split.test_slots], minlength=52)
@@ -57,7 +57,9 @@ def test_a_member_is_left_out_half_the_time():
 
 def test_one_seed_gives_one_result(db):
     def result(seed):
-        return evaluate_learners(Evaluation(db._store(), "vareg", "vareg_human", Settings(1, seed, "counts")))
+        return evaluate_learners(
+            Evaluation(db._session.keep_open(), "vareg", "vareg_human", Settings(1, seed, "counts"))
+        )
 
     assert result(5) == result(5) != result(6)
 

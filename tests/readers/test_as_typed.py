@@ -86,6 +86,8 @@ def test_rows_pasted_twice_are_refused_but_sorted_and_repeated_rows_are_not(load
         "participant,slot,form,text\np,s1,name,Ada\nq,s1,pronoun,she\nTotal:,2,,\n",
         "slot,name,pronoun,description\ns1,1,0,2\ns2,1,1,0\nTotal,2,1,2\n",
         "speaker,form\na,name\nb,pronoun\nTOTAL,2\n",
+        "form,n\nnull,12\novert,30\nTotal,42\n",
+        "form,words\nnull,0\novert,3\nTotal,3\n",
     ],
 )
 def test_a_row_of_totals_is_refused(load, text):

@@ -20,7 +20,7 @@ def edit(path, old, new):
 
 
 def test_the_bundled_tallies_equal_a_fresh_load(full_db, db, tmp_path):
-    write_tallies(full_db._store(), tmp_path)
+    write_tallies(full_db._session.keep_open(), tmp_path)
     for bundled in (resources.DATA / "tallies").iterdir():
         assert (tmp_path / bundled.name).read_text() == bundled.read_text()
     fingerprints = "SELECT source, fingerprint FROM source_records ORDER BY 1"

@@ -25,7 +25,7 @@ SOUND = document(INES, INES)
 
 def read(database, *paths, **choices):
     request = Request("corpus", **choices)
-    conll2012.READER.load(database._store(create=True), paths, request)
+    conll2012.READER.load(database._session.keep_open(create=True), paths, request)
     return request
 
 

@@ -23,7 +23,7 @@ WHERE substring(s.text, start_char + 1, end_char - start_char) <> m.text
 
 def read(database, *paths, name="corpus", **choices):
     request = Request(name, **choices)
-    conllu.READER.load(database._store(create=True), paths, request)
+    conllu.READER.load(database._session.keep_open(create=True), paths, request)
     return request
 
 
@@ -245,7 +245,7 @@ def test_problems_come_together_or_are_skipped(db, write, monkeypatch):
 
 @pytest.mark.parametrize("limit", ["200MiB", "2GiB"])
 def test_the_memory_limit_is_lowered_for_the_load_only(db, write, limit, monkeypatch):
-    store, setting = db._store(), "SELECT current_setting('memory_limit')"
+    store, setting = db._session.keep_open(), "SELECT current_setting('memory_limit')"
     store.execute(f"SET memory_limit = '{limit}'")
     before = store.value(setting)
     during = []

@@ -266,10 +266,12 @@ def test_an_interrupted_load_changes_nothing(db, tmp_path, fault):
 
     def limit_file_size():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (db._target.stat().st_size + 1,) * 2)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (db._session.path.stat().st_size + 1,) * 2)
 
     if fault == "killed":
-        assert subprocess.run([sys.executable, "-c", KILL_BEFORE_COMMIT, db._target, big]).returncode == -9
+        assert (
+            subprocess.run([sys.executable, "-c", KILL_BEFORE_COMMIT, db._session.path, big]).returncode == -9
+        )
     else:
         command = [
             sys.executable,
@@ -281,7 +283,7 @@ def test_an_interrupted_load_changes_nothing(db, tmp_path, fault):
             "mine",
             "--replace",
             "--db",
-            db._target,
+            db._session.path,
         ]
         result = subprocess.run(command, preexec_fn=limit_file_size, capture_output=True, text=True)
         assert result.returncode == 1 and "Traceback" not in result.stderr

@@ -8,6 +8,8 @@ import refvar
 from helpers import column, rows
 from refvar.readers.coreference.vareg import parse_files
 
+GROWING = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(12))
+
 
 def reference(number, form, wording, answers=""):
     original = f'<ORIGINAL-REFEX><REFEX TYPE="{form}">{escape(wording)}</REFEX></ORIGINAL-REFEX>'
@@ -42,9 +44,10 @@ def test_with_and_without_participants(empty_db, tmp_path, answers):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("<a>" * 200, "nested over 100"),
-        ('<!DOCTYPE a [<!ENTITY x "y"><!ENTITY z "&x;&x;">]><a>&z;</a>', "entity z must be plain text"),
-        ('<!DOCTYPE a [<!ENTITY x SYSTEM "other.txt">]><a>&x;</a>', "entity x must be plain text"),
+        pytest.param("<a>" * 300 + "</a>" * 300, "b.xml:1: broken XML.*depth", id="deep"),
+        pytest.param(f'<!DOCTYPE a [<!ENTITY e0 "y">{GROWING}]><a>&e12;</a>', "amplification", id="growing"),
+        ('<!DOCTYPE a SYSTEM "a.dtd"><a>&x;</a>', "b.xml:1: .*[eE]ntity .?x"),
+        ('<!DOCTYPE a [<!ENTITY x SYSTEM "other.txt">]><a>&x;</a>', "Entity 'x' not defined"),
         (text(f"<B>{reference(1, 'name', 'a')}</B>"), "b.xml:2: <SENTENCE> holds <B>"),
         ("<html/>", "not VaREG-style"),
     ],

@@ -49,7 +49,7 @@ def test_other_verdicts_give_other_sentences(empty_db):
         empty_db.sql(
             "INSERT INTO hypothesis_results VALUES ('papers', ?, '', '', 0, 0, 0, 0, ?, '')", [name, verdict]
         )
-    rankings, hypotheses, gpt4 = opening_sentences(empty_db._store(), "papers", published=False)
+    rankings, hypotheses, gpt4 = opening_sentences(empty_db._session.keep_open(), "papers", published=False)
     assert "could not be tested" in rankings and "differ from the published data" in rankings
     assert "four are supported" in hypotheses and "pronouns" not in hypotheses
     assert "H3 is contradicted, H5 is inconclusive, and H7 is untested" in hypotheses

@@ -93,7 +93,4 @@ def test_old_figures_and_missing_letters_are_pointed_out(cli):
     errors = cli("explain", "mine", "--formula", "name ~ kind", "--out", "paper")[2]
     assert "some letters as boxes" in errors
     errors = cli("explain", "mine", "--formula", "name ~ animacy", "--out", "paper")[2]
-    assert (
-        "earlier model, not this one: figures/explain-effect-kind.pdf, figures/explain-effect-kind.svg."
-        in errors
-    )
+    assert "earlier page had: figures/explain-effect-kind.pdf, figures/explain-effect-kind.svg." in errors

@@ -1,4 +1,4 @@
-"""What a report stores, the SQL that it shows, and what it does when it can store nothing."""
+"""What a report stores, and the SQL that it shows."""
 
 import gzip
 import shutil
@@ -11,7 +11,8 @@ import refvar
 from exhibits import check_exhibits
 from helpers import ROOT, column, simulated_mentions, value
 from refvar.analysis import overview
-from refvar.report import figures
+
+pytestmark = pytest.mark.usefixtures("without_drawing")
 
 FORMS = ["description", "name", "pronoun"]
 NEW_TABLES = ("run_comparisons", "run_compared_categories", "run_size_curves")
@@ -26,16 +27,6 @@ def answers(seed, **slots):
         animacy="human",
         **slots,
     )
-
-
-@pytest.fixture(autouse=True)
-def figures_hold_their_rows(monkeypatch):
-    """Drawing is most of a report's cost, and what matters here is which rows are drawn."""
-
-    def listed(draw, rows, inches=None, endings=None):
-        return {"svg": f'<svg width="1pt">{rows.to_csv(float_format="%.10g")}</svg>'.encode()}
-
-    monkeypatch.setattr(figures, "drawn", listed)
 
 
 @pytest.fixture(scope="module")
@@ -106,7 +97,7 @@ def test_a_hypothesis_that_is_left_out_is_explained(small, tmp_path):
 
 
 def test_results_go_with_their_source(small):
-    overview.Overview(small._store(), ["it's", "few"], 0, 0)
+    overview.Overview(small._session.keep_open(), ["it's", "few"], 0, 0)
     small.load(simulated_mentions(9), "few", replace=True)
     assert [column(small, f"SELECT DISTINCT run FROM {table}") for table in NEW_TABLES] == [
         [],
@@ -116,45 +107,20 @@ def test_results_go_with_their_source(small):
 
 
 def test_loading_a_built_in_source_again_leaves_a_reports_results(db):
-    overview.Overview(db._store(), ["vareg", "wsj"], 0, 0)
+    overview.Overview(db._session.keep_open(), ["vareg", "wsj"], 0, 0)
     db.drop("vareg", "vareg_human")
     assert column(db, "SELECT run FROM runs WHERE is_current") == ["curve:wsj"]
     db.init()
     assert value(db, "SELECT count(*) FROM run_comparisons JOIN runs USING (run) WHERE is_current") == 2
 
 
-def test_a_read_only_database_gives_the_same_tables(path, tmp_path, caplog):
-    with refvar.connect(path) as database:
-        # These have the names of the report's results, and other numbers.
-        overview.Overview(database._store(), ["few", "bare"], 0, seed=1)
-    with refvar.connect(path, read_only=True) as database:
-        page = database.report("few", "bare", out=tmp_path / "read")
-        checked, without_sql = check_exhibits(database, page)
-        assert "source_2_hypotheses" in checked and without_sql == ["comparison_1_categories"]
-        assert value(database, "SELECT count(*) FROM runs WHERE seed <> 1") == 0
-        assert "could not be written to" in page.read_text() and "--splits 0" in caplog.text
-        with pytest.raises(refvar.RefvarError, match=r"Cannot train.*--splits 0"):
-            database.report("few", splits=1, out=tmp_path / "never")
+def test_the_standard_report_needs_to_write_and_a_template_cannot(path, tmp_path):
+    with pytest.raises(refvar.RefvarError, match="read-only"):
+        refvar.connect(path, read_only=True).report("few", out=tmp_path / "never")
+    (tmp_path / "mine.md").write_text('{{ query("DELETE FROM source_records") }}')
+    with pytest.raises(refvar.RefvarError, match="read-only"):
+        refvar.connect(path).report(template=tmp_path / "mine.md", out=tmp_path / "never")
     assert not (tmp_path / "never").exists()
-    with refvar.connect(path) as database:
-        database.report("few", "bare", splits=0, out=tmp_path / "written")
-    read, written = (
-        {
-            file.name: file.read_bytes()
-            for file in (tmp_path / out).glob("*/*")
-            if "provenance" not in file.name
-        }
-        for out in ("read", "written")
-    )
-    assert read == written
-
-
-def test_a_read_only_database_that_holds_the_results_gives_the_same_page(path, tmp_path):
-    pages = []
-    for read_only in (False, True):
-        with refvar.connect(path, read_only=read_only) as database:
-            pages.append(database.report("few", splits=0, out=tmp_path).read_text())
-    assert pages[0] == pages[1] and "could not be written to" not in pages[0]
 
 
 def test_a_released_file_takes_a_reports_results_beside_its_own(tmp_path):
@@ -179,6 +145,7 @@ def test_a_comparison_is_summed_up_by_both_weightings(empty_db, tmp_path):
 
 def test_a_notice_of_left_out_forms_is_given_once(empty_db, tmp_path, caplog):
     empty_db.load(pd.DataFrame({"form": ["name", "pronoun", "zero"], "n": 30}), "mine")
+    empty_db.add_features("three")
     caplog.clear()
-    page = empty_db.report("mine", "mine", splits=0, out=tmp_path).read_text()
+    page = empty_db.report("mine", "mine", features="three", splits=0, out=tmp_path).read_text()
     assert caplog.text.count("leave out 30 zero") == page.count("leave out 30 zero") == 1

@@ -58,7 +58,7 @@ def test_a_parameter_is_rounded_and_other_text_is_kept(render):
 @pytest.mark.parametrize("language", ["html", "md", "tex"])
 def test_null_is_printed_as_nothing(render, language):
     uses = (
-        *("x", "x ~ ''", "none ~ ''", "x | number", "x | safe", "x | upper", "x | replace('a', 'b')"),
+        *("x", "x | string ~ ''", "x | number", "x | safe", "x | upper", "x | replace('a', 'b')"),
         *("'%s' | format(x)", "[x] | join", "query('SELECT NULL AS y') | join(attribute='y')"),
     )
     null = "{% set x = value('SELECT NULL') %}"

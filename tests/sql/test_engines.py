@@ -238,7 +238,7 @@ def assert_same_rows(found, expected):
 
 
 def result(database, sql, features=None):
-    with database._store().using(features) as store:
+    with database._session.keep_open().using(features) as store:
         return store.columns_and_rows(sql)
 
 
@@ -281,7 +281,7 @@ def reference(request, tmp_path_factory):
     built_in = request.getfixturevalue("full_file" if has_data else "tallies_file")
     folder = tmp_path_factory.mktemp("reference")
     with refvar.connect(shutil.copy(built_in, folder / "reference.duckdb")) as database:
-        run_papers(database._store(), Settings(2, 0, "counts"))
+        run_papers(database._session.keep_open(), Settings(2, 0, "counts"))
         (folder / "text.conllu").write_text(CONLLU, encoding="utf-8")
         database.load(folder / "text.conllu", "text")
         database.load(corpus(), "generated")
@@ -370,7 +370,7 @@ def test_an_unknown_form_in_such_a_table_stops_the_query(filled, reference):
         "CREATE VIEW copied.odd AS SELECT "
         + ", ".join(
             "upper(fine_form) AS fine_form" if name == "fine_form" else name
-            for name in reference._store().columns_of("mention_records")
+            for name in reference._session.keep_open().columns_of("mention_records")
         )
         + " FROM copied.mention_records"
     )

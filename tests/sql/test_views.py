@@ -130,7 +130,7 @@ def test_a_bare_old_client_runs_every_view(full_db):
     queries = [f"SELECT count(hash(v)) FROM {view} AS v" for view in standard_views()]
     queries += ["SELECT jsd([1, 0], [0, 1])", "SELECT entropy_bits([2, 2, 0])"]
     queries += ["SELECT count(*) - count(comment) FROM duckdb_columns() WHERE table_name = 'slots'"]
-    expected, path = [value(full_db, query) for query in queries], str(full_db._target)
+    expected, path = [value(full_db, query) for query in queries], str(full_db._session.path)
     full_db.close()
     script = (
         "import duckdb, json, sys; assert duckdb.__version__.startswith('1.4');"

@@ -26,7 +26,7 @@ def test_an_older_file_is_migrated_whole(db, next_release, read_only):
     db.sql("CREATE VIEW mine AS FROM form_totals")
     db.close()
     next_release("ALTER TABLE mention_records ADD COLUMN added TEXT DEFAULT 'new';")
-    with refvar.connect(db._target, read_only=read_only) as later:
+    with refvar.connect(db._session.path, read_only=read_only) as later:
         assert column(later, "SELECT DISTINCT added FROM mention_records") == ["new"]
         assert value(later, "SELECT sum(n) FROM mine WHERE source = 'wsj'") == 30439
 
@@ -45,7 +45,7 @@ def test_a_newer_file_is_refused(db, read_only):
     db.sql("UPDATE refvar_meta SET value = '999' WHERE key = 'format_version'")
     db.close()
     with pytest.raises(refvar.RefvarError, match="newer release"):
-        refvar.connect(db._target, read_only=read_only).sql("SELECT 1")
+        refvar.connect(db._session.path, read_only=read_only).sql("SELECT 1")
 
 
 def test_a_users_table_is_never_replaced_by_a_view(tmp_path):
@@ -59,8 +59,9 @@ def test_a_users_table_is_never_replaced_by_a_view(tmp_path):
 
 def test_a_data_file_is_no_database(tmp_path):
     (tmp_path / "table.csv").write_text("a,b\n1,2\n")
-    with pytest.raises(refvar.RefvarError, match="not a DuckDB database"):
-        refvar.connect(tmp_path / "table.csv").init()
+    for verb in (refvar.Database.init, refvar.Database.views):
+        with pytest.raises(refvar.RefvarError, match="not a DuckDB database"):
+            verb(refvar.connect(tmp_path / "table.csv"))
 
 
 def test_too_little_memory_to_open_the_file_names_the_limit(db, monkeypatch):

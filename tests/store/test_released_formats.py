@@ -9,6 +9,7 @@ import pytest
 
 import refvar
 from helpers import ROOT, rows, value
+from refvar.study.collected import label_new_and_publish
 from refvar.study.model import stored_study
 
 RELEASED = Path(__file__).parent / "released"
@@ -78,9 +79,9 @@ def test_an_exported_query_takes_the_released_layout(unpacked, empty_db, view):
 def test_stored_labels_and_corrections_survive_new_answers(unpacked):
     with refvar.connect(unpacked("format_5_study.duckdb.gz")) as old:
         answers = "SELECT source, slot, text, label, labelled_by FROM responses ORDER BY ALL"
-        before, store = rows(old, answers), old._store()
+        before, store = rows(old, answers), old._session.keep_open()
         assert "rules:english-1" in {row[-1] for row in before}
-        old.study._label_new_and_publish(stored_study(store, value(old, "SELECT study FROM study_records")))
+        label_new_and_publish(store, stored_study(store, value(old, "SELECT study FROM study_records")))
         assert rows(old, answers) == before
 
 

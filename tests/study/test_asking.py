@@ -7,6 +7,7 @@ import threading
 import time
 from dataclasses import replace
 from email.utils import formatdate
+from unittest.mock import patch
 
 import pytest
 
@@ -65,13 +66,14 @@ def shared_db():
 def empty_db(shared_db):
     """Emptying a database is much quicker than making one."""
     for table in ("study_replies", "study_answers", "study_submissions", "study_sources"):
-        shared_db._store(create=True).execute(f"DELETE FROM {table}")
+        shared_db._session.keep_open(create=True).execute(f"DELETE FROM {table}")
     return shared_db
 
 
 def ask_without_publishing(database, job):
-    database._store(create=True)
-    return ask(database._session.step, lambda _: job, lambda _: None)
+    database._session.keep_open(create=True)
+    with patch("refvar.study.llm.asking.label_new_and_publish"):
+        return ask(database._session, lambda _: job)
 
 
 @pytest.fixture
@@ -82,7 +84,7 @@ def run(empty_db, server):
         table = (
             ask_without_publishing(empty_db, job)
             if action is ask
-            else action(empty_db._store(create=True), job)
+            else action(empty_db._session.keep_open(create=True), job)
         )
         return table.set_index("list").to_dict("index")
 
@@ -291,7 +293,7 @@ def test_a_source_in_the_released_layout_resumes(run, server, empty_db):
     prompt = (
         "Fill the gaps.\n\nsubject: Mars (it/its)\nhelper sentence: Mars is a planet.\ntext: REF_3_1 is red."
     )
-    empty_db._store(create=True).execute(
+    empty_db._session.keep_open(create=True).execute(
         "INSERT INTO study_replies VALUES ('llm', 'b', 1, 'm', ?, ?, 'REF_3_1: Mars', 'stop', ?)",
         ['{"max_tokens": 50, "temperature": 1.0}', prompt, completion("REF_3_1: Mars").body],
     )
@@ -462,9 +464,10 @@ import pickle, sys, refvar
 from refvar.study.llm.asking import ask
 path, job = pickle.load(sys.stdin.buffer)
 database = refvar.connect(path)
-database._store(create=True)
+database._session.keep_open(create=True)
 database.close()
-ask(database._session.step, lambda _: job, print)
+refvar.study.llm.asking.label_new_and_publish = print
+ask(database._session, lambda _: job)
 """
 
 

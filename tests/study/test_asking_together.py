@@ -13,7 +13,7 @@ import pytest
 import refvar
 from helpers import rows, value
 from llm_server import LlmServer
-from refvar import opening
+from refvar import session
 
 HOLD_UNTIL_TOLD = "import duckdb, sys; held = duckdb.connect(sys.argv[1]); print(flush=True); input()"
 
@@ -104,8 +104,8 @@ def test_a_reply_outlasts_a_locked_database(path, server, monkeypatch, is_interr
                 raise KeyboardInterrupt
 
         server.respond = lock_and_reply
-        monkeypatch.setattr(opening, "LOCK_WAIT", 0)
-        monkeypatch.setattr(opening, "log", type("Log", (), {"warning": on_waiting}))
+        monkeypatch.setattr(session, "LOCK_WAIT", 0)
+        monkeypatch.setattr(session, "log", type("Log", (), {"warning": on_waiting}))
         if is_interrupted:
             with pytest.raises(KeyboardInterrupt):
                 ask(path, server)

@@ -9,6 +9,7 @@ import pytest
 import refvar
 from helpers import column, rows, value
 from refvar.study.design import blanking, subjects
+from refvar.study.folder import WORDING
 from refvar.study.model import stored_study
 
 RELATIONS = {"S": "nsubj", "O": "obj", "P": "nmod:poss", "X": "xcomp", "D": "dep", "C": "conj"}
@@ -311,15 +312,11 @@ def test_designing_again_deletes_only_the_pages_that_refvar_wrote(study, tmp_pat
     shutil.copy(folder / "qualtrics.qsf", folder / "mine.qsf")
     (site / "index.html").write_text("<p>My own page about refvar")
     design(study, folder, replace=True)
-    left = {path.name for path in folder.rglob("*.*")} - {
-        "topics.csv",
-        "consent.txt",
-        "instructions.txt",
-        "prompt.txt",
-    }
-    assert left == {"list2_edited.html", "mine.qsf", "index.html", "preview.html"}
+    left = {path.name for place in (folder, site) for path in place.glob("[!.]*.*")}
+    assert left == {"list2_edited.html", "mine.qsf", "preview.html", "topics.csv", *WORDING.values()}
+    assert (site / "earlier-pages-of-s/index.html").read_text() == "<p>My own page about refvar"
 
-    (site / "index.html").unlink()
+    shutil.rmtree(site / "earlier-pages-of-s")
     study.study.page("s")
     design(study, tmp_path / "moved", replace=True)
     assert [path.name for path in folder.rglob("*.html")] == ["list2_edited.html"]
@@ -328,7 +325,12 @@ def test_designing_again_deletes_only_the_pages_that_refvar_wrote(study, tmp_pat
 def test_the_pages_get_a_folder_with_nothing_that_participants_must_not_see(study, tmp_path):
     design(study, tmp_path / "s", texts=2, lists=2, replace=True)
     [folder] = {path.parent for path in study.study.page("s")}
-    assert {path.name for path in folder.iterdir()} == {"index.html", "list1.html", "list2.html"}
+    assert {path.name for path in folder.iterdir()} == {
+        "index.html",
+        "list1.html",
+        "list2.html",
+        ".refvar-files.json",
+    }
     with pytest.raises(
         refvar.RefvarError, match=r"preview\.html and topics\.csv, which participants must not see"
     ):
@@ -355,7 +357,7 @@ def test_another_studys_folder_is_never_overwritten(study, tmp_path):
 
 
 def test_answers_from_before_a_redraw_still_import(study, tmp_path, caplog):
-    design_id = stored_study(study._store(), "s").design_id
+    design_id = stored_study(study._session.keep_open(), "s").design_id
     (tmp_path / "q.csv").write_text(
         f"ResponseId,refvar_design,t1_1,t1_2,t2_1\nR_1,{design_id},Ines,she,Ines\n"
     )
@@ -384,7 +386,5 @@ def test_pages_keep_another_studys_and_replace_their_own(study, tmp_path):
     for name in ("other", "s", "s"):
         study.study.page(name, tmp_path / "site")
         study.study.qualtrics(name, tmp_path / "site")
-    kept = sorted(path.name for path in (tmp_path / "site").glob("*.earlier*"))
-    assert kept == [
-        f"{name}.earlier1" for name in ("index.html", "list1.html", "qualtrics.qsf", "qualtrics.txt")
-    ]
+    kept = sorted(path.name for path in (tmp_path / "site").glob("earlier-*/*"))
+    assert kept == ["index.html", "list1.html", "qualtrics.qsf", "qualtrics.txt"]

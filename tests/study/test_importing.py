@@ -46,7 +46,7 @@ def write(tmp_path):
 
 def read(path):
     entries = read_entries(path, GAPS, None)
-    return [(entry.id, entry.answers, entry.excluded) for entry in entries if entry.excluded != "header_row"]
+    return [(entry.id, entry.answers, entry.excluded) for entry in entries]
 
 
 def answers(study):
@@ -56,7 +56,7 @@ def answers(study):
 def page_file(study, wording, participant="ab12", age=""):
     """As the first release's page saved it."""
     content = {
-        "refvar_design": stored_study(study._store(), "s").design_id,
+        "refvar_design": stored_study(study._session.keep_open(), "s").design_id,
         "study": "s",
         "submission": "ab12",
         "participant": participant,

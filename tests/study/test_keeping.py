@@ -12,6 +12,7 @@ from llm_server import LlmServer
 
 RESPONSES = "SELECT * FROM responses WHERE source = ? ORDER BY slot, participant"
 RAW = ("study_sources", "study_submissions", "study_answers", "study_replies")
+BACKUP = ROOT / "tests/store/released/pilot_human.backup"
 BATCH = "AssignmentId,WorkerId,AssignmentStatus,Answer.t1_1,Answer.t1_2,Answer.age\n"
 
 
@@ -89,34 +90,28 @@ def test_dropped_answers_and_replies_come_back_whole(project, tmp_path, caplog):
 
     before = held()
     project.drop("pilot_human", "pilot_llm")
-    saved = sorted((tmp_path / "first/pilot").glob("*.backup"))
-    assert all(before) and not any(held())
-    assert len(saved) == 2 and all(str(path) in caplog.text for path in saved)
+    assert all(before) and not any(held()[-2:]) and "--erase" in caplog.text
+    for source in ("pilot_human", "pilot_llm"):
+        project.study.import_answers("pilot", source=source)
+    assert held() == before
+
+
+def test_a_backup_of_the_last_release_imports_whole_and_once(project):
+    answers = "SELECT slot, participant, text FROM responses WHERE source = 'pilot_human' ORDER BY ALL"
+    before = rows(project, answers)
+    project.drop("pilot_human", erase=True)
     for _ in range(2):
-        project.study.import_answers("pilot", saved)
-        assert held() == before
-    project.drop("pilot_human")
-    assert len(list((tmp_path / "first/pilot").glob("*.backup"))) == 3
+        summary = project.study.import_answers("pilot", [BACKUP, BACKUP.with_stem("pilot_llm")])
+        assert summary["answers"].tolist() == [9, 4] and rows(project, answers) == before
+        assert value(project, "SELECT count(*) FROM study_replies") == 2
 
 
 def test_a_backup_does_not_undo_a_later_rejection(project, tmp_path):
-    project.drop("pilot_human")
+    project.drop("pilot_human", erase=True)
     (tmp_path / "later.csv").write_text(BATCH + "a0,w0,Rejected,Ines,She,\n")
     project.study.import_answers("pilot", tmp_path / "later.csv")
-    project.study.import_answers("pilot", list((tmp_path / "first/pilot").glob("*.backup")))
+    project.study.import_answers("pilot", BACKUP)
     assert rows(project, "SELECT count(*), count(excluded) FROM study_submissions") == [(3, 1)]
-
-
-def test_nothing_is_dropped_if_the_answers_cannot_be_saved(project, tmp_path, monkeypatch):
-    def full_disk(_):
-        raise OSError("No space left on device")
-
-    before = rows(project, RESPONSES, ["pilot_human"])
-    monkeypatch.setattr("os.fsync", full_disk)
-    with pytest.raises(refvar.RefvarError, match="No space"):
-        project.drop("pilot_human")
-    assert not list(tmp_path.rglob("*.backup"))
-    assert rows(project, RESPONSES, ["pilot_human"]) == before != []
 
 
 @pytest.mark.parametrize(
@@ -124,36 +119,18 @@ def test_nothing_is_dropped_if_the_answers_cannot_be_saved(project, tmp_path, mo
     [
         (lambda text: text[:100], "is damaged"),
         (lambda text: text.replace('"design": "d', '"design": "e').replace("___", "_"), "other texts"),
+        (lambda text: text.replace('"study": "pilot"', '"study": "main"'), "is from the study main"),
     ],
 )
 def test_a_damaged_or_foreign_backup_is_refused(project, tmp_path, change, message):
-    project.drop("pilot_human")
-    [path] = (tmp_path / "first/pilot").glob("*.backup")
-    path.write_text(change(path.read_text()))
+    (path := tmp_path / "changed.backup").write_text(change(BACKUP.read_text()))
     with pytest.raises(refvar.InputError, match=message):
         project.study.import_answers("pilot", path)
 
 
 def test_a_study_outlasts_its_corpus_and_the_drop_names_it(project, tmp_path, caplog):
-    project.drop("story", "pilot_human")
+    project.drop("story", "pilot_human", erase=True)
     assert "The study pilot was designed on story" in caplog.text
     (tmp_path / "batch.csv").write_text(BATCH + "a7,w7,Approved,Ines,She,30\n")
     project.study.import_answers("pilot", tmp_path / "batch.csv")
     assert len(rows(project, RESPONSES, ["pilot_human"])) == 2
-
-
-def test_a_backup_brings_back_its_rejection_and_replaces_nobody(project, tmp_path):
-    def imported(row):
-        (tmp_path / "batch.csv").write_text(BATCH + row)
-        project.study.import_answers("pilot", tmp_path / "batch.csv", source="more")
-
-    imported("A1,W1,Rejected,he,his,\n")
-    project.drop("more")
-    [saved] = (tmp_path / "first/pilot").glob("*.backup")
-    imported("A1,W1,Submitted,he,,\n")
-    summary = project.study.import_answers("pilot", saved)
-    assert summary[["status", "answers"]].values.tolist() == [["rejected", 2]]
-    project.drop("more")
-    imported("A1,W9,Submitted,Bob,,\n")
-    with pytest.raises(refvar.InputError, match="the same submission is different"):
-        project.study.import_answers("pilot", saved)

@@ -18,7 +18,7 @@ from refvar.labelling.gaps import Gap
 from refvar.labelling.referent import Original, Referent
 from refvar.labelling.rules import RULES, judge
 from refvar.labelling.words import FUNCTION_WORDS
-from refvar.study.collected import written_in_study
+from refvar.study.collected import answers_in_study
 from refvar.study.model import Study, Text
 
 PERSON = Referent(
@@ -163,7 +163,7 @@ STUDY = study_about("It was ___ who won the prize.")
 
 @pytest.fixture
 def store(empty_db):
-    store = empty_db._store(create=True)
+    store = empty_db._session.keep_open(create=True)
     store.execute(
         """INSERT INTO study_sources VALUES ('people', 's', 'human', NULL), ('llm', 's', 'llm', NULL),
             ('others', 't', 'human', NULL);
@@ -180,7 +180,7 @@ def labels(store):
 
 def test_each_distinct_answer_of_the_study_has_one_label(store, caplog):
     for _ in range(2):
-        label_with_rules(store, written_in_study(store, STUDY))
+        label_with_rules(store, answers_in_study(store, STUDY))
     assert labels(store) == [
         ("Lee", "name", RULES),
         ("she", "pronoun", RULES),
@@ -190,17 +190,17 @@ def test_each_distinct_answer_of_the_study_has_one_label(store, caplog):
 
 
 def test_only_new_leaves_an_llms_label_and_a_full_run_says_that_it_replaces_it(store, caplog):
-    save_labels(store, written_in_study(store, STUDY), [Label("d", "Lee", "unacceptable", 0.1)], "llm:m")
-    label_with_rules(store, written_in_study(store, STUDY), only_new=True)
+    save_labels(store, answers_in_study(store, STUDY), [Label("d", "Lee", "unacceptable", 0.1)], "llm:m")
+    label_with_rules(store, answers_in_study(store, STUDY), only_new=True)
     assert [row[2] for row in labels(store)] == ["llm:m", RULES, RULES]
-    label_with_rules(store, written_in_study(store, STUDY))
+    label_with_rules(store, answers_in_study(store, STUDY))
     assert labels(store)[0] == ("Lee", "name", RULES)
     assert "replaced an LLM's labels for 1 " in caplog.text
 
 
 def test_a_wrong_pronoun_passes_only_in_a_gap_that_misled_two_people(store):
     store.execute("UPDATE study_slots SET grammatical_role = 'subject'")
-    written, label = written_in_study(store, STUDY), []
+    written, label = answers_in_study(store, STUDY), []
     for source, text in (("people", "her"), ("llm", "her"), ("people", "Her")):
         store.execute("INSERT INTO study_answers VALUES (?, '3', 'gap', ?)", [source, text])
         label_with_rules(store, written, only_new=True)
@@ -210,7 +210,7 @@ def test_a_wrong_pronoun_passes_only_in_a_gap_that_misled_two_people(store):
 
 def test_rules_warn_of_another_language(store, caplog):
     label_with_rules(
-        store, written_in_study(store, study_about("Gestern gewann ___ den ersten Preis der Stadt."))
+        store, answers_in_study(store, study_about("Gestern gewann ___ den ersten Preis der Stadt."))
     )
     assert "for English" in caplog.text
 
@@ -241,12 +241,12 @@ def test_reading_a_reply(reply, label):
 
 def ask(store, server, model="m"):
     label_with_llm(
-        store, written_in_study(store, STUDY), Endpoint(model, server.url, retries=0, concurrency=1)
+        store, answers_in_study(store, STUDY), Endpoint(model, server.url, retries=0, concurrency=1)
     )
 
 
 def test_an_llm_labels_each_answer_once_and_disputes_rank_low(store):
-    label_with_rules(store, written_in_study(store, STUDY))
+    label_with_rules(store, answers_in_study(store, STUDY))
     with LlmServer(lambda prompt: verdict("name", "no" if '"she"' in prompt else "yes")) as server:
         ask(store, server)
         ask(store, server)
@@ -260,12 +260,12 @@ def test_an_llm_labels_each_answer_once_and_disputes_rank_low(store):
             ("the potter", "name", "llm:m"),
         ]
         agreed, *disputed = (
-            answer.confidence for answer in distinct_answers(store, written_in_study(store, STUDY))
+            answer.confidence for answer in distinct_answers(store, answers_in_study(store, STUDY))
         )
         assert agreed > max(disputed)
         save_labels(
             store,
-            written_in_study(store, STUDY),
+            answers_in_study(store, STUDY),
             [Label("d", "she", "pronoun", None)],
             "review",
             is_correction=True,
@@ -276,7 +276,7 @@ def test_an_llm_labels_each_answer_once_and_disputes_rank_low(store):
 
 @pytest.mark.parametrize("bad", ["", "Hard to say.", error(500), completion(verdict("pronoun"), "length")])
 def test_an_unusable_reply_leaves_the_earlier_label_and_is_asked_for_again(store, caplog, bad):
-    label_with_rules(store, written_in_study(store, STUDY))
+    label_with_rules(store, answers_in_study(store, STUDY))
     with LlmServer(lambda _: verdict("description"), [bad]) as server:
         ask(store, server)
         assert labels(store)[0] == ("Lee", "name", RULES)

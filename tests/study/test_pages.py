@@ -252,11 +252,11 @@ def test_a_route_that_cannot_work_writes_nothing(study, tmp_path, options, messa
     assert list(tmp_path.iterdir()) == []
 
 
-def test_a_sites_own_index_is_left(study, tmp_path, caplog):
+def test_a_sites_own_index_is_kept(study, tmp_path, caplog):
     (tmp_path / "index.html").write_text("My lab")
     assert [path.name for path in study.study.page("s", tmp_path)] == [
         "list1.html",
         "list2.html",
         "list3.html",
     ]
-    assert (tmp_path / "index.html").read_text() == "My lab" and "no entry page" in caplog.text
+    assert (tmp_path / "earlier-files/index.html").read_text() == "My lab" and "earlier-files" in caplog.text

@@ -8,7 +8,7 @@ from refvar.answers.labelling import label_with_rules
 from refvar.answers.review import read_review, write_review
 from refvar.errors import InputError, RefvarError
 from refvar.resources import sql_text
-from refvar.study.collected import written_in_study
+from refvar.study.collected import answers_in_study
 from refvar.study.model import Study, Text
 
 STUDY = Study(
@@ -20,21 +20,21 @@ ANSWERS = ["she", "she", "Zoë", "the winner", *AWKWARD]
 
 @pytest.fixture
 def store(empty_db):
-    store = empty_db._store(create=True)
+    store = empty_db._session.keep_open(create=True)
     store.execute(
         """INSERT INTO study_sources VALUES ('people', 's', 'human', NULL);
         INSERT INTO study_slots BY NAME SELECT 's' AS source, 'gap' AS slot, 'd' AS document;
         INSERT INTO study_submissions VALUES ('people', '1', 'someone', '1', NULL, NULL)"""
     )
     store.execute("INSERT INTO study_answers SELECT 'people', '1', 'gap', unnest(?)", [ANSWERS])
-    label_with_rules(store, written_in_study(store, STUDY))
+    label_with_rules(store, answers_in_study(store, STUDY))
     return store
 
 
 @pytest.fixture(params=["csv", "xlsx"])
 def path(request, store, tmp_path):
     path = tmp_path / "new" / f"review.{request.param}"
-    assert write_review(store, written_in_study(store, STUDY), path) == len(set(ANSWERS))
+    assert write_review(store, answers_in_study(store, STUDY), path) == len(set(ANSWERS))
     return path
 
 
@@ -82,7 +82,7 @@ def test_the_least_certain_come_first(path):
 
 def test_answers_stay_text(store, tmp_path):
     for name in ("r.xlsx", "r.csv"):
-        write_review(store, written_in_study(store, STUDY), tmp_path / name)
+        write_review(store, answers_in_study(store, STUDY), tmp_path / name)
     cells = openpyxl.load_workbook(tmp_path / "r.xlsx").active["C"]
     assert {cell.data_type for cell in cells} == {"s"}
     assert {"=1+1", "007", "#N/A"} <= {cell.value for cell in cells}
@@ -96,21 +96,21 @@ def test_every_answer_is_matched_again_however_mangled(store, path):
         for row in rows_of(path)
     ]
     save(path, rows[::-1])
-    assert read_review(store, written_in_study(store, STUDY), path, None) == len(set(ANSWERS))
+    assert read_review(store, answers_in_study(store, STUDY), path, None) == len(set(ANSWERS))
     assert corrections(store) == dict.fromkeys(ANSWERS, "name")
 
 
 def test_a_correction_outranks_a_model_and_survives_relabelling(store, path):
     edit(path, "the winner", correction="unacceptable")
-    assert read_review(store, written_in_study(store, STUDY), path, "Sam") == 1
-    assert read_review(store, written_in_study(store, STUDY), path, None) == 1
-    label_with_rules(store, written_in_study(store, STUDY))
+    assert read_review(store, answers_in_study(store, STUDY), path, "Sam") == 1
+    assert read_review(store, answers_in_study(store, STUDY), path, None) == 1
+    label_with_rules(store, answers_in_study(store, STUDY))
     labelled = (
-        f"WITH written AS ({written_in_study(store, STUDY).query}) SELECT text, label, labelled_by FROM"
+        f"WITH written AS ({answers_in_study(store, STUDY).query}) SELECT text, label, labelled_by FROM"
     )
     published = store.rows(f"{labelled} ({sql_text('answers/labelled')})", {"key": "s"})
     assert [row[1:] for row in published if row[0] == "the winner"] == [("unacceptable", "review:Sam")]
-    write_review(store, written_in_study(store, STUDY), path)
+    write_review(store, answers_in_study(store, STUDY), path)
     last = rows_of(path)[-1]
     assert (last["answer"], last["label"], last["labelled_by"]) == (
         "the winner",
@@ -118,7 +118,7 @@ def test_a_correction_outranks_a_model_and_survives_relabelling(store, path):
         "review:Sam",
     )
     edit(path, "the winner", correction="description")
-    read_review(store, written_in_study(store, STUDY), path, "Kim")
+    read_review(store, answers_in_study(store, STUDY), path, "Kim")
     assert store.rows("SELECT label, labelled_by FROM study_labels WHERE is_correction") == [
         ("description", "review:Kim")
     ]
@@ -140,45 +140,45 @@ def test_one_bad_row_stops_all_and_is_located(store, path, cells, message):
     rows[place].update(cells)
     save(path, rows)
     with pytest.raises(InputError, match=f"{path.name}:{place + 2}: .*{message}"):
-        read_review(store, written_in_study(store, STUDY), path, None)
+        read_review(store, answers_in_study(store, STUDY), path, None)
     assert corrections(store) == {}
     with pytest.raises(RefvarError, match="has not been read"):
-        write_review(store, written_in_study(store, STUDY), path)
+        write_review(store, answers_in_study(store, STUDY), path)
 
 
 def test_two_rows_must_not_disagree(store, path):
     first = rows_of(path)[0]
     save(path, [{**first, "correction": "name"}, {**first, "correction": "pronoun"}])
     with pytest.raises(InputError, match=":3: an earlier row"):
-        read_review(store, written_in_study(store, STUDY), path, None)
+        read_review(store, answers_in_study(store, STUDY), path, None)
 
 
 def test_unread_corrections_are_not_overwritten(store, path):
-    write_review(store, written_in_study(store, STUDY), path)
+    write_review(store, answers_in_study(store, STUDY), path)
     edit(path, "Zoë", correction="pronoun")
     before = path.read_bytes()
     with pytest.raises(RefvarError, match="--read first"):
-        write_review(store, written_in_study(store, STUDY), path)
+        write_review(store, answers_in_study(store, STUDY), path)
     assert path.read_bytes() == before
 
 
 def test_a_file_without_corrections_is_remarked_on(store, path, caplog):
-    assert read_review(store, written_in_study(store, STUDY), path, None) == 0
+    assert read_review(store, answers_in_study(store, STUDY), path, None) == 0
     assert "is empty" in caplog.text
 
 
 def test_what_cannot_be_written(store, tmp_path):
     (tmp_path / "topics.csv").write_text("document,subject\nd,Lee\n")
     with pytest.raises(RefvarError, match="exists"):
-        write_review(store, written_in_study(store, STUDY), tmp_path / "topics.csv")
+        write_review(store, answers_in_study(store, STUDY), tmp_path / "topics.csv")
     with pytest.raises(RefvarError, match=r"\.xlsx or \.csv"):
-        write_review(store, written_in_study(store, STUDY), tmp_path / "review.ods")
+        write_review(store, answers_in_study(store, STUDY), tmp_path / "review.ods")
     with pytest.raises(RefvarError, match="no answers yet"):
-        write_review(store, written_in_study(store, replace(STUDY, name="t")), tmp_path / "review.csv")
+        write_review(store, answers_in_study(store, replace(STUDY, name="t")), tmp_path / "review.csv")
 
 
 def test_a_review_saved_in_another_encoding(store, tmp_path):
-    path, written = tmp_path / "review.csv", written_in_study(store, STUDY)
+    path, written = tmp_path / "review.csv", answers_in_study(store, STUDY)
     write_review(store, written, path)
     path.write_text(path.read_text(encoding="utf-8-sig"), encoding="utf-16")
     with pytest.raises(InputError, match="--encoding"):

@@ -4,7 +4,6 @@ import logging
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from refvar.analysis.explain import result_rows
 from refvar.analysis.explain.default_formula import default_formula
@@ -12,7 +11,7 @@ from refvar.analysis.explain.diagnostics import diagnose
 from refvar.analysis.explain.effects import effect_rows
 from refvar.analysis.explain.model_rows import read_model_rows
 from refvar.analysis.explain.notices import Notices
-from refvar.analysis.explain.r_script import write_r_files
+from refvar.analysis.explain.r_script import r_files
 from refvar.analysis.explain.steps import EVERY_FORM, fitted_steps, forms_in_sequence
 from refvar.analysis.explain.tally import SourceColumns
 from refvar.errors import RefvarError, check_choice
@@ -49,8 +48,8 @@ def _numbered(rows: Iterable[result_rows.Row]) -> list[result_rows.Row]:
     return [{"position": position, **row} for position, row in enumerate(rows, 1)]
 
 
-def explain(store: Store, question: Question, r_folder: Path | None = None) -> str:
-    """Returns the name of the stored run."""
+def explain(store: Store, question: Question, for_r: bool = False) -> tuple[str, dict[str, bytes]]:
+    """Returns the name of the stored run and, `for_r`, the files with which lme4 fits the same models."""
     columns, notices = SourceColumns(store, question.source, question.where), Notices()
     formula = read_formula(
         default_formula(columns, notices) if question.formula is None else question.formula
@@ -99,6 +98,4 @@ def explain(store: Store, question: Question, r_folder: Path | None = None) -> s
     save_run(store, run, [question.source], None, settings | {"reference": reference}, results)
     for line in notices.lines():
         log.warning("%s", line)
-    if r_folder:
-        write_r_files(r_folder, steps, rows)
-    return run
+    return run, r_files(steps, rows) if for_r else {}

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
@@ -13,7 +12,6 @@ from refvar.models.mixed.formula import Term
 from refvar.models.mixed.predictors import Predictor
 from refvar.models.mixed.random_effects import RandomEffect
 from refvar.models.mixed.syntax import Node
-from refvar.outputs import write_files
 from refvar.tabular.formats import Table, spreadsheet_text
 
 ROWS_FILE, SCRIPT_FILE = "explain_rows.csv", "explain.R"
@@ -88,7 +86,7 @@ def _typed(name: str, rows: ModelRows) -> str:
     return f"{column} <- factor({column}, levels = {_vector(in_file)}{labels})"
 
 
-def write_r_files(folder: Path, steps: list[Step], rows: ModelRows) -> None:
+def r_files(steps: list[Step], rows: ModelRows) -> dict[str, bytes]:
     tally, names = rows.tally.copy(), list(rows.tally.columns.drop(["form", "n"]))
     for name in names:
         if name not in rows.coded:
@@ -111,4 +109,4 @@ def write_r_files(folder: Path, steps: list[Step], rows: ModelRows) -> None:
         "\n".join(_model(step, rows) for step in steps),
     ]
     table = Table.of(tally.sort_values(list(tally.columns)))
-    write_files(folder, {ROWS_FILE: table.csv().encode(), SCRIPT_FILE: "\n".join(lines).encode()})
+    return {SCRIPT_FILE: "\n".join(lines).encode(), ROWS_FILE: table.csv().encode()}

@@ -20,6 +20,7 @@ from refvar.maths.clusters import Clustering
 from refvar.maths.divergence import Floats, Integers, entropy_bits, jsd, smoothed
 from refvar.maths.intervals import Interval, dirichlet_intervals, statistic_interval
 from refvar.maths.pairs import Spread, within_groups
+from refvar.store.connection import Store
 from refvar.store.results import Results
 
 SIGNIFICANCE = 0.05
@@ -212,7 +213,7 @@ def reasons_left_out(results: Results, forms: Collection[str]) -> list[str]:
     return reasons
 
 
-def run_hypotheses(data: Aligned, seed: int) -> Results:
+def run_hypotheses(store: Store, data: Aligned, seed: int) -> Results:
     """H3 to H5 need the slots' original forms, H6 and H7 an LLM, and some the form in FORM_NEEDED."""
     tests = _Tests(data, seed)
     tests.slots_alike()
@@ -231,7 +232,7 @@ def run_hypotheses(data: Aligned, seed: int) -> Results:
     for model, values in lengths_on_equal_terms(data).items():
         tests.found.statistics("description_length", model, values)
     if data.documents > 1:
-        for model, values in held_out_statistics(data).items():
+        for model, values in held_out_statistics(store, data).items():
             tests.found.statistics("held_out", model, values)
     tests.found.statistics("design", data.resampled, {"resampled": data.documents})
     return tests.found.results

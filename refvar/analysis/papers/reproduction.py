@@ -87,7 +87,7 @@ def run_papers(store: Store, settings: Settings) -> None:
     parts = [
         evaluate_learners(evaluations["wsj"], EXAMPLE_2022),
         evaluate_learners(evaluations["vareg"]),
-        run_hypotheses(wsj, settings.seed),
+        run_hypotheses(store, wsj, settings.seed),
         _descriptive(store, wsj, read_aligned(store, "vareg_human")),
         printed_figures(),
     ]

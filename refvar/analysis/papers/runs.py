@@ -27,5 +27,9 @@ def hypotheses_run(store: Store, experiment: str, llm: str | None, seed: int) ->
     data, run = read_aligned(store, experiment, llm), run_name(store, "hypotheses", experiment)
     sources = {str(corpus_of(store, experiment)), experiment, llm or experiment}
     return Run(
-        run, sorted(sources), seed, {"llm": llm, "left_out": data.notices}, [run_hypotheses(data, seed)]
+        run,
+        sorted(sources),
+        seed,
+        {"llm": llm, "left_out": data.notices},
+        [run_hypotheses(store, data, seed)],
     )

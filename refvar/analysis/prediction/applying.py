@@ -4,12 +4,11 @@ import logging
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
-from refvar.analysis.prediction.cues import Items, feature_definitions, read_items
-from refvar.analysis.prediction.results import as_table, describe_the_unnamed, in_batches
+from refvar.analysis.prediction.cues import CueReader, Items, feature_definitions, in_batches
 from refvar.analysis.prediction.unfamiliar import STATED_CUES, warn_of_labels, warn_of_language
 from refvar.errors import RefvarError
+from refvar.maths.divergence import Floats
 from refvar.models.language.scores import LanguageModel
 from refvar.models.saved.knowledge import HIDDEN, known_in
 from refvar.models.saved.model import SavedModel
@@ -41,7 +40,8 @@ def language_model_of(model: SavedModel, found_at: str | Path | None) -> Languag
 
 def _check_feature_set(store: Store, model: SavedModel, blind: bool) -> None:
     advice = "Give --features the set that it was fitted under, or leave it out if there was none."
-    if form_mapping(store) != model.form_mapping:
+    # A later release may know finer forms than the one that saved the model.
+    if form_names(store) != model.forms or not model.form_mapping.items() <= form_mapping(store).items():
         raise RefvarError(
             f"The model predicts its own {', '.join(model.forms)}, not {', '.join(form_names(store))}. {advice}"
         )
@@ -74,33 +74,29 @@ def _warn_of_unfamiliar(model: SavedModel, items: Items, blind: bool) -> None:
         )
 
 
-def predict_saved(
-    store: Store,
-    source: str,
-    model: SavedModel,
-    language_model: LanguageModel | None,
-    *,
-    blind: bool,
-    name_any: bool,
-) -> pd.DataFrame:
-    blind = blind or model.is_blind
-    _check_feature_set(store, model, blind)
-    items = read_items(store, source, None, blind, language_model)
-    _warn_of_unfamiliar(model, items, blind)
-    has_text_after = ~items.keys["ends_text"].to_numpy(bool)
-    shares = np.vstack(
-        [
+class FromSavedModel:
+    keeps_names = False
+
+    def __init__(
+        self, store: Store, model: SavedModel, language_model: LanguageModel | None, blind: bool
+    ) -> None:
+        self.model, self.forms = model, model.forms
+        self.reader = CueReader(store, blind or model.is_blind, language_model)
+        _check_feature_set(store, model, self.reader.blind)
+
+    def shares(self, items: Items) -> tuple[Floats, str]:
+        model, blind = self.model, self.reader.blind
+        _warn_of_unfamiliar(model, items, blind)
+        has_text_after = ~items.keys["ends_text"].to_numpy(bool)
+        shares = [
             model.predict(items.cues.iloc[rows], blind=blind, has_text_after=has_text_after[rows])
             for rows in in_batches(np.arange(len(items.keys)))
         ]
-    )
-    answers = f"answers in {', '.join(learnt.source for learnt in model.learnt_from)}"
-    if _has_learnt_from(model, items):
-        answers += ", with these texts not held out"
-        log.warning(
-            "The model learnt from answers to texts of %s, which flatters a score. --learn-from holds them out.",
-            source,
-        )
-    also_saw = [] if name_any else describe_the_unnamed(items, shares, model.forms, model.form_mapping)
-    also_saw += [f"{language_model.files.name}'s probabilities"] if language_model else []
-    return as_table(items, shares, model.forms, blind=blind, also_saw=[*also_saw, answers])
+        answers = f"answers in {', '.join(learnt.source for learnt in model.learnt_from)}"
+        if _has_learnt_from(model, items):
+            answers += ", with these texts not held out"
+            log.warning(
+                "The model learnt from answers to texts of %s, which flatters a score. --learn-from holds them out.",
+                items.source,
+            )
+        return np.vstack(shares), answers

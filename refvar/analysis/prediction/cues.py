@@ -1,21 +1,28 @@
 """Reads a source's slots or mentions with their cues."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 from sqlglot import exp
 
 from refvar.analysis.common_ground import SharedFeatures
+from refvar.analysis.counts import slot_counts
 from refvar.analysis.prediction.passages import measures_in_source
 from refvar.analysis.prediction.unfamiliar import is_english
 from refvar.columns import FEATURES
 from refvar.errors import RefvarError
 from refvar.featuresets.definition import FeatureSet, stored_feature_set
 from refvar.featuresets.instantiate import filled_query
+from refvar.maths.divergence import Integers
 from refvar.models.language.scores import LanguageModel, as_cues
+from refvar.models.predictors.model import Training
 from refvar.resources import sql_text
 from refvar.store.connection import Store, identifier, plain_errors, with_values
 from refvar.store.sources import corpus_of, kind_of
@@ -27,6 +34,8 @@ KEYS = (
 CUE_COLUMNS = "COLUMNS('^(seen|hidden)_|_(status|band)$')"
 ORDER = ("document", "place", "id", "genre", "original_fine_form", "mention_count")
 BATCH_ROWS = 100_000
+# The bundled tallies do not link slots to the corpus's documents, but a WSJ id begins with its article.
+WSJ_ARTICLE = r"^(wsj_\d+)_"
 # A user's feature is blind only if it is made of these. Stored recency is not among them: it skips empty gaps.
 VISIBLE_COLUMNS = {"grammatical_role", "animacy", "genre", "referent_type", "gap_number", "document"}
 
@@ -144,3 +153,51 @@ def read_items(
     unit = "slot" if not is_corpus else "category" if is_tally else "mention"
     sample = store.value(sql_text("analysis/prediction/text_sample"), {"source": source})
     return Items(source, corpus, unit, keys, categories, pd.concat(cues, axis=1), is_english(sample or ""))
+
+
+def text_marks(all_keys: pd.DataFrame, with_ids: bool) -> pd.DataFrame:
+    """(row, mark) pairs. Rows that share a mark come from the same text."""
+    keys = all_keys[["document", "corpus_document", "text_digest", "id", "mention"]].astype("string")
+    columns = [
+        "document " + keys["document"],
+        "document " + keys["corpus_document"],
+        "document " + keys["mention"].str.extract(WSJ_ARTICLE)[0],
+        "text " + keys["text_digest"],
+    ]
+    if with_ids:
+        columns += ["id " + keys["id"], "id " + keys["mention"]]
+    return pd.concat(columns).dropna().rename("mark").rename_axis("row").reset_index().drop_duplicates()
+
+
+def text_numbers(keys: pd.DataFrame) -> Integers:
+    """One number for all rows of a text, even where it serves several documents."""
+    marks, rows = text_marks(keys, with_ids=True), len(keys)
+    codes, distinct = pd.factorize(marks["mark"])
+    size = rows + len(distinct)
+    links = sparse.coo_array((np.ones(len(marks)), (marks["row"], rows + codes)), (size, size))
+    return connected_components(links, directed=False)[1][:rows].astype(np.int64)
+
+
+def in_batches(rows: Integers) -> Iterator[Integers]:
+    return (rows[start : start + BATCH_ROWS] for start in range(0, len(rows), BATCH_ROWS))
+
+
+class CueReader:
+    """Reads each source once, for `fit` and `predict` alike. `using` names an LLM's answers."""
+
+    def __init__(
+        self, store: Store, blind: bool, language_model: LanguageModel | None, using: str | None = None
+    ) -> None:
+        self.store, self.blind, self.language_model, self.using = store, blind, language_model, using
+        self.items = cache(lambda source: read_items(store, source, using, blind, language_model))
+
+    def training(self, experiments: list[str], seed: int) -> Training:
+        """The slots of all the experiments, one after another."""
+        answers = [slot_counts(self.store, source) for source in experiments]
+        read = list(map(self.items, experiments))
+        counts = [
+            own.n[own.rows_of("slot", items.keys["id"])] for own, items in zip(answers, read, strict=True)
+        ]
+        keys = pd.concat([items.keys for items in read], ignore_index=True)
+        cues = pd.concat([items.cues for items in read], ignore_index=True)
+        return Training(cues, np.vstack(counts), text_numbers(keys), answers[0].forms, seed)

@@ -7,10 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
-from refvar.analysis.prediction.cues import Items
+from refvar.analysis.prediction.cues import Items, text_marks, text_numbers
 from refvar.maths.divergence import Integers
 from refvar.models.regression import folds_of
 
@@ -19,8 +17,6 @@ log = logging.getLogger("refvar")
 # Beyond this many texts, several are held out at once, so that time grows with the data and not its square.
 MAX_SINGLY_HELD_OUT = 60
 FOLDS = 10
-# The bundled tallies do not link slots to the corpus's documents, but a WSJ id begins with its article.
-WSJ_ARTICLE = r"^(wsj_\d+)_"
 
 
 @dataclass(frozen=True)
@@ -31,35 +27,12 @@ class Round:
     training: Integers
 
 
-def _marks(all_keys: pd.DataFrame, with_ids: bool) -> pd.DataFrame:
-    """(row, mark) pairs. Rows that share a mark come from the same text."""
-    keys = all_keys[["document", "corpus_document", "text_digest", "id", "mention"]].astype("string")
-    columns = [
-        "document " + keys["document"],
-        "document " + keys["corpus_document"],
-        "document " + keys["mention"].str.extract(WSJ_ARTICLE)[0],
-        "text " + keys["text_digest"],
-    ]
-    if with_ids:
-        columns += ["id " + keys["id"], "id " + keys["mention"]]
-    return pd.concat(columns).dropna().rename("mark").rename_axis("row").reset_index().drop_duplicates()
-
-
-def text_numbers(keys: pd.DataFrame) -> Integers:
-    """One number for all rows of a text, even where it serves several documents."""
-    marks, rows = _marks(keys, with_ids=True), len(keys)
-    codes, distinct = pd.factorize(marks["mark"])
-    size = rows + len(distinct)
-    links = sparse.coo_array((np.ones(len(marks)), (marks["row"], rows + codes)), (size, size))
-    return connected_components(links, directed=False)[1][:rows].astype(np.int64)
-
-
 def _shared(to_predict: Items, training: Items) -> pd.DataFrame:
     """(row, row_training) pairs that come from the same text, or could."""
     unrelated = None not in (to_predict.corpus, training.corpus) and to_predict.corpus != training.corpus
     # Two corpora may well number their mentions alike; a copy of one is known by its documents.
     with_ids = to_predict.unit != "category" and not (unrelated and to_predict.keys["document"].notna().all())
-    ours, theirs = _marks(to_predict.keys, with_ids), _marks(training.keys, with_ids)
+    ours, theirs = text_marks(to_predict.keys, with_ids), text_marks(training.keys, with_ids)
     if to_predict.unit == "category" and not unrelated:
         placeless = to_predict.categories["category"][to_predict.keys["document"].isna()]
         ours, theirs = (

@@ -8,7 +8,6 @@ import pandas as pd
 from refvar.analysis.scoring.target import Target
 from refvar.answers.texts import Texts
 from refvar.answers.wordings import beside_experiment, is_vouched_for
-from refvar.maths.clusters import pooled
 from refvar.maths.divergence import Floats
 from refvar.resources import sql_text
 
@@ -17,29 +16,25 @@ def source_answers(target: Target, source: str) -> pd.DataFrame:
     return target.store.frame(sql_text("analysis/source_answers"), {"source": source})
 
 
-def by_unit(target: Target, slots: pd.Series, values: Floats) -> Floats:
-    """Sums over the answers to each slot of the target."""
-    unit = target.observed.rows_of("slot", slots)
-    return pooled(values[unit >= 0], unit[unit >= 0], len(target.keys))
+def _by_slot(target: Target, answers: pd.DataFrame, column: str, are_the_targets: bool = False) -> Floats:
+    theirs = beside_experiment(target.store, target.source, answers)
+    matched = answers[["slot", "n", "is_kept"]].assign(
+        has_text=answers["text"].notna(), same=theirs["same"], kept=theirs["kept"]
+    )
+    with target.store.registered("matched_answers", matched):
+        shares = target.store.frame(sql_text("analysis/slot_shares"), {"are_theirs": are_the_targets})
+    return shares.set_index("slot")[column].reindex(target.keys["slot"]).to_numpy(float, na_value=np.nan)
 
 
 def unacceptable_by_unit(target: Target, answers: pd.DataFrame) -> Floats:
-    return by_unit(target, answers["slot"], (answers["n"] * ~answers["is_kept"]).to_numpy(float))
+    return np.nan_to_num(_by_slot(target, answers, "unacceptable"))
 
 
 def wording_match(target: Target, answers: pd.DataFrame, *, are_the_targets: bool = False) -> Floats | None:
-    """`answers` have slot, text and n, unacceptable ones too. One of the target's own does not match itself."""
-    answers = answers.dropna(subset="text")
-    if answers.empty:
-        return None
-    theirs = beside_experiment(target.store, target.source, answers)
-    itself = answers["is_kept"].astype(float) if are_the_targets else 0
-    chance = ((theirs["same"] - itself) / (theirs["kept"] - itself)).to_numpy(float)
-    weights = answers["n"].to_numpy(float) * np.isfinite(chance)
-    matches, totals = (
-        by_unit(target, answers["slot"], weights * part) for part in (np.nan_to_num(chance), 1)
+    """`answers` have slot, text, n and is_kept. One of the target's own does not match itself."""
+    return (
+        _by_slot(target, answers, "wording_match", are_the_targets) if answers["text"].notna().any() else None
     )
-    return matches / np.where(totals > 0, totals, np.nan)
 
 
 def unverified_share(target: Target, answers: pd.DataFrame) -> float:

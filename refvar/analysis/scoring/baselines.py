@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 
 from refvar.analysis.common_ground import SharedFeatures
-from refvar.analysis.counts import category_counts, codes_of
-from refvar.analysis.papers.held_out import PSEUDO_COUNT, diffuse, from_other_documents, held_out_matrices
+from refvar.analysis.counts import PSEUDO_COUNT, HeldOut, category_counts
 from refvar.analysis.scoring.target import Scored, Target
-from refvar.maths.divergence import Floats, Integers, smoothed
+from refvar.maths.divergence import Integers, smoothed
 
 
 def by_category(target: Target, source: str) -> tuple[str, Integers]:
@@ -25,34 +24,34 @@ def by_category(target: Target, source: str) -> tuple[str, Integers]:
     return saw, np.where(rows[:, None] < 0, counts.n.sum(axis=0), counts.n[rows])
 
 
+def _held_out(target: Target) -> HeldOut:
+    return HeldOut(target.store, target.observed, target.document)
+
+
 def _corpus_baselines(target: Target) -> Iterator[Scored]:
     saw, n = by_category(target, str(target.corpus))
     p = smoothed(n)
     yield target.scored("corpus category", saw, p)
     original = pd.Index(target.forms).get_indexer(pd.Index(target.keys["original_form"]))
     if len(np.unique(target.document[original >= 0])) > 1:
-        diffused = diffuse(p, held_out_matrices(target.observed.n, original, target.document))
+        diffused = _held_out(target).diffused(p)
         yield target.scored(
             "held-out diffusion", f"{saw}; answers and original forms in other {target.resampled}", diffused
         )
 
 
-def _lookup(target: Target, column: str) -> Floats:
-    """People's answers in the other documents' slots that share this column's value."""
-    return (
-        from_other_documents(target.observed.n, target.document, codes_of(target.keys[column]) + 1)
-        + PSEUDO_COUNT
-    )
-
-
 def lookups(target: Target) -> Iterator[Scored]:
     """The papers' Cat E, and its like by the original form."""
     if target.is_experiment and target.document.max() > 0:
-        others = f"answers in other {target.resampled}"
-        yield target.scored("held-out category", f"the features; {others}", _lookup(target, "category"))
+        others, counts = f"answers in other {target.resampled}", _held_out(target).counts
+        yield target.scored(
+            "held-out category", f"the features; {others}", counts("in_same_category") + PSEUDO_COUNT
+        )
         if target.keys["original_form"].notna().any():
             yield target.scored(
-                "held-out original form", f"the original form; {others}", _lookup(target, "original_form")
+                "held-out original form",
+                f"the original form; {others}",
+                counts("for_same_original") + PSEUDO_COUNT,
             )
 
 
@@ -62,7 +61,7 @@ def baselines(target: Target) -> Iterator[Scored]:
     if target.document.max() > 0:
         # A corpus without documents is resampled by category, which is too coarse to hold out.
         whole = target.resampled == "categories"
-        others = np.tile(n.sum(axis=0), (len(n), 1)) if whole else from_other_documents(n, target.document)
+        others = np.tile(n.sum(axis=0), (len(n), 1)) if whole else _held_out(target).counts("in_any_slot")
         yield target.scored(
             "constant", "all the forms" if whole else f"forms in other {target.resampled}", smoothed(others)
         )

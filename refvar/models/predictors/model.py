@@ -18,6 +18,11 @@ class Training:
     forms: list[str]
     seed: int
 
+    def part(self, rows: Integers, cues: list[str]) -> "Training":
+        return Training(
+            self.cues.iloc[rows][cues], self.counts[rows], self.texts[rows], self.forms, self.seed
+        )
+
 
 @dataclass(frozen=True)
 class Model:

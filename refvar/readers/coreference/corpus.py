@@ -25,7 +25,7 @@ from refvar.store.automatic import AUTOMATIC_ANNOTATION
 from refvar.store.connection import Store, plain_errors, with_values
 from refvar.store.labels import Labels
 from refvar.store.loading import SourceLoad, loading
-from refvar.store.memory import on_loan
+from refvar.store.memory import registered_briefly
 
 OPTIONS = ("keep", "skip_broken", "parse")
 BATCH_NODES = 200_000
@@ -122,9 +122,9 @@ def _store(
     # Results pass through Arrow, since a temporary table would keep its space until the commit.
     with ExitStack() as loans, plain_errors():
         for name in list(tables):
-            loans.enter_context(on_loan(store, name, tables.pop(name)))
+            loans.enter_context(registered_briefly(store, name, tables.pop(name)))
         derived = store.connection.sql(traits).to_arrow_table().sort_by("ordinal")
-        loans.enter_context(on_loan(store, "staged_traits", derived))
+        loans.enter_context(registered_briefly(store, "staged_traits", derived))
         query = with_values(sql_text("readers/coreference/corpus_mentions"), {"keep": list(keep)})
         mentions = store.connection.sql(query).to_arrow_table().sort_by("ordinal")
     # All three have one row per span, in order. Setting them side by side is faster than a join.

@@ -1,18 +1,15 @@
-"""Reads XML into elements that know their line, within stated limits."""
+"""Reads XML into elements that know their line."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from xml.parsers import expat
+from typing import Any
+
+from lxml import etree
 
 from refvar.errors import InputError
 from refvar.tabular.text import open_bytes, open_text, reading
 
-MAX_DEPTH = 100
 MAX_BYTES = 200_000_000
-MAX_ENTITY_LENGTH = 1_000
-MAX_EXPANSION = 10_000_000
-MAY_BE_ENCODING = (expat.errors.XML_ERROR_INVALID_TOKEN, expat.errors.XML_ERROR_INCORRECT_ENCODING)
-ENCODING_HINT = "If it is not in UTF-8, name its encoding with --encoding."
 
 
 @dataclass
@@ -34,58 +31,27 @@ class Element:
         return " ".join(self.text().split())
 
 
-def read_xml(path: Path, encoding: str | None) -> Element:
-    """Without an `encoding`, the file's own declaration holds."""
-    parser = expat.ParserCreate()
-    parser.buffer_text = True
-    open_elements = [Element("", {}, 0)]
-    characters = 0
-
-    def refuse(cause: str) -> InputError:
-        return InputError(f"{path}:{parser.CurrentLineNumber}: {cause}.")
-
-    def count(length: int) -> None:
-        nonlocal characters
-        characters += length
-        if characters > parser.CurrentByteIndex + MAX_EXPANSION:
-            raise refuse(f"entities expand to over {MAX_EXPANSION:,} characters")
-
-    def start(tag: str, attributes: dict[str, str]) -> None:
-        if len(open_elements) > MAX_DEPTH:
-            raise refuse(f"elements are nested over {MAX_DEPTH} deep")
-        count(sum(map(len, attributes.values())))
-        element = Element(
-            tag.upper(), {k.upper(): v for k, v in attributes.items()}, parser.CurrentLineNumber
+def _element(node: Any, path: Path) -> Element:
+    if not isinstance(node.tag, str):
+        raise InputError(
+            f"{path}:{node.getparent().sourceline}: the entity {node.text} is not declared in this file."
         )
-        open_elements[-1].content.append(element)
-        open_elements.append(element)
+    attributes = {name.upper(): value for name, value in node.attrib.items()}
+    parts = [node.text, *(part for child in node for part in (_element(child, path), child.tail))]
+    return Element(node.tag.upper(), attributes, node.sourceline, [part for part in parts if part])
 
-    def text(data: str) -> None:
-        count(len(data))
-        open_elements[-1].content.append(data)
 
-    def declare_entity(name: str, _is_parameter: bool, value: str | None, *_: object) -> None:
-        if value is None or len(value) > MAX_ENTITY_LENGTH or "&" in value or "<" in value:
-            raise refuse(f"entity {name} must be plain text of at most {MAX_ENTITY_LENGTH:,} characters")
-
-    def skip_entity(name: str, _is_parameter: bool) -> None:
-        raise refuse(f"entity {name} is not declared in this file")
-
-    parser.StartElementHandler = start
-    parser.EndElementHandler = lambda _: open_elements.pop()
-    parser.CharacterDataHandler = text
-    parser.EntityDeclHandler = declare_entity
-    parser.SkippedEntityHandler = skip_entity
+def read_xml(path: Path, encoding: str | None) -> Element:
+    """Without an `encoding`, the file's own declaration holds. lxml bounds depth and entities."""
     with reading(path, encoding), open_text(path, encoding) if encoding else open_bytes(path) as file:
         data = file.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise InputError(f"{path}: over {MAX_BYTES:,} bytes of XML. Split it into one file a text.")
+    parser = etree.XMLParser(
+        encoding=encoding and "utf-8", resolve_entities="internal", remove_comments=True, remove_pis=True
+    )
     try:
-        parser.Parse(data, True)
-    except expat.ExpatError as error:
-        cause = expat.ErrorString(error.code)
-        hint = f" {ENCODING_HINT}" if cause in MAY_BE_ENCODING else ""
-        raise InputError(f"{path}:{error.lineno}: broken XML: {cause}.{hint}") from error
-    except (LookupError, ValueError) as error:
-        raise InputError(f"{path}:1: {error}. {ENCODING_HINT}") from error
-    return next(part for part in open_elements[0].content if isinstance(part, Element))
+        return _element(etree.fromstring(data.encode() if isinstance(data, str) else data, parser), path)
+    except etree.XMLSyntaxError as error:
+        hint = " If it is not in UTF-8, name its encoding with --encoding." * ("encod" in error.msg)
+        raise InputError(f"{path}:{error.lineno}: broken XML: {error.msg}.{hint}") from error

@@ -162,7 +162,8 @@ class Columns:
         counts = self.wide or [self.meaning["n"]]
         describing = ("document", "genre", "referent_type", "slot", *FEATURES)
         words = [*(self.meaning[ours] for ours in describing if ours in self), *self.extra]
-        named = " OR ".join(f"lower({_known(column)}) IN {TOTALS}" for column in words) or "FALSE"
+        labelled = [*words, *filter(None, [self.meaning.get("form")])]
+        named = " OR ".join(f"lower({_known(column)}) IN {TOTALS}" for column in labelled) or "FALSE"
         described = [column for column in words if column not in rules.COUNT_LIKE]
         blank = " AND ".join(f"{_known(column)} IS NULL" for column in described) or "FALSE"
         size = " + ".join(f"coalesce(try_cast({identifier(column)} AS BIGINT), 0)" for column in counts)
@@ -186,6 +187,7 @@ class Columns:
         return (
             f"""SELECT "#", {TOTAL_ROW} FROM {batch}"""
             f" WHERE CASE WHEN coalesce(trim(cast({form} AS TEXT)), '') < 'A' THEN {named} END"
+            f" OR lower(trim(cast({form} AS TEXT), ' :')) IN {TOTALS[:-1]}"
         )
 
     def problems(self, batch: str, numeric: set[str]) -> str:

@@ -24,7 +24,7 @@ from refvar.store.connection import Store, literal, with_values
 from refvar.store.inventories import own_labels
 from refvar.store.labels import Labels
 from refvar.store.loading import SourceLoad, loading
-from refvar.store.memory import in_row_groups, on_loan, without_text_compression
+from refvar.store.memory import in_row_groups, registered_briefly, without_text_compression
 from refvar.store.sources import STRINGS, kind_of
 from refvar.tabular.delimited import column_name
 from refvar.tabular.files import SUFFIXES, open_table
@@ -76,7 +76,7 @@ class _TableLoad:
                 numbered = batch.append_column("#", [np.arange(count + 1, count + len(batch) + 1)])
                 count += len(batch)
                 numbered, numeric = columns.with_plain_numbers(numbered)
-                with on_loan(self.store, "table_batch", in_row_groups(numbered)) as name:
+                with registered_briefly(self.store, "table_batch", in_row_groups(numbered)) as name:
                     problems += self.store.rows(columns.problems(name, numeric))
                     if not problems:
                         yield columns.select(name, numeric)

@@ -15,7 +15,6 @@ CHOICES = {
 }
 GAP_LIKE = re.compile(r"(t\d+|\d+|\w+_wsj\d+)_\d+")
 # The first release could store the row of a translated export's question texts as a response.
-HEADER_ROW = "header_row"
 
 Row = dict[str, str]
 

@@ -4,18 +4,27 @@ import hmac
 import logging
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
 
-from refvar.errors import InputError
+import pandas as pd
+
+from refvar.errors import InputError, RefvarError
 from refvar.readers.formats import visible_files
 from refvar.resources import sql_text
 from refvar.store.connection import Store
-from refvar.study.collect.entries import HEADER_ROW, Entry
+from refvar.study.collect import backup
+from refvar.study.collect.entries import Entry
 from refvar.study.collect.exports import read_entries
 from refvar.study.collect.merging import Merger, Version
-from refvar.study.collected import Submission, claim_source, save_submissions, stored_submissions
+from refvar.study.collected import (
+    Submission,
+    claim_source,
+    label_new_and_publish,
+    save_submissions,
+    stored_submissions,
+)
+from refvar.study.folder import read_study
 from refvar.study.model import Study
 from refvar.tabular.delimited import column_name
 from refvar.tabular.text import plain_suffix
@@ -82,17 +91,6 @@ class _Matcher:
             )
 
 
-def _stored_header_rows(stored: Mapping[str, Submission], places: Mapping[str, str]) -> list[Submission]:
-    """`places` says where each header row is, by the pseudonym that it would have been stored under."""
-    found = [stored[id] for id in places if id in stored and stored[id].excluded != HEADER_ROW]
-    for one in found:
-        log.warning(
-            "%s: an earlier import stored this row of question texts as a participant. It is now excluded as %s.",
-            *(places[one.id], HEADER_ROW),
-        )
-    return [replace(one, excluded=HEADER_ROW) for one in found]
-
-
 def _files_in(folder: Path) -> list[Path]:
     files = [
         f for f in visible_files(folder) if plain_suffix(f) in SUFFIXES and f.name != DATASET_DESCRIPTION
@@ -116,26 +114,16 @@ def _files_in(folder: Path) -> list[Path]:
     return files
 
 
-def import_answers(
-    store: Store,
-    study: Study,
-    paths: Sequence[Path],
-    source: str,
-    encoding: str | None,
-    on_conflict: str = "stop",
+def _import_files(
+    store: Store, study: Study, paths: Sequence[Path], source: str, encoding: str | None, on_conflict: str
 ) -> None:
     """All or nothing. `merging` decides what becomes of a submission that is already there."""
     files = [file for path in paths for file in (_files_in(path) if path.is_dir() else [path])]
     stored = stored_submissions(store, source)
     matcher, merger, problems = _Matcher(study), Merger(stored, on_conflict), []
-    header_rows: dict[str, str] = {}
     for file in files:
         try:
-            rows = list(read_entries(file, matcher.gaps, encoding))
-            header_rows |= {
-                matcher.pseudonym(row.id): row.place for row in rows if row.excluded == HEADER_ROW
-            }
-            entries = [row for row in rows if row.excluded != HEADER_ROW]
+            entries = list(read_entries(file, matcher.gaps, encoding))
             for entry in entries:
                 merger.add(Version(entry.place, matcher.submission(entry), entry.is_final))
             if not entries:
@@ -149,10 +137,41 @@ def import_answers(
     claim_source(store, study, source, "human")
     changed = [one.submission for id, one in merger.read.items() if one.submission != stored.get(id)]
     save_submissions(store, source, changed)
-    save_submissions(store, source, _stored_header_rows(stored, header_rows))
     new = len(merger.read.keys() - stored.keys())
     log.info(
         "Read %d submissions, of which %d are new and %d changed.", len(merger.read), new, len(changed) - new
     )
     if repeated := store.value(sql_text("study/repeated_submissions"), {"source": source}):
         log.warning("%d submissions repeat a list that the participant had done. All are counted.", repeated)
+
+
+def _bring_back(store: Store, study: Study, source: str) -> None:
+    kept = "FROM dropped_study_sources WHERE source = ? AND study = ?"
+    if not store.value(f"INSERT INTO study_sources {kept}", [source, study.name]):
+        raise RefvarError(
+            f"Name the files to import. {study.name} has no dropped source {source} to bring back."
+        )
+    store.execute(f"DELETE {kept}", [source, study.name])
+    gone = "SELECT count(*) FROM study_answers WHERE source = ? AND slot NOT IN ?"
+    if left_out := store.value(gone, [source, list(study.list_by_slot)]):
+        log.warning(
+            "%d of its answers are to texts or gaps that a redraw dropped, and are left out.", left_out
+        )
+
+
+def import_answers(
+    store: Store, name: str, paths: Sequence[Path], source: str | None, encoding: str | None, on_conflict: str
+) -> pd.DataFrame:
+    """Without `paths`, brings back a dropped source. Returns what each source that changed now holds."""
+    backups = [path for path in paths if path.suffix.lower() == backup.ENDING]
+    exports, usual = [path for path in paths if path not in backups], source or f"{name}_human"
+    with store.transaction():
+        study = read_study(store, name)
+        changed = {backup.import_backup(store, study, path, source, on_conflict) for path in backups}
+        if exports:
+            _import_files(store, study, exports, usual, encoding, on_conflict)
+        elif not backups:
+            _bring_back(store, study, usual)
+        label_new_and_publish(store, study)
+    changed |= {usual} if exports or not backups else set()
+    return store.frame(sql_text("study/submission_summary"), {"sources": sorted(changed), "study": name})

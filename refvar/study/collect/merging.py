@@ -7,14 +7,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from refvar.errors import InputError, check_choice
-from refvar.study.collect.entries import CHOICES, HEADER_ROW
+from refvar.study.collect.entries import CHOICES
 from refvar.study.collected import Submission
 
 log = logging.getLogger("refvar")
 
 ON_CONFLICT = ("stop", "keep-both", "replace")
 # Someone decided these, and an export from before the decision does not show them.
-LASTING_EXCLUSIONS = ("rejected", "preview_or_spam", "synthetic", HEADER_ROW)
+LASTING_EXCLUSIONS = ("rejected", "preview_or_spam", "synthetic", "header_row")
 STORED = "in the database"
 
 

@@ -4,9 +4,9 @@ import logging
 from pathlib import Path
 
 from refvar.errors import RefvarError
+from refvar.folders import write_set
 from refvar.study.collect.entries import CHOICES
 from refvar.study.collect.route import Route
-from refvar.study.collect.writing import write_for
 from refvar.study.design.preview import PREVIEW
 from refvar.study.folder import TOPICS
 from refvar.study.model import Study, plain_name
@@ -15,7 +15,6 @@ from refvar.study.rendering import rendered
 log = logging.getLogger("refvar")
 
 ENTRY_PAGE = "index.html"
-OUR_MARK = b'<meta name="generator" content="refvar">'
 
 
 def _page_names(study: Study) -> dict[str, str]:
@@ -60,17 +59,11 @@ def write_pages(study: Study, folder: Path, route: Route) -> list[Path]:
         "postTo": route.post_to,
         "counter": route.counter,
     }
+    pages = {ENTRY_PAGE: rendered("page.entry.html", settings=settings)}
     for name, texts in study.lists.items():
-        page = rendered(
+        pages[names[name]] = rendered(
             "page.html", study=study, list=name, texts=texts, settings=settings, route=route, choices=CHOICES
         )
-        write_for(study, folder / names[name], page)
-    entry = folder / ENTRY_PAGE
-    if entry.exists() and OUR_MARK not in entry.read_bytes():
-        log.warning(
-            "%s is not refvar's and was left, so there is no entry page. Move it, or use --out.", entry
-        )
-    else:
-        write_for(study, entry, rendered("page.entry.html", settings=settings))
-    _describe(route, entry, len(names))
+    write_set(folder, f"pages of {study.name}", {name: page.encode() for name, page in pages.items()})
+    _describe(route, folder / ENTRY_PAGE, len(names))
     return [folder / name for name in names.values()]

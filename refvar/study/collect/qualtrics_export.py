@@ -9,7 +9,6 @@ from refvar.errors import InputError
 from refvar.study.collect.entries import (
     CHOICES,
     DETAILS,
-    HEADER_ROW,
     Entry,
     Export,
     Row,
@@ -156,16 +155,6 @@ def _without_header_rows(export: Export, gap_names: Collection[str]) -> Export:
     return replace(export, rows=rows)
 
 
-def _question_rows(export: Export, kept: Export) -> Iterator[Entry]:
-    """The rows that were left out and whose neighbours leave no doubt that they hold the questions' texts."""
-    kept_ids = {row["responseid"] for _, row in kept.rows}
-    has_qualtrics_ids = bool(kept_ids) and all(RESPONSE_ID.fullmatch(id) for id in kept_ids)
-    ids = [row["responseid"] for _, row in export.rows]
-    for (place, _), id, next_id in zip(export.rows, ids, [*ids[1:], ""], strict=True):
-        if id not in kept_ids and (has_qualtrics_ids or IMPORT_ID.match(next_id)):
-            yield Entry(place, id, id, {}, {}, HEADER_ROW)
-
-
 def _gap_columns(columns: Collection[str], gap_names: Collection[str]) -> dict[str, str]:
     """The column of each gap. A question with one text box may be exported as TAG_TEXT or TAG_1."""
     found = {name: name for name in columns if name in gap_names}
@@ -195,13 +184,11 @@ def _warn_of_values(export: Export) -> None:
 
 
 def responses(export: Export, gap_names: Collection[str]) -> Iterator[Entry]:
-    """Also gives, excluded as HEADER_ROW and without answers, the rows of question texts."""
     export = _with_current_names(export)
     columns = list(export.rows[0][1])
     if "responseid" not in columns:
         raise InputError(f"{export.path}: no column AssignmentId (MTurk) or ResponseId (Qualtrics).")
-    whole, export = export, _without_header_rows(export, gap_names)
-    yield from _question_rows(whole, export)
+    export = _without_header_rows(export, gap_names)
     gaps = _gap_columns(columns, gap_names)
     for place, row in export.rows:
         fields = {name: "" if cell == EMPTY else cell for name, cell in row.items()}

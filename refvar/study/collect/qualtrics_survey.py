@@ -6,9 +6,9 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from refvar.folders import write_set
 from refvar.study.collect.route import Completion
 from refvar.study.collect.survey import Block, Question, list_blocks, opening_block
-from refvar.study.collect.writing import write_for
 from refvar.study.model import Study
 
 Json = dict[str, Any]
@@ -195,7 +195,8 @@ def _txt_paragraphs(study: Study, blocks: Sequence[Block]) -> Iterator[str]:
 
 def write_survey(study: Study, folder: Path, completion: Completion) -> list[Path]:
     blocks = [opening_block(study), *list_blocks(study)]
-    qsf, txt = (folder / name for name in SURVEY_FILES)
-    write_for(study, qsf, json.dumps(_qsf(study, blocks, completion)))
-    write_for(study, txt, "\n\n".join(_txt_paragraphs(study, blocks)) + "\n")
-    return [qsf, txt]
+    contents = json.dumps(_qsf(study, blocks, completion)), "\n\n".join(_txt_paragraphs(study, blocks)) + "\n"
+    write_set(
+        folder, f"survey of {study.name}", dict(zip(SURVEY_FILES, map(str.encode, contents), strict=True))
+    )
+    return [folder / name for name in SURVEY_FILES]

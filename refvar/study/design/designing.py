@@ -36,15 +36,16 @@ log = logging.getLogger("refvar")
 @dataclass(frozen=True)
 class Plan:
     referents: Mapping[str, int]
-    lists: int
-    min_gaps: int
-    max_gaps: int
-    seed: int
+    lists: int = 5
+    min_gaps: int = 7
+    max_gaps: int = 10
+    seed: int = 0
 
     def __post_init__(self) -> None:
         for kind, count in self.referents.items():
             check_choice("referent type", kind, selection.PAPER_REFERENTS)
             check_at_least(f"The number of {kind} texts", count, 0)
+        check_at_least("The seed", self.seed, 0)
         check_at_least("The number of lists", self.lists, 1)
         check_at_least("With these lists, the number of texts", sum(self.referents.values()), self.lists)
         check_at_least("--min-gaps", self.min_gaps, 1)
@@ -72,13 +73,18 @@ def _new_study(
     if exists and not replace:
         raise RefvarError(f"The study {name} already exists. Add --replace to start again.")
     check_has_no_answers(store, name, "Use another name.")
+    if kept := store.column("SELECT source FROM dropped_study_sources WHERE study = ?", [name]):
+        raise RefvarError(
+            f"{name} keeps the answers of {', '.join(kept)}, which mean nothing without its texts. Use another name, "
+            f"or delete them: refvar drop {' '.join(kept)} --erase."
+        )
     old = stored_study(store, name) if exists else None
     # A folder that the study leaves may be that of the project that this one was copied from.
     is_old_folder_ours = old is not None and is_own_folder(store, name, Path(old.folder))
     if old and is_old_folder_ours and Path(old.folder) != folder.resolve():
         is_old_folder_ours = Path(old.folder).is_relative_to(project_folder(store) or old.folder)
     wording = [(TEMPLATES / file).read_text(encoding="utf-8").strip() for file in WORDING.values()]
-    # With a new key, a backup and the files behind it would be two sets of people.
+    # With a new key, one person would have two pseudonyms.
     key = old.pseudonym_key if old else secrets.token_hex(16)
     with store.transaction():
         for table in ("study_records", "study_texts"):
@@ -100,8 +106,7 @@ def _new_study(
     if old and old.design_id != study.design_id:
         log.warning(
             "%s has other texts or tags now, so answers to its earlier pages no longer import. "
-            "Do not import a survey that you built yourself on the old tags: its answers would go to other gaps. "
-            "A backup still brings back the answers to any text that is unchanged.",
+            "Do not import a survey that you built yourself on the old tags: its answers would go to other gaps.",
             name,
         )
 

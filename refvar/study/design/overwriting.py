@@ -1,16 +1,16 @@
 """What a new design may overwrite or delete in a folder, and what it must keep."""
 
 import logging
-import re
 from dataclasses import replace
 from pathlib import Path
 
 from refvar.errors import RefvarError
+from refvar.folders import write_set
 from refvar.store.connection import Store
 from refvar.study.design.preview import PREVIEW, marked_owner, owner_mark, write_preview
 from refvar.study.folder import INFORMATIVE_COLUMNS, TOPIC_COLUMNS, TOPICS, WORDING, OwnColumns
 from refvar.study.location import studies_in
-from refvar.study.model import Study, plain_name, stored_study
+from refvar.study.model import Study, stored_study
 from refvar.tabular.delimited import column_name, find_layout, numbered_rows
 from refvar.tabular.files import open_table
 from refvar.tabular.formats import without_formula_guard
@@ -19,13 +19,6 @@ log = logging.getLogger("refvar")
 
 # Within a study's folder, the one that holds only what participants may see.
 SITE = "site"
-# A file is refvar's if it has both such a name and such a signature. A researcher's edited copy has another name.
-PAGE_NAME = re.compile(r"list\d+\.html|index\.html|qualtrics\.(qsf|txt)")
-SIGNATURES = {
-    ".html": re.compile(rb'name="refvar_design"|<meta name="generator" content="refvar">'),
-    ".qsf": re.compile(rb"refvar_design"),
-    ".txt": re.compile(rb"\[\[ED:refvar_design:"),
-}
 
 
 def has_study_files(folder: Path) -> bool:
@@ -59,19 +52,12 @@ def refresh_preview(store: Store, name: str) -> None:
 
 def delete_pages(study: Study) -> None:
     """The pages in its folder, which show texts that it no longer has."""
-    lists = {f"{plain_name(name)}.html" for name in study.lists}
-    stale = [
-        path
-        for path in sorted([*Path(study.folder).glob("*"), *Path(study.folder, SITE).glob("*")])
-        if (PAGE_NAME.fullmatch(path.name) or path.name in lists)
-        and path.is_file()
-        and SIGNATURES[path.suffix].search(path.read_bytes())
-    ]
-    for path in stale:
-        path.unlink()
+    stale = write_set(Path(study.folder, SITE), f"pages of {study.name}", {})
+    stale += write_set(Path(study.folder), f"survey of {study.name}", {})
     if stale:
-        names = ", ".join(path.name for path in stale)
-        log.warning("Deleted %s, which had the old texts. Write them again, and replace any copies.", names)
+        log.warning(
+            "Deleted %s, which had the old texts. Write them again, and replace any copies.", ", ".join(stale)
+        )
 
 
 def _topic_rows(path: Path, encoding: str | None) -> list[dict[str, str]]:

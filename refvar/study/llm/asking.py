@@ -1,28 +1,30 @@
 """Puts a study's lists to an LLM, and keeps every reply so that a run can resume."""
 
+import hashlib
 import logging
 import math
+import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from functools import partial
+from pathlib import Path
 from threading import Event
 
 import pandas as pd
+from filelock import FileLock, Timeout
 
 from refvar.answers.endpoint import send_in_batches
 from refvar.answers.responses import Failure, Reply
 from refvar.errors import RefvarError
 from refvar.progress import tracked
+from refvar.session import Session
 from refvar.store.connection import Store
+from refvar.study.collected import label_new_and_publish
 from refvar.study.llm import stored
 from refvar.study.llm.context import advice_on_context, was_prompt_cut
 from refvar.study.llm.job import Job, Request
 from refvar.study.llm.outcome import save_answers
-from refvar.study.llm.turns import turn_for
-from refvar.study.location import database_file
-from refvar.study.model import Study
-from refvar.study.verbs import Holding
 
 log = logging.getLogger("refvar")
 
@@ -55,9 +57,9 @@ def _design(store: Store, job: Job) -> list[tuple[str, ...]]:
 
 
 @contextmanager
-def _step(holding: Holding, job: Job, design: list[tuple[str, ...]]) -> Iterator[Store]:
+def _step(session: Session, job: Job, design: list[tuple[str, ...]]) -> Iterator[Store]:
     """The store, if no other process has changed what the job's marks stand for."""
-    with holding(math.inf) as store:
+    with session.step(math.inf) as store:
         if _design(store, job) != design:
             raise RefvarError(f"The texts or gaps of {job.study.name} were changed while it was being asked.")
         yield store
@@ -112,13 +114,29 @@ def _send(step: Step, job: Job, requests: Sequence[Request]) -> Iterator[tuple[R
         raise storing_fault
 
 
-def ask(holding: Holding, job_in: Callable[[Store], Job], publish: Callable[[Study], None]) -> pd.DataFrame:
-    """Ask until each list has its repetitions, store their answers, and `publish` them. One row a list."""
-    with holding(FIRST_WAIT) as store:
+@contextmanager
+def _taking_turns(job: Job, database_file: Path | None) -> Iterator[None]:
+    """Two runs for one source would pay for the same requests twice. A killed process gives up the lock."""
+    with ExitStack() as held:
+        # Without a lock, a second reply to one request is still refused when it comes to be stored.
+        with suppress(OSError):
+            if database_file:
+                name = hashlib.sha256(bytes(database_file / job.source)).hexdigest()[:16]
+                lock = FileLock(Path(tempfile.gettempdir()) / f"refvar-{name}.lock")
+                try:
+                    held.enter_context(lock.acquire(blocking=False))
+                except Timeout:
+                    log.warning("Another run is asking for %s. Waiting for it to finish.", job.source)
+                    held.enter_context(lock)
+        yield
+
+
+def ask(session: Session, job_in: Callable[[Store], Job]) -> pd.DataFrame:
+    """Ask until each list has its repetitions, and store the answers as a source. One row a list."""
+    with session.step(FIRST_WAIT) as store:
         job = job_in(store)
-        step = partial(_step, holding, job, _design(store, job))
-        file = database_file(store)
-    with turn_for(job, file):
+        step = partial(_step, session, job, _design(store, job))
+    with _taking_turns(job, session.path):
         with step() as store:
             stored.check_source(store, job)
             stored.take_in_set_aside(store, job)
@@ -138,5 +156,9 @@ def ask(holding: Holding, job_in: Callable[[Store], Job], publish: Callable[[Stu
         with step() as store:
             stored.check_source(store, job)
             summary = save_answers(store, job, sent)
-            publish(job.study)
+            label_new_and_publish(store, job.study)
+    if summary["answers"].any():
+        log.info("The answers are in the source %s.", job.source)
+    elif summary["stored"].any():
+        log.warning("No reply filled a gap. The study_replies table has what the model wrote.")
     return summary

@@ -5,12 +5,15 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from refvar.answers.endpoint import Endpoint
-from refvar.errors import check_at_least, check_choice
+from refvar.errors import InputError, check_at_least, check_choice
+from refvar.study.folder import INSTRUCTIONS_MARK
 from refvar.study.llm.prompts import prompts_for
 from refvar.study.model import Gap, Study
+from refvar.tabular.text import lines_of
 
 # Some servers keep a seed in a signed 32-bit number.
 SEEDS = 2**31
@@ -74,3 +77,11 @@ class Job:
         first_gap = self.prompts[request.list][request.prompt][0]
         origin = json.dumps([self.endpoint.seed, request.list, request.repetition, first_gap.code])
         return int.from_bytes(hashlib.sha256(origin.encode()).digest()) % SEEDS
+
+
+def wording_in(file: str | Path | None, study: Study) -> str | None:
+    if file is None:
+        return None
+    if not (wording := "".join(lines_of(Path(file).expanduser())).strip()):
+        raise InputError(f"{file} is empty.")
+    return wording.replace(INSTRUCTIONS_MARK, study.instructions)

@@ -1,5 +1,6 @@
 -- The corpus's longitudinal distribution times an experiment's diffusion matrix. One row per experiment,
 -- category of its corpus and form. The matrix has seen the answers, so this is an in-sample fit.
+-- It is Diff C of Ellison and Same (2024).
 SELECT
     matrix.source,
     corpus.category,

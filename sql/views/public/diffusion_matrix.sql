@@ -1,5 +1,5 @@
 -- The share of answers in each form, given the form that the corpus had in the slot. One row per experiment,
--- corpus form and form. A corpus form that no slot had stays itself, with n = 0.
+-- corpus form and form. A corpus form that no slot had stays itself, with n = 0. From Ellison and Same (2024).
 WITH counted AS (
     SELECT
         form_tallies.source,

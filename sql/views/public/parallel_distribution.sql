@@ -1,4 +1,4 @@
--- The distribution of kept answers in each slot. One row per source, slot and form, zeros too.
+-- The distribution of kept answers in each slot (Ellison and Same, 2022). One row per source, slot and form, zeros too.
 -- p is the relative frequency plus 0.000001, renormalised.
 WITH counted AS (
     SELECT

@@ -1,6 +1,7 @@
 -- Each category's distribution, drawn toward coarser categories; the rarer it is, the further. One row per
 -- source, category and form. p = (n + strength * the coarser p) / (total + strength), with a strength of 1
--- where there is too little data to choose one.
+-- where there is too little data to choose one. The papers do not shrink: this is refvar's addition to the
+-- longitudinal distribution of Ellison and Same (2022).
 SELECT
     counts.source,
     counts.category,

@@ -14,7 +14,7 @@ import pandas as pd
 from refvar.analysis.prediction.applying import language_model_of
 from refvar.analysis.prediction.filling import Wordings, check_wordings, filled
 from refvar.analysis.prediction.gapped_text import GappedText, cues_of
-from refvar.analysis.prediction.results import name_form, without_name
+from refvar.analysis.prediction.predicting import name_form, without_name
 from refvar.analysis.prediction.unfamiliar import STATED_CUES, is_english, warn_of_labels, warn_of_language
 from refvar.errors import check_at_least
 from refvar.maths.divergence import Floats
@@ -49,11 +49,20 @@ class Predictor:
 
     @classmethod
     def load(cls, path: str | Path, *, language_model: str | Path | None = None) -> "Predictor":
-        """The model in the JSON file `path`. `language_model` says where its language model is, if that has moved."""
+        """Read a saved model.
+
+        Args:
+            path: Its JSON file.
+            language_model: Where its language model is, if that has moved.
+        """
         return cls(read_model(Path(path).expanduser()), language_model)
 
     def save(self, path: str | Path) -> None:
-        """Write the model to `path`, as plain JSON."""
+        """Write the model as plain JSON.
+
+        Args:
+            path: The file to write.
+        """
         write_model(self._model, Path(path).expanduser())
 
     @property
@@ -109,10 +118,13 @@ class Predictor:
     ) -> pd.DataFrame:
         """The distribution that people would produce in each gap: a row a gap, and a column a form.
 
-        `text` has ___ for every reference to one `subject`, such as "Ada Lovelace" or "Ada Lovelace (she/her)".
-        The rest is what you know. `roles` has subject, object, possessive or None for each gap, or is one for all.
-        `animacy` is human or other. `has_name` says whether the subject can be named; the default goes by its
-        capitals. With `so_far`, each gap is predicted from the text before it alone, as one that ends the text is.
+        Args:
+            text: The text, with ___ for every reference to the subject.
+            subject: Who or what the gaps refer to, such as "Ada Lovelace" or "Ada Lovelace (she/her)".
+            roles: subject, object, possessive or None for each gap, or one for all.
+            animacy: human or other.
+            has_name: Whether the subject can be named. The default goes by its capitals.
+            so_far: Predict each gap from the text before it alone, as one that ends the text is.
         """
         gapped = GappedText.of(text, subject, roles, animacy)
         shares = self._shares(gapped, has_name, so_far)
@@ -132,9 +144,15 @@ class Predictor:
     ) -> Sample:
         """Draw a form for each gap. The result has `forms`, and `text` with the gaps filled if `wordings` is given.
 
-        `wordings` maps each form to its words, such as {"name": "Ada", "description": "the writer", "pronoun": "she"},
-        or to a dict of them by role. The same `seed` gives the same draw; without one, each call differs. `text`,
-        `subject`, `roles`, `animacy`, `has_name` and `so_far` are as in `predict`.
+        Args:
+            text: As in `predict`.
+            subject: As in `predict`.
+            wordings: Each form's words, such as {"name": "Ada", "pronoun": "she"}, or a dict of them by role.
+            seed: The same seed gives the same draw. Without one, each call differs.
+            roles: As in `predict`.
+            animacy: As in `predict`.
+            has_name: As in `predict`.
+            so_far: As in `predict`.
         """
         if isinstance(seed, int):
             check_at_least("The seed", seed, 0)
@@ -152,3 +170,10 @@ class Predictor:
     def __getstate__(self) -> dict[str, Any]:
         # A copy in another process loads its own language model.
         return {name: value for name, value in vars(self).items() if name != "_language_model"}
+
+
+def as_predictor(saved: str | Path | Predictor, language_model: str | Path | None) -> Predictor:
+    if isinstance(saved, Predictor):
+        return saved if language_model is None else Predictor(saved._model, language_model)
+    is_bundled = str(saved) == "bundled" and not Path(saved).is_file()
+    return Predictor.load(BUNDLED if is_bundled else saved, language_model=language_model)

@@ -36,7 +36,7 @@ def _call(_refvar_function: Any, _refvar_arguments: Any, _refvar_options: Any) -
     return _refvar_function(*_refvar_arguments, **_refvar_options)
 
 
-def among_callers_variables(function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
+def with_callers_variables(function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
     """Call `function` from a scope that has the user's variables that its text arguments name, and no others."""
     texts = (given for given in (*arguments, *options.values()) if isinstance(given, str))
     variables = _callers_variables(set(re.findall(r"\w+", " ".join(texts))))

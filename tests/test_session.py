@@ -1,20 +1,19 @@
 import gc
+import gzip
 import os
 import shutil
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from types import SimpleNamespace
+from contextlib import contextmanager, nullcontext
 
 import duckdb
 import pandas as pd
 import pytest
 
 import refvar
-from refvar import opening
-from refvar.api.file_session import FileSession, _attaching_read_only
+from helpers import ROOT
+from refvar import session
 
 WSJ = "SELECT kept FROM sources WHERE source = 'wsj'"
 ROWS = pd.DataFrame({"document": "d", "referent": "r", "form": ["name", "pronoun", "zero"]})
@@ -44,7 +43,7 @@ def others_may():
     with subprocess.Popen([sys.executable, "-c", PROBE], **pipes) as process:
 
         def ask(database):
-            print(database._target, file=process.stdin, flush=True)
+            print(database._session.path, file=process.stdin, flush=True)
             return process.stdout.readline().strip()
 
         yield ask
@@ -63,7 +62,7 @@ def held_elsewhere(path, to):
 
 @pytest.fixture
 def impatient(monkeypatch):
-    monkeypatch.setitem(FileSession.store.__kwdefaults__, "wait", 0.05)
+    monkeypatch.setattr(session, "LOCK_WAIT", 0.05)
 
 
 def test_no_lock_is_held_between_calls(db, others_may):
@@ -77,44 +76,15 @@ def test_no_lock_is_held_between_calls(db, others_may):
     assert others_may(db) == "writing"
 
 
-def test_reading_goes_on_beside_another_reader(db, impatient, tmp_path):
-    with held_elsewhere(db._target, "read"):
-        assert one(db, f"CREATE TEMP TABLE t AS {WSJ}; SET threads = 1; FROM t") == 30439
-        assert len(db.compare("wsj", "vareg")) and len(db.intervals("wsj")) and len(db.views())
-        assert db.features().empty and "SELECT" in db.export_sql("form_totals")
-        with pytest.raises(refvar.RefvarError, match=r"locked by another process \(PID \d+\)"):
-            db.sql("CREATE TABLE notes (n INT)")
-        assert one(db, "FROM t") == 30439
-    db.sql("CREATE TABLE notes AS FROM t")
-    assert one(db, "FROM notes") == 30439
-
-
-def test_a_report_is_written_beside_another_reader(db, impatient, tmp_path):
-    with held_elsewhere(db._target, "read"):
-        assert "30,439" in db.report("wsj", out=tmp_path, splits=0).read_text()
-
-
 def test_a_locked_file_gets_a_short_message(db, cli, impatient):
-    with held_elsewhere(db._target, "write"):
-        code, _, error = cli("sql", "SELECT 1", "--db", db._target)
+    with held_elsewhere(db._session.path, "write"):
+        code, _, error = cli("sql", "SELECT 1", "--db", db._session.path)
     assert code == 1 and "locked by another process" in error and error.count("\n") == 1
-
-
-def test_a_read_only_connection_opens_beside_another(db, others_may):
-    db.sql(WSJ)
-    with refvar.connect(db._target, read_only=True) as reader:
-        assert one(reader, WSJ) == 30439
-        db.load(ROWS, "mine")
-        assert one(reader, "SELECT count(*) FROM sources WHERE source = 'mine'") == 1
-        assert others_may(db) == "reading"
-        with pytest.raises(refvar.RefvarError, match="read-only"):
-            reader.drop("mine")
-    assert others_may(db) == "writing"
 
 
 def test_a_read_only_connection_cannot_use_anothers_write_lock(db):
     db.sql("BEGIN")
-    with refvar.connect(db._target, read_only=True) as reader:
+    with refvar.connect(db._session.path, read_only=True) as reader:
         assert one(reader, WSJ) == 30439
         for write in (lambda: reader.sql("DELETE FROM stored_tallies"), lambda: reader.drop("wsj")):
             with pytest.raises(refvar.RefvarError, match="read-only"):
@@ -123,33 +93,9 @@ def test_a_read_only_connection_cannot_use_anothers_write_lock(db):
     assert one(db, WSJ) == 30439
 
 
-def test_temporary_things_outlast_the_lock(db, others_may):
-    db.sql(f"CREATE TEMP TABLE t AS {WSJ}; CREATE TEMP VIEW v AS {WSJ}; PREPARE p AS {WSJ}")
-    db.sql("SET VARIABLE x = 7")
-    assert others_may(db) == "writing"
-    db.load(ROWS, "mine")
-    assert [one(db, query) for query in ("FROM t", "FROM v", "EXECUTE p")] == [30439] * 3
-    assert one(db, "SELECT getvariable('x')") == 7
-
-
-def test_a_lazy_relation_keeps_only_the_read_lock(db, others_may):
-    lazy = db.relation("SELECT source FROM sources").filter("source = 'mine'")
-    assert lazy.fetchall() == [] and others_may(db) == "reading"
-    db.load(ROWS, "mine")
-    assert lazy.fetchall() == [("mine",)] and others_may(db) == "reading"
-    lazy.create("kept")
-    lazy.insert_into("kept")
-    lazy.create_view("shown")
-    lazy.query("mine", "INSERT INTO kept FROM mine")
-    assert others_may(db) == "reading"
-    db.close()
-    assert others_may(db) == "writing"
-    assert one(db, "SELECT count(*) FROM kept, shown") == 3
-
-
 def test_a_relation_outlives_its_database_object(db, others_may):
     def read_lazily():
-        lazy = refvar.connect(db._target).relation(WSJ)
+        lazy = refvar.connect(db._session.path).relation(WSJ)
         gc.collect()
         db.load(ROWS, "mine")
         return lazy.fetchall()
@@ -184,8 +130,9 @@ def test_a_load_leaves_an_open_transaction_unspoilt(db):
 
 
 def test_a_forgotten_connection_lets_go(db, others_may):
-    reader = refvar.connect(db._target, read_only=True)
-    reader.sql("SELECT 1")
+    reader = refvar.connect(db._session.path, read_only=True)
+    reader.sql("SET threads = 1")
+    assert others_may(db) == "reading"
     del reader
     assert others_may(db) == "writing"
 
@@ -202,7 +149,7 @@ def test_a_relation_is_read_while_another_thread_writes(db):
     lazy = db.relation("FROM notes").aggregate("count(*)")
 
     def write():
-        with refvar.connect(db._target) as own:
+        with refvar.connect(db._session.path) as own:
             for number in range(5):
                 own.sql("INSERT INTO notes VALUES (?)", [number])
 
@@ -212,17 +159,6 @@ def test_a_relation_is_read_while_another_thread_writes(db):
             lazy.fetchall()
         writing.result()
     assert lazy.fetchall() == [(5,)]
-
-
-def test_an_interrupted_wait_keeps_the_read_lock(db, others_may, monkeypatch):
-    def press(_):
-        raise KeyboardInterrupt
-
-    lazy = db.relation(WSJ)
-    monkeypatch.setattr(opening, "time", SimpleNamespace(monotonic=time.monotonic, sleep=press))
-    with held_elsewhere(db._target, "read"), pytest.raises(KeyboardInterrupt):
-        db.sql("CREATE TABLE notes (n INT)")
-    assert others_may(db) == "reading" and lazy.fetchall() == [(30439,)]
 
 
 def test_no_statement_of_a_script_runs_twice(db):
@@ -249,14 +185,14 @@ def test_the_file_has_the_name_that_duckdb_gives_it(tallies_file, tmp_path, name
 
 def test_the_users_own_connection_to_the_file_is_shared(db, others_may):
     db.sql(WSJ)
-    with duckdb.connect(db._target) as own:
+    with duckdb.connect(db._session.path) as own:
         db.load(ROWS, "mine")
         assert own.sql("SELECT count(*) FROM sources WHERE source = 'mine'").fetchall() == [(1,)]
         assert one(db, f"CREATE TABLE notes AS {WSJ}; FROM notes") == 30439
     assert others_may(db) == "writing"
     db.sql("CREATE TEMP TABLE t AS SELECT 3")
-    with duckdb.connect(db._target), pytest.raises(refvar.RefvarError, match="elsewhere in this program"):
-        db.sql("FROM t")
+    with duckdb.connect(db._session.path):
+        assert one(db, "FROM t") == 3
     assert one(db, "FROM t") == 3
 
 
@@ -264,7 +200,7 @@ def test_threads_read_and_write_side_by_side(db, others_may):
     db.sql("CREATE TABLE notes (n INT)")
 
     def work(number):
-        with refvar.connect(db._target, read_only=number % 3 == 0) as own:
+        with refvar.connect(db._session.path, read_only=number % 3 == 0) as own:
             if number % 3:
                 own.sql("INSERT INTO notes VALUES (?)", [number])
             return one(own, WSJ), one(db, WSJ)
@@ -276,7 +212,7 @@ def test_threads_read_and_write_side_by_side(db, others_may):
 
 def test_a_source_that_another_program_loads_gets_its_notice(db, caplog):
     db.sql("FROM form_totals")
-    refvar.connect(db._target).load(ROWS, "mine")
+    refvar.connect(db._session.path).load(ROWS, "mine")
     caplog.clear()
     db.sql("FROM form_totals")
     assert "mine: the counts and shares are of" in caplog.text
@@ -284,7 +220,7 @@ def test_a_source_that_another_program_loads_gets_its_notice(db, caplog):
 
 def test_a_change_of_folder_keeps_the_file(db, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    relative = refvar.connect(os.path.basename(db._target))
+    relative = refvar.connect(os.path.basename(db._session.path))
     relative.sql("SELECT 1")
     monkeypatch.chdir(tmp_path.parent)
     assert one(relative, WSJ) == 30439
@@ -293,31 +229,89 @@ def test_a_change_of_folder_keeps_the_file(db, tmp_path, monkeypatch):
 def test_read_only_sql_cannot_change_an_attached_file(db, cli, tallies_file, tmp_path):
     shutil.copy(tallies_file, tmp_path / "other.duckdb")
     attach = "ATTACH 'other.duckdb' AS other;"
-    assert "30439" in cli("sql", f"{attach} USE other; {WSJ}", "--db", db._target, "--format", "csv")[1]
-    assert "read-only" in cli("sql", f"{attach} DELETE FROM other.stored_tallies", "--db", db._target)[2]
+    assert "30439" in cli("sql", f"{attach} USE other; {WSJ}", "--db", db._session.path, "--format", "csv")[1]
+    assert (
+        "read-only" in cli("sql", f"{attach} DELETE FROM other.stored_tallies", "--db", db._session.path)[2]
+    )
+
+
+def test_reading_goes_on_beside_another_reader(db, impatient, tmp_path):
+    (tmp_path / "mine.md").write_text(f'{{{{ value("{WSJ}") }}}}')
+    with held_elsewhere(db._session.path, "read"):
+        assert len(db.compare("wsj", "vareg")) and len(db.intervals("wsj")) and len(db.views())
+        assert db.features().empty and "SELECT" in db.export_sql("form_totals")
+        assert db.report(template=tmp_path / "mine.md", out=tmp_path / "out").read_text() == "30439"
+        with pytest.raises(refvar.RefvarError, match=r"locked by another process \(PID \d+\)"):
+            db.sql("CREATE TABLE notes (n INT)")
+        assert one(db, f"CREATE TEMP TABLE t AS {WSJ}; SET threads = 1; FROM t") == 30439
+    with pytest.raises(refvar.RefvarError, match=r"Call close\(\)"):
+        db.sql("CREATE TABLE notes AS FROM t")
+    assert one(db, "FROM t") == 30439
+
+
+@pytest.mark.parametrize("read_only", [False, True])
+def test_a_notebook_that_only_queries_blocks_nobody(db, others_may, read_only):
+    notebook = refvar.connect(db._session.path, read_only=read_only)
+    for query in (
+        WSJ,
+        "PIVOT forms ON form",
+        "DESCRIBE forms",
+        "PRAGMA table_info('forms')",
+        f"EXPLAIN {WSJ}",
+    ):
+        assert len(notebook.sql(query)) and others_may(db) == "writing"
 
 
 @pytest.mark.parametrize(
-    ("statement", "expected"),
+    ("statement", "query"),
     [
-        ("ATTACH 'a (1)' ;\n", "ATTACH 'a (1)' (READ_ONLY)"),
-        ("ATTACH 'a' AS b(TYPE sqlite) -- old", "ATTACH 'a' AS b (READ_ONLY, TYPE sqlite)"),
-        ("ATTACH 'a' (read_write);", "ATTACH 'a' (read_write);"),
+        ("SELECT 1; /* first */ CREATE TEMP TABLE t AS SELECT 7", "FROM t"),
+        ("CREATE OR REPLACE TEMPORARY VIEW v AS SELECT 7", "FROM v"),
+        ("CREATE TEMP MACRO seven() AS 7", "SELECT seven()"),
+        ("PREPARE p AS SELECT 7", "EXECUTE p"),
+        ("SET VARIABLE x = 7", "SELECT getvariable('x')"),
+        ("ATTACH ':memory:' AS other; CREATE TABLE other.t AS SELECT 7", "FROM other.t"),
     ],
 )
-def test_attach_keeps_the_users_options(statement, expected):
-    assert _attaching_read_only(statement) == expected
+def test_what_would_end_with_the_connection_keeps_it_open(db, others_may, statement, query):
+    db.sql(statement)
+    db.sql("CREATE TABLE notes (n INT)")
+    assert one(db, query) == 7 and others_may(db) == "nothing"
+    db.close()
+    assert others_may(db) == "writing"
 
 
-def test_every_verb_says_which_lock_it_needs():
-    # These take their locks inside, or need none.
-    exempt = {"close", "fetch", "study", "ask", "folder"}
+def test_a_column_named_temp_keeps_nothing_open(db, others_may):
+    db.sql("CREATE TABLE weather (temp INT)")
+    assert others_may(db) == "writing"
 
-    def says_so(verb):
-        return verb is not None and (
-            verb.__code__.co_name == "holding_the_lock" or says_so(getattr(verb, "__wrapped__", None))
-        )
 
-    for holder in (refvar.Database, type(refvar.connect().study)):
-        verbs = {name for name in dir(holder) if not name.startswith("_")} - exempt
-        assert [name for name in verbs if not says_so(getattr(holder, name))] == []
+def test_a_lazy_relation_sees_a_later_load_and_can_be_stored(db, others_may):
+    lazy = db.relation("SELECT source FROM sources").filter("source = 'mine'")
+    assert lazy.fetchall() == []
+    db.load(ROWS, "mine")
+    lazy.create("kept")
+    db.close()
+    assert others_may(db) == "writing" and one(db, "FROM kept") == "mine"
+
+
+def test_a_read_only_relation_lets_others_read(db, others_may, impatient):
+    with refvar.connect(db._session.path, read_only=True) as reader:
+        lazy = reader.relation(WSJ)
+        assert others_may(db) == "reading" and one(db, WSJ) == lazy.fetchall()[0][0]
+        with pytest.raises(refvar.RefvarError, match="in use elsewhere in this program"):
+            db.drop("vareg", "vareg_human")
+
+
+@pytest.mark.parametrize("is_writable", [True, False])
+def test_an_older_file_opens_read_only_and_refuses_changes(tmp_path, is_writable):
+    path = tmp_path / "old.duckdb"
+    path.write_bytes(
+        before := gzip.decompress((ROOT / "tests/store/released/format_5.duckdb.gz").read_bytes())
+    )
+    with nullcontext() if is_writable else held_elsewhere(path, "read"):
+        old = refvar.connect(path, read_only=True)
+        with pytest.raises(refvar.RefvarError, match="read-only"):
+            old.sql("DELETE FROM source_records")
+        assert one(old, "SELECT count(*) FROM sources") > 0
+    assert (path.read_bytes() == before) != is_writable

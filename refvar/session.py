@@ -1,0 +1,324 @@
+"""Opens the database for each call, read-only unless the call writes, and brings it up to this release."""
+
+import atexit
+import logging
+import re
+import shutil
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from threading import RLock
+from typing import TypeVar
+
+import duckdb
+
+from refvar.errors import RefvarError
+from refvar.resources import sql_text
+from refvar.store import migrations
+from refvar.store.callers_variables import with_callers_variables
+from refvar.store.connection import (
+    OUT_OF_MEMORY,
+    ReadOnlyError,
+    Store,
+    identifier,
+    limit_memory,
+    plain_errors,
+)
+
+log = logging.getLogger("refvar")
+
+Result = TypeVar("Result")
+
+# DuckDB 2 otherwise writes files that a 1.4 client cannot open.
+CREATION_SETTINGS: dict = {"storage_compatibility_version": "v1.0.0"}
+LOCKED = re.compile(r"could not set lock|already open|used by another process", re.IGNORECASE)
+OPEN_IN_THIS_PROGRAM = re.compile(r"different configuration|file handle conflict")
+NO_DATABASE = re.compile(r"not a valid DuckDB database|in-memory database in read-only mode")
+# In seconds. The wait outlasts a process that holds the file only to store something, such as an LLM's reply.
+LOCK_WAIT = 5.0
+LOCK_POLL = 0.02
+# The types of statement whose effect would end with the connection.
+SETTING_STATEMENTS = ("SET", "VARIABLE_SET", "ATTACH", "LOAD", "PREPARE")
+
+
+class CannotOpen(RefvarError):
+    """The file is locked, or the system refuses it."""
+
+
+def _guard_limits(store: Store) -> Store:
+    """DuckDB 2.0 ignores a LIMIT on an outer join if its statistics prove one side empty, so they go unused."""
+    disabled = store.value("SELECT current_setting('disabled_optimizers')")
+    # A user who has the file open too may have locked the settings.
+    with suppress(RefvarError):
+        store.execute("SET disabled_optimizers = ?", [f"{disabled},statistics_propagation".strip(",")])
+    return store
+
+
+def _upgrade(store: Store) -> None:
+    if not migrations.is_current(migrations.stored_meta(store)):
+        from refvar.featuresets.stored import reinstall_everything
+
+        with store.transaction():
+            migrations.migrate(store)
+            reinstall_everything(store)
+
+
+def _connect(path: Path, write: bool) -> Store:
+    """DuckDB lets a program open a file in one mode at a time, so a reader joins a writer of the same program."""
+    try:
+        store = Store(duckdb.connect(path, read_only=not write), is_writable=write)
+    except duckdb.ConnectionException:
+        if write:
+            raise
+        store = Store(duckdb.connect(path))
+    # Given a CSV or Parquet file, DuckDB opens a database in memory, where a load would be lost.
+    if not store.file():
+        raise duckdb.IOException("not a valid DuckDB database")
+    return store
+
+
+def _connect_when_free(path: Path, write: bool, wait: float) -> Store:
+    started, has_said = time.monotonic(), False
+    while True:
+        try:
+            return _connect(path, write)
+        except duckdb.Error as error:
+            message, waited = str(error), time.monotonic() - started
+            if OUT_OF_MEMORY.search(message):
+                with plain_errors():
+                    raise
+            if NO_DATABASE.search(message):
+                raise RefvarError(
+                    f"{path} is not a DuckDB database. Give --db a name ending in .duckdb."
+                ) from error
+            if OPEN_IN_THIS_PROGRAM.search(message):
+                locked = f"{path} is in use elsewhere in this program."
+            elif LOCKED.search(message):
+                holder = re.search(r"PID \d+", message)
+                locked = f"{path} is locked by another process{f' ({holder[0]})' if holder else ''}."
+            else:
+                raise CannotOpen(f"Cannot open {path}: {error}") from error
+            if waited >= wait:
+                raise CannotOpen(f"{locked} Close what has it open, or wait for that to finish.") from error
+            if waited >= LOCK_WAIT and not has_said:
+                log.warning("%s Waiting for it to let go.", locked)
+                has_said = True
+        time.sleep(LOCK_POLL)
+
+
+@cache
+def _temporary_copy(path: Path, changed_at: tuple[tuple[Path, int], ...]) -> Path:
+    """One copy for each state of the file and its log."""
+    log.warning("%s is from another release and cannot be written to, so a temporary copy is read.", path)
+    folder = Path(tempfile.mkdtemp(prefix="refvar-"))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    for part, _ in changed_at:
+        shutil.copyfile(part, folder / part.name)
+    return folder / path.name
+
+
+def _upgraded_file(path: Path) -> Path:
+    """The file itself, or a copy if it cannot be written to."""
+    try:
+        _open_file(path, write=True, create=False, wait=0).connection.close()
+    except CannotOpen:
+        parts = [part for part in (path, path.with_name(f"{path.name}.wal")) if part.exists()]
+        path = _temporary_copy(path, tuple((part, part.stat().st_mtime_ns) for part in parts))
+        _open_file(path, write=True, create=False, wait=0).connection.close()
+    return path
+
+
+def _open_file(path: Path, *, write: bool, create: bool, wait: float) -> Store:
+    if not path.exists():
+        if not create:
+            raise RefvarError(f"There is no database at {path}. Run `refvar init`, or name one with --db.")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with plain_errors():
+            duckdb.connect(path, config=CREATION_SETTINGS).close()
+    store = _connect_when_free(path, write, wait)
+    try:
+        limit_memory(_guard_limits(store))
+        meta = migrations.stored_meta(store)
+        if not meta and not create:
+            raise RefvarError(f"{path} has no refvar tables. Run `refvar init`, or name another with --db.")
+        if migrations.is_current(meta):
+            return store
+        if store.is_writable:
+            _upgrade(store)
+            return store
+    except BaseException:
+        store.connection.close()
+        raise
+    store.connection.close()
+    return _open_file(_upgraded_file(path), write=False, create=False, wait=wait)
+
+
+def open_memory() -> Store:
+    store = _guard_limits(Store(duckdb.connect()))
+    _upgrade(store)
+    return store
+
+
+def _open_within(connection: duckdb.DuckDBPyConnection, schema: str | None, create: bool) -> Store:
+    """refvar's schema in the user's current database, through a cursor, so that their settings stay theirs."""
+    with plain_errors():
+        [(database,)] = connection.execute("SELECT current_database()").fetchall()
+        store = Store(connection.cursor(), schema or "main")
+    store.database = database
+    store.execute(f"USE {identifier(database)}")
+    if schema is None and not migrations.stored_meta(store):
+        store.schema = "refvar"
+    if not re.fullmatch(r"[a-z_][a-z0-9_]*", store.schema) or store.schema == database.lower():
+        raise RefvarError(
+            "Pass schema= a name in lower-case letters, digits and _, other than the database's own."
+        )
+    if not migrations.stored_meta(store):
+        if not create:
+            raise RefvarError(
+                f"This connection has no refvar tables in {store.schema}. Call init() or load() first."
+            )
+        store.execute(f"CREATE SCHEMA IF NOT EXISTS {identifier(store.schema)}")
+    store.execute(store.search_path())
+    _upgrade(store)
+    return store
+
+
+def _is_in_transaction(store: Store) -> bool:
+    try:
+        return bool(store.value("SELECT txid_current()") == store.value("SELECT txid_current()"))
+    except RefvarError:
+        # A transaction that has failed refuses every query until it is rolled back.
+        return True
+
+
+def _execute(store: Store, statement: str) -> None:
+    with_callers_variables(store.connection.execute, statement)
+
+
+class Session:
+    """One `refvar.connect()`: to a file, to `:memory:`, or inside the user's own connection."""
+
+    def __init__(
+        self, target: str | Path | duckdb.DuckDBPyConnection, read_only: bool, schema: str | None
+    ) -> None:
+        self._users_connection = target if isinstance(target, duckdb.DuckDBPyConnection) else None
+        if self._users_connection and read_only:
+            raise RefvarError("read_only is for a path. Open your connection read-only instead.")
+        if schema and not self._users_connection:
+            raise RefvarError("schema is for a DuckDB connection; a file of refvar's own uses main.")
+        is_file = self._users_connection is None and target != ":memory:"
+        self.path = Path(str(target)).expanduser().resolve() if is_file else None
+        self._read_only, self._schema = read_only and is_file, schema
+        self._store: Store | None = None
+        # Whether the connection has something of the user's, and so stays open until `close`.
+        self._is_kept = False
+        self._one_thread_at_a_time, self._calls = RLock(), 0
+        self._closed_at = float("-inf")
+
+    def _connected(self, write: bool = False, create: bool = False, wait: float | None = None) -> Store:
+        if write and self._read_only:
+            raise ReadOnlyError
+        if write and self._store and not self._store.is_writable:
+            if self._is_kept:
+                raise RefvarError(
+                    "The file was in use when you made a temporary table, setting or relation, so this connection "
+                    "is read-only. Call close(), which ends those, and try again."
+                )
+            self.close()
+        if self._store is None and self.path:
+            wait = LOCK_WAIT if wait is None else wait
+            self._store = _open_file(self.path, write=write, create=create, wait=wait)
+        elif self._store is None:
+            own = self._users_connection
+            self._store = _open_within(own, self._schema, create) if own else open_memory()
+            self._is_kept = True
+        return self._store
+
+    def _connected_to_stay(self) -> Store:
+        """A connection that stays open cannot change its mode, so it is writable if it can be."""
+        with suppress(CannotOpen):
+            return self._connected(write=not (self._read_only or self._is_kept), wait=LOCK_WAIT / 5)
+        return self._connected()
+
+    @contextmanager
+    def _call(self) -> Iterator[None]:
+        with self._one_thread_at_a_time:
+            self._calls += 1
+            try:
+                yield
+            finally:
+                self._calls -= 1
+                if self._store and not (self._calls or self._is_kept or self._store.in_users_transaction):
+                    self.close()
+
+    @contextmanager
+    def open(
+        self, *, write: bool = False, create: bool = False, wait: float | None = None
+    ) -> Iterator[Store]:
+        """The database for the length of the block, after up to `wait` seconds if it is locked."""
+        with self._call():
+            yield self._connected(write or create, create, wait)
+
+    @contextmanager
+    def step(self, wait: float) -> Iterator[Store]:
+        """For one step of a long job that writes. A process that is waiting for the file gets its turn first."""
+        time.sleep(max(0.0, self._closed_at + 5 * LOCK_POLL - time.monotonic()))
+        with self.open(write=True, wait=wait) as store:
+            yield store
+
+    def has_database(self) -> bool:
+        return self.path.exists() if self.path else self._store is not None
+
+    def keep_open(self, *, create: bool = False) -> Store:
+        """The database until `close`."""
+        with self._call():
+            store = self._connected(True, True) if create else self._connected_to_stay()
+            self._is_kept = True
+            return store
+
+    def run(self, script: str, fetch: Callable[[Store, str], Result]) -> Result:
+        """Run the user's SQL. `fetch` runs its last statement, and reads the result."""
+        with self.open() as store, plain_errors():
+            if self._users_connection:
+                return fetch(Store(self._users_connection), script)
+            statements = store.connection.extract_statements(script)
+            if not statements:
+                raise RefvarError("The query is empty.")
+            for statement in statements[:-1]:
+                self._run_statement(statement, _execute)
+            return self._run_statement(statements[-1], fetch)
+
+    def _run_statement(self, statement: duckdb.Statement, fetch: Callable[[Store, str], Result]) -> Result:
+        kind = statement.type.name
+        if kind in ("CREATE", *SETTING_STATEMENTS):
+            store = self._connected_to_stay()
+        else:
+            store = self._connected(write=kind == "TRANSACTION" and not self._read_only)
+        # It has joined a writer of this program, so DuckDB would not refuse.
+        if self._read_only and store.is_writable and kind != "SELECT":
+            raise ReadOnlyError
+        try:
+            with plain_errors():
+                result = fetch(store, statement.query)
+        except ReadOnlyError:
+            # Only DuckDB knows whether a statement changes the file, and it says so before it starts.
+            if store.is_writable:
+                raise
+            result = fetch(store := self._connected(write=True), statement.query)
+        finally:
+            if kind == "TRANSACTION":
+                store.in_users_transaction = _is_in_transaction(store)
+        if kind == "CREATE" and not self._is_kept:
+            self._is_kept = store.value(sql_text("store/has_temporary_objects"))
+        self._is_kept |= kind in SETTING_STATEMENTS
+        return result
+
+    def close(self) -> None:
+        with self._one_thread_at_a_time:
+            store, self._store, self._is_kept = self._store, None, False
+            if store:
+                store.connection.close()
+                self._closed_at = time.monotonic()
