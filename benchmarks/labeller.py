@@ -10,10 +10,9 @@ import logging
 import pyarrow as pa
 
 import refvar
-from refvar.answers.texts import Texts
-from refvar.answers.wordings import judged_in_gap, labels_in_gaps
-from refvar.store.connection import Store
-from refvar.tabular.formats import Table
+from refvar.db.connection import Store
+from refvar.files.formats import Table
+from refvar.labels.texts import Texts, judged_in_gap, labels_in_gaps
 
 WORDINGS = """
     SELECT DISTINCT slot, text, (

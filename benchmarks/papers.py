@@ -9,9 +9,9 @@ import numpy as np
 from measuring import best_seconds, report, run_measured
 
 import refvar
-from refvar.analysis.papers.training import Evaluation, Settings
 from refvar.maths.divergence import Integers
-from refvar.models.learners import PAPER_LEARNERS, fit_predict
+from refvar.papers.learners import PAPER_LEARNERS, fit_predict
+from refvar.papers.training import Evaluation, Settings
 
 REFVAR = str(Path(sys.executable).with_name("refvar"))
 

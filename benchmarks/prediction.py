@@ -14,8 +14,8 @@ from measuring import best_seconds, report, run_measured
 from scale import written
 
 import refvar
-from refvar.analysis.counts import slot_counts
-from refvar.models.predictors import MODELS
+from refvar.compare.counts import slot_counts
+from refvar.predict.models import MODELS
 
 LANGUAGE_MODEL = "FacebookAI/roberta-base"
 EACH_FROM_THE_OTHER = (("wsj_human", "vareg_human"), ("vareg_human", "wsj_human"))

@@ -7,11 +7,11 @@ import pandas as pd
 from measuring import best_seconds, report, run_measured
 
 import refvar
-from refvar.analysis.counts import category_counts, codes_of
+from refvar.compare.counts import category_counts, codes_of
 from refvar.maths.intervals import mean_interval
 from refvar.maths.pairs import within_groups
 from refvar.maths.permutation import slots_alike_p_value
-from refvar.models.splits import half_of_counts
+from refvar.maths.sampling import half_of_counts
 
 RESAMPLES = 10_000
 

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from refvar.opening import open_memory
-from refvar.readers.built_in.sources import load_built_in, write_tallies
+from refvar.readers.built_in import load_built_in, write_tallies
 
 if __name__ == "__main__":
     store = open_memory()

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import refvar
 from refvar.cli.commands import app
-from refvar.tabular.formats import Table
+from refvar.files.formats import Table
 
 DOCS = Path(__file__).parent
 SQL_AND_RESULT = re.compile(r"(```sql\n((?:(?!```).*\n)+)```\n\n)(?:\|.*\n)+")

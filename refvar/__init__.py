@@ -7,9 +7,9 @@ from refvar.errors import InputError, RefvarError
 
 if TYPE_CHECKING:
     from refvar.database import Database, connect
-    from refvar.fetching import fetch
     from refvar.maths.divergence import entropy_bits, jsd, kl, normalised_entropy
     from refvar.predictor import Predictor
+    from refvar.readers.fetching import fetch
 
 __all__ = [
     "Database",
@@ -27,7 +27,7 @@ __all__ = [
 _HOMES = {
     **dict.fromkeys(("Database", "connect"), "refvar.database"),
     "Predictor": "refvar.predictor",
-    "fetch": "refvar.fetching",
+    "fetch": "refvar.readers.fetching",
     **dict.fromkeys(("entropy_bits", "jsd", "kl", "normalised_entropy"), "refvar.maths.divergence"),
 }
 

@@ -1,9 +1,20 @@
-"""The columns of a mention. Loads, views, features and exports all take them from here.
+"""The names that the whole package shares, and the columns of a mention.
 
-A new feature derived from chains needs an entry in CHAIN_COLUMNS, its SQL in chain_features.sql, and a migration.
+Loads, views, features and exports all take the columns from here. A new feature derived from chains needs an entry in
+CHAIN_COLUMNS, its SQL in chain_features.sql, and a migration.
 """
 
+import tomllib
+from functools import cache
 from typing import NamedTuple
+
+from refvar import resources
+
+BUILT_IN_SOURCES = ("wsj", "wsj_human", "wsj_gpt4", "vareg", "vareg_human")
+KINDS = ("corpus", "human", "llm")
+STANDARD_INVENTORY = "three"
+HISTORIES = ("all", "kept")
+GAP = "___"
 
 
 class Column(NamedTuple):
@@ -107,3 +118,11 @@ ATTRIBUTES = (
     *(*FEATURES, *CHAIN_ATTRIBUTES, *GIVENNESS, *DESCRIPTORS, *SENTENCE_POSITIONS),
     *("gap_number", "original_text", "original_fine_form", "extra"),
 )
+
+
+@cache
+def column_comments() -> dict[str, dict[str, str]]:
+    """By view, then column. The view `any` holds the comments that all views share."""
+    comments = tomllib.loads((resources.SQL / "views" / "columns.toml").read_text(encoding="utf-8"))
+    comments["any"] |= {column.name: column.description for column in CHAIN_COLUMNS}
+    return comments | {"mentions": {column.name: column.description for column in ANNOTATIONS}}

@@ -16,19 +16,17 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias
 import duckdb
 
 from refvar.arguments import comma_separated, listed, names_in
-from refvar.columns import FEATURES
+from refvar.columns import BUILT_IN_SOURCES, FEATURES, STANDARD_INVENTORY
+from refvar.db.callers_variables import with_callers_variables
+from refvar.db.connection import Parameters, Store, with_rows
+from refvar.db.notices import QueryNotices, warn_of_automatic_annotation, warn_of_left_out
+from refvar.db.sources import kind_of, source_names
 from refvar.errors import RefvarError, check_at_least, check_choice
-from refvar.fetching import fetch
-from refvar.outputs import check_output, guarded
+from refvar.files.outputs import check_output, guarded
+from refvar.readers.fetching import fetch
 from refvar.resources import sql_text
 from refvar.session import Result, Session, open_memory
-from refvar.store.automatic import warn_of_automatic_annotation
-from refvar.store.callers_variables import with_callers_variables
-from refvar.store.connection import Parameters, Store, with_rows
-from refvar.store.left_out import QueryNotices, warn_of_left_out
-from refvar.store.sources import kind_of, source_names
 from refvar.study.verbs import Studies
-from refvar.vocabulary import BUILT_IN_SOURCES, STANDARD_INVENTORY
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -88,7 +86,7 @@ class Database:
         self, features: str | None, *sources: str, write: bool = False, own_forms: bool = True, seed: int = 0
     ) -> Iterator[Store]:
         """Models and templates are written for the standard forms, so for them `own_forms` is False."""
-        from refvar.featuresets.own_forms import feature_set_for
+        from refvar.features.own_forms import feature_set_for
 
         check_at_least("The seed", seed, 0)
         with self._session.open(write=write) as store:
@@ -102,7 +100,7 @@ class Database:
         with self._session.open() as store:
             self._notices.warn(store, query, features)
             if features is not None or store.schema != "main":
-                from refvar.store.qualifying import qualified
+                from refvar.db.qualifying import qualified
 
                 query = qualified(store, query, features)
             return self._session.run(query, fetch)
@@ -156,8 +154,8 @@ class Database:
         with self._session.open() as store, store.using(features):
             schema = {"schema": store.schema_of(features)}
             if name is None:
-                return store.frame(sql_text("api/views"), schema)
-            columns = store.frame(sql_text("api/columns"), schema | {"name": name})
+                return store.frame(sql_text("database/views"), schema)
+            columns = store.frame(sql_text("database/columns"), schema | {"name": name})
         if columns.empty:
             raise RefvarError(f"There is no view named {name!r}. `refvar views` lists them.")
         return columns
@@ -168,7 +166,7 @@ class Database:
         Args:
             data: The folder with the full data, from `refvar fetch papers`. Default: the bundled tallies.
         """
-        from refvar.readers.built_in.sources import load_built_in
+        from refvar.readers.built_in import load_built_in
 
         with self._session.open(create=True) as store:
             load_built_in(store, None if data is None else Path(data))
@@ -221,9 +219,9 @@ class Database:
         """
         import pandas as pd
 
+        from refvar.db.forms import declared_labels
+        from refvar.readers.loading import load_source
         from refvar.readers.request import Request
-        from refvar.readers.user_sources import load_source
-        from refvar.store.inventories import declared_labels
 
         inputs = data if isinstance(data, pd.DataFrame) else [Path(one).expanduser() for one in listed(data)]
         with self._session.open(create=True) as store:
@@ -254,7 +252,7 @@ class Database:
             names: The sources.
             erase: Also delete what a study has collected for them. Otherwise `study import` can bring it back.
         """
-        from refvar.readers.user_sources import drop_sources
+        from refvar.readers.loading import drop_sources
 
         with self._session.open(write=True) as store:
             drop_sources(store, names, erase)
@@ -285,13 +283,13 @@ class Database:
             where: An SQL condition on the mentions and slots that count. It changes no antecedent.
             replace: Replace a set of that name.
         """
-        from refvar.featuresets.stored import add_feature_set
+        from refvar.features.installing import add_feature_set
 
         definition = ", ".join(FEATURES if by is None else listed(by))
         with self._session.open(write=True) as store:
             add_feature_set(store, name, definition, ", ".join(listed(forms)), where, replace)
             with store.using(name):
-                summary = store.frame(sql_text("featuresets/summary"))
+                summary = store.frame(sql_text("features/summary"))
                 warn_of_left_out(store, (one for one in summary["source"] if one not in BUILT_IN_SOURCES))
         if summary.empty:
             log.warning("No source has anything that %s counts.", name)
@@ -303,7 +301,7 @@ class Database:
         Args:
             name: The name of the set.
         """
-        from refvar.featuresets.stored import drop_feature_set
+        from refvar.features.installing import drop_feature_set
 
         with self._session.open(write=True) as store:
             drop_feature_set(store, name)
@@ -320,7 +318,7 @@ class Database:
             candidates: The features to try, in SQL. Default: every column that does not give the form away.
             features: The feature set whose forms and condition count.
         """
-        from refvar.analysis.explain.suggesting import suggest_features
+        from refvar.explain.suggesting import suggest_features
 
         with self._analysing(features, source) as store:
             return suggest_features(store, source, comma_separated(candidates))
@@ -346,9 +344,9 @@ class Database:
             seed: The random seed.
             training: auto, counts, rows, or literal (rows, with CatBoost's own encoding).
         """
-        from refvar.analysis.papers.reproduction import LEADERBOARD_RUN, RUN, run_papers
-        from refvar.analysis.papers.training import Settings
-        from refvar.readers.built_in.sources import equals_bundled_tallies
+        from refvar.papers.reproduction import LEADERBOARD_RUN, RUN, run_papers
+        from refvar.papers.training import Settings
+        from refvar.readers.built_in import equals_bundled_tallies
         from refvar.report.findings import opening_sentences
         from refvar.report.page import Page
 
@@ -398,8 +396,8 @@ class Database:
             features: A feature set.
             seed: The random seed.
         """
-        from refvar.analysis.common_ground import Side
-        from refvar.analysis.comparison import compare
+        from refvar.compare.common_ground import Side
+        from refvar.compare.comparison import compare
 
         with self._analysing(features, a, b, seed=seed) as store:
             found = compare(store, Side(a, where_a), Side(b, where_b), min_count, seed)
@@ -437,7 +435,7 @@ class Database:
             glmer: A folder for the rows, and an R script that fits them.
             features: A feature set.
         """
-        from refvar.analysis.explain.explaining import Question, explain
+        from refvar.explain.explaining import Question, explain
         from refvar.report.explain_table import journal_tables, latex_tables
         from refvar.report.page import write_regression
 
@@ -479,12 +477,12 @@ class Database:
             features: A feature set.
             seed: The random seed.
         """
-        from refvar.analysis.papers.runs import store_training
-        from refvar.analysis.papers.training import Settings
+        from refvar.papers.runs import store_training
+        from refvar.papers.training import Settings
 
         with self._analysing(features, source, write=True) as store:
             run = store_training(store, source, against, Settings(splits, seed, training, split_by))
-            return store.frame(sql_text("analysis/training_scores"), {"run": run})
+            return store.frame(sql_text("papers/training_scores"), {"run": run})
 
     @guarded
     def evaluate(
@@ -522,8 +520,8 @@ class Database:
             features: A feature set.
             seed: The random seed.
         """
-        from refvar.analysis.scoring.classifiers import Learning
-        from refvar.analysis.scoring.leaderboard import TABLES, Scoring
+        from refvar.evaluate.classifiers import Learning
+        from refvar.evaluate.leaderboard import TABLES, Scoring
         from refvar.maths.scores import MEASURE_RANGES
 
         check_choice("table", show, TABLES)
@@ -572,8 +570,8 @@ class Database:
             retries (int): Further tries after a rate limit, an error or a time-out.
             concurrency (int): Requests under way at once.
         """
-        from refvar.answers.labelling import label
-        from refvar.answers.sources import answers_in_source
+        from refvar.labels.answers import answers_in_source
+        from refvar.labels.labelling import label
 
         with self._session.open(write=True) as store:
             return label(store, answers_in_source(store, source), model, endpoint)
@@ -596,8 +594,8 @@ class Database:
             reviewer: Who made the corrections.
             encoding: That of a CSV file that is read, such as windows-1252. Default: utf-8.
         """
-        from refvar.answers.review import check_review_file, review
-        from refvar.answers.sources import answers_in_source
+        from refvar.labels.answers import answers_in_source
+        from refvar.labels.review import check_review_file, review
 
         check_review_file(out, read)
         with self._session.open(write=True) as store:
@@ -621,7 +619,7 @@ class Database:
             features: A feature set.
             seed: The random seed.
         """
-        from refvar.analysis.prediction.fitting import fit
+        from refvar.predict.fitting import fit
         from refvar.predictor import Predictor
 
         experiments = names_in(learn_from)
@@ -658,9 +656,8 @@ class Database:
             features: A feature set.
             seed: The random seed.
         """
-        from refvar.analysis.prediction.applying import FromSavedModel
-        from refvar.analysis.prediction.learning import HeldOutModels
-        from refvar.analysis.prediction.predicting import predict
+        from refvar.predict.learning import HeldOutModels
+        from refvar.predict.predicting import FromSavedModel, predict
         from refvar.predictor import as_predictor
 
         if (saved is None) == (learn_from is None):
@@ -690,7 +687,7 @@ class Database:
             source: The source.
             features: A feature set.
         """
-        from refvar.analysis.precision import intervals
+        from refvar.compare.precision import intervals
 
         with self._analysing(features, source) as store:
             return intervals(store, source)
@@ -706,7 +703,7 @@ class Database:
             features: A feature set.
             seed: The random seed.
         """
-        from refvar.analysis.precision import size_curve
+        from refvar.compare.precision import size_curve
 
         with self._analysing(features, source, seed=seed) as store:
             return size_curve(store, source, list(sizes), seed)
@@ -739,8 +736,8 @@ class Database:
             features: A feature set.
             seed: The random seed.
         """
-        from refvar.analysis.overview import Overview
-        from refvar.analysis.precision import size_curve
+        from refvar.compare.precision import size_curve
+        from refvar.overview import Overview
         from refvar.report.page import Page
         from refvar.report.scripted import write_scripted_report
 

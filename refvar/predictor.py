@@ -11,17 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from refvar.analysis.prediction.applying import language_model_of
-from refvar.analysis.prediction.filling import Wordings, check_wordings, filled
-from refvar.analysis.prediction.gapped_text import GappedText, cues_of
-from refvar.analysis.prediction.predicting import name_form, without_name
-from refvar.analysis.prediction.unfamiliar import STATED_CUES, is_english, warn_of_labels, warn_of_language
 from refvar.errors import check_at_least
 from refvar.maths.divergence import Floats
-from refvar.models.language.scores import LanguageModel
-from refvar.models.saved.file import read_model, write_model
-from refvar.models.saved.knowledge import in_order
-from refvar.models.saved.model import SavedModel
+from refvar.predict.filling import Wordings, check_wordings, filled
+from refvar.predict.gapped_text import GappedText, cues_of
+from refvar.predict.language.scores import LanguageModel
+from refvar.predict.models.saved import SavedModel, in_order, read_model, write_model
+from refvar.predict.predicting import language_model_of, name_form, without_name
+from refvar.predict.unfamiliar import STATED_CUES, is_english, warn_of_labels, warn_of_language
 from refvar.resources import DATA
 
 log = logging.getLogger("refvar")

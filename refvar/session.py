@@ -15,11 +15,9 @@ from typing import TypeVar
 
 import duckdb
 
-from refvar.errors import RefvarError
-from refvar.resources import sql_text
-from refvar.store import migrations
-from refvar.store.callers_variables import with_callers_variables
-from refvar.store.connection import (
+from refvar.db import migrations
+from refvar.db.callers_variables import with_callers_variables
+from refvar.db.connection import (
     OUT_OF_MEMORY,
     ReadOnlyError,
     Store,
@@ -27,6 +25,8 @@ from refvar.store.connection import (
     limit_memory,
     plain_errors,
 )
+from refvar.errors import RefvarError
+from refvar.resources import sql_text
 
 log = logging.getLogger("refvar")
 
@@ -59,7 +59,7 @@ def _guard_limits(store: Store) -> Store:
 
 def _upgrade(store: Store) -> None:
     if not migrations.is_current(migrations.stored_meta(store)):
-        from refvar.featuresets.stored import reinstall_everything
+        from refvar.features.installing import reinstall_everything
 
         with store.transaction():
             migrations.migrate(store)
@@ -312,7 +312,7 @@ class Session:
             if kind == "TRANSACTION":
                 store.in_users_transaction = _is_in_transaction(store)
         if kind == "CREATE" and not self._is_kept:
-            self._is_kept = store.value(sql_text("store/has_temporary_objects"))
+            self._is_kept = store.value(sql_text("db/has_temporary_objects"))
         self._is_kept |= kind in SETTING_STATEMENTS
         return result
 

@@ -9,12 +9,12 @@ from sqlglot import exp
 
 from refvar.arguments import comma_separated, listed
 from refvar.columns import CHAIN_ATTRIBUTES, DERIVED, DESCRIPTORS, FEATURES
+from refvar.db import table_rules as rules
 from refvar.errors import InputError, RefvarError, check_choice
 from refvar.export.plain_mentions import COLUMNS, PlainMentions
 from refvar.export.query import standalone
+from refvar.files.delimited import checked_names, column_name
 from refvar.session import open_memory
-from refvar.store import table_rules as rules
-from refvar.tabular.delimited import checked_names, column_name
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -11,7 +11,7 @@ from hypothesis import settings
 import refvar
 from refvar import session
 from refvar.cli import main
-from refvar.store.connection import identifier, literal
+from refvar.db.connection import identifier, literal
 
 # Tests run side by side, and the idle threads of BLAS and OpenMP spin on the cores that the others need.
 # The libraries read this as they load, so nothing above may import NumPy.

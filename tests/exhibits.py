@@ -4,9 +4,9 @@ import base64
 import html
 import re
 
+from refvar.db.connection import Store
 from refvar.report import figures
 from refvar.resources import sql_text
-from refvar.store.connection import Store
 
 KINDS_BY_NAME = {
     "size_curve": "size_curve",

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from refvar.store.loading import Source, loading
+from refvar.db.loading import Source, loading
 
 ROOT = Path(__file__).resolve().parent.parent
 FORMS = ("description", "name", "pronoun")

@@ -306,9 +306,7 @@ def test_a_read_only_relation_lets_others_read(db, others_may, impatient):
 @pytest.mark.parametrize("is_writable", [True, False])
 def test_an_older_file_opens_read_only_and_refuses_changes(tmp_path, is_writable):
     path = tmp_path / "old.duckdb"
-    path.write_bytes(
-        before := gzip.decompress((ROOT / "tests/store/released/format_5.duckdb.gz").read_bytes())
-    )
+    path.write_bytes(before := gzip.decompress((ROOT / "tests/db/released/format_5.duckdb.gz").read_bytes()))
     with nullcontext() if is_writable else held_elsewhere(path, "read"):
         old = refvar.connect(path, read_only=True)
         with pytest.raises(refvar.RefvarError, match="read-only"):

@@ -24,7 +24,7 @@ def _stopping_at_ctrl_c() -> Iterator[None]:
     def stop(*_: Any) -> None:
         nonlocal was_pressed, has_stored
         signal.signal(signal.SIGINT, signal.SIG_DFL)
-        store = getattr(sys.modules.get("refvar.store.connection"), "Store", None)
+        store = getattr(sys.modules.get("refvar.db.connection"), "Store", None)
         if store and store.is_committing:
             print("The change is being stored. Press Ctrl-C again to end at once.", file=sys.stderr)
             return

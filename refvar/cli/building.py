@@ -14,9 +14,8 @@ import typer
 
 from refvar.database import DEFAULT_DATABASE, Database, connect
 from refvar.errors import RefvarError
-from refvar.outputs import guarding
-from refvar.tabular.formats import Table, file_format
-from refvar.tabular.long_tables import rendered_pieces, write_long
+from refvar.files.formats import Table, file_format, rendered_pieces, write_long
+from refvar.files.outputs import guarding
 
 # A line under "Args:". One that `**options` takes has its type in brackets.
 ARGUMENT_LINE = re.compile(r"^    (\w+)(?: \((\w+)\))?: (.+)$", re.MULTILINE)

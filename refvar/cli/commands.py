@@ -11,14 +11,14 @@ import typer
 
 from refvar.cli.building import Printer, add_command, pairs
 from refvar.database import Database
+from refvar.db.connection import Store
 from refvar.errors import RefvarError
-from refvar.fetching import fetch
-from refvar.outputs import note_input, write_text
+from refvar.files.formats import Table, file_format
+from refvar.files.outputs import note_input, write_text
+from refvar.files.text import lines_of
+from refvar.readers.fetching import fetch
 from refvar.resources import sql_text
-from refvar.store.connection import Store
 from refvar.study.verbs import Studies
-from refvar.tabular.formats import Table, file_format
-from refvar.tabular.text import lines_of
 
 LINE_WIDTH = 78
 EXPLAIN_SUMMARY = {"tests": "Likelihood-ratio tests", "groups": "Random effects", "fit": "Fit"}

@@ -4,10 +4,10 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from refvar.db.connection import Store, identifier, literal
 from refvar.errors import RefvarError
 from refvar.export.tables import columns_of, table_names
-from refvar.outputs import check_folder, check_output, replacing
-from refvar.store.connection import Store, identifier, literal
+from refvar.files.outputs import check_folder, check_output, replacing
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -6,17 +6,15 @@ from dataclasses import dataclass, field
 import sqlglot
 from sqlglot import exp
 
-from refvar.columns import DERIVED, FEATURES, MENTION_COLUMNS, NUMBER_TYPES
+from refvar.columns import DERIVED, FEATURES, HISTORIES, MENTION_COLUMNS, NUMBER_TYPES
+from refvar.db import table_rules as rules
+from refvar.db.connection import Store, identifier, literal, with_values
+from refvar.db.forms import CLOSED_FEATURES, UNKNOWN_LABEL, Labels, declared_labels
 from refvar.errors import RefvarError, check_choice
 from refvar.export.portable import ASCII_ONLY, name_parts
 from refvar.export.tables import laid_out_like
-from refvar.featuresets.definition import FeatureSet
+from refvar.features.definition import FeatureSet
 from refvar.resources import sql_text
-from refvar.store import table_rules as rules
-from refvar.store.connection import Store, identifier, literal, with_values
-from refvar.store.inventories import declared_labels
-from refvar.store.labels import CLOSED_FEATURES, UNKNOWN_LABEL, Labels
-from refvar.vocabulary import HISTORIES
 
 # The name by which the steps read the user's table.
 USERS_TABLE = "users_mentions"
@@ -206,8 +204,8 @@ def mention_steps(store: Store, mentions: PlainMentions, features: FeatureSet) -
         "placed_rows": "SELECT *, row_order AS ordinal FROM table_rows",
         "position_problems": rules.position_problems(steps.columns),
         "staged_mentions": sql_text("export/staged_mentions"),
-        "chain_features": with_values(sql_text("store/chain_features"), {"history": mentions.history}),
-        "sentences_restart": sql_text("store/sentences_restart"),
+        "chain_features": with_values(sql_text("db/chain_features"), {"history": mentions.history}),
+        "sentences_restart": sql_text("db/sentences_restart"),
         "mention_records": steps.records(),
         "source_records": steps.sources(),
     }

@@ -7,16 +7,14 @@ from dataclasses import replace
 import sqlglot
 from sqlglot import exp
 
+from refvar.db.connection import Store, identifier, literal, values_sql
+from refvar.db.forms import declared_labels, own_labels, read_inventory
 from refvar.errors import RefvarError, check_choice
 from refvar.export.plain_mentions import USERS_TABLE, PlainMentions, mention_steps, stop_if
-from refvar.export.portable import name_parts, table_named, translated
-from refvar.export.portable_features import portable_features
+from refvar.export.portable import name_parts, portable_features, table_named, translated
 from refvar.export.tables import CHAIN_RULES, MAPPING_TABLES, columns_of, laid_out_like, rows_of, table_names
-from refvar.featuresets.definition import FeatureSet, stored_feature_set
-from refvar.featuresets.instantiate import standard_views, views_for
-from refvar.featuresets.views import LIVE_TALLIES, View, inlined, references
-from refvar.store.connection import Store, identifier, literal, values_sql
-from refvar.store.inventories import declared_labels, own_labels, read_inventory
+from refvar.features.definition import FeatureSet, stored_feature_set
+from refvar.features.views import LIVE_TALLIES, View, inlined, references, standard_views, views_for
 
 # The prefix by which a step reads the table that it stands in for.
 UNCHECKED = "unchecked_"

@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from refvar.store.connection import Store, identifier
-from refvar.store.migrations import migrations
+from refvar.db.connection import Store, identifier
+from refvar.db.migrations import migrations
 
 MAPPING_TABLES = ("form_labels", "form_inventories", "feature_labels")
 # No view reads the rules of a load. A query that derives chain features inlines the first two.

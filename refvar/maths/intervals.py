@@ -1,4 +1,4 @@
-"""95% intervals. Slots in one document are not independent, so the bootstraps resample documents."""
+"""95% intervals and paired tests. Slots in one document are not independent, so these resample documents."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -79,3 +79,28 @@ def dirichlet_intervals(counts: ArrayLike, effective_sizes: Floats | None = None
     p, sizes = normalised(n), n.sum(axis=-1, keepdims=True) if effective_sizes is None else effective_sizes
     low, high = stats.beta.interval(1 - 2 * TAIL, p * sizes + 0.5, (1 - p) * sizes + 0.5 * (n.shape[-1] - 1))
     return np.array([np.where(p == 0, 0, low), np.where(p == 1, 1, high)])
+
+
+def sign_flip_p_value(differences: Floats, resamples: int, random: np.random.Generator) -> float:
+    """Two-sided. `differences` has one sum a document, so that a document's slots change sides together."""
+    if len(differences) < 2 or not differences.any():
+        return 1.0
+    batch = max(1, MAX_CELLS // len(differences))
+    result = stats.permutation_test(
+        (differences,),
+        np.sum,
+        permutation_type="samples",
+        vectorized=True,
+        n_resamples=resamples,
+        batch=batch,
+        rng=random,
+    )
+    return float(result.pvalue)
+
+
+def holm(p_values: Floats) -> Floats:
+    """Holm's correction, which bounds the chance of any false positive in the family."""
+    order = np.argsort(p_values)
+    corrected = np.empty(len(order))
+    corrected[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.minimum(corrected, 1.0)

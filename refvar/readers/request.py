@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from refvar.store.connection import Store
-from refvar.store.loading import Source
+from refvar.db.connection import Store
+from refvar.db.loading import Source
 
 
 @dataclass(frozen=True)

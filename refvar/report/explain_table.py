@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
+from refvar.db.connection import Store
 from refvar.errors import RefvarError
-from refvar.featuresets.privacy import without_ids
-from refvar.store.connection import Store
-from refvar.tabular.formats import Table
-from refvar.tabular.journal import DASH, INDENT, TIMES, JournalTable, number, p_value
+from refvar.features.privacy import without_ids
+from refvar.files.formats import Table
+from refvar.report.journal import DASH, INDENT, TIMES, JournalTable, number, p_value
 
 Row = dict[str, Any]
 MARKS = {"aliased": "(a)", "includes aliased terms": "(b)", "separation": "(s)"}

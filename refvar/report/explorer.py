@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from refvar.featuresets.definition import stored_feature_set
-from refvar.featuresets.units import counts_by_each_unit
+from refvar.db.connection import Store
+from refvar.db.sources import form_names, kind_of
+from refvar.features.definition import stored_feature_set
+from refvar.features.units import counts_by_each_unit
 from refvar.maths.clusters import PRIOR_UNITS, Clustering
 from refvar.report.pseudonyms import Pseudonyms
 from refvar.resources import sql_text
-from refvar.store.connection import Store
-from refvar.store.sources import form_names, kind_of
 
 MAX_CATEGORIES = 20_000
 MAX_EXAMPLES = 3_000

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from refvar.store.connection import Store
-from refvar.tabular.formats import Table
+from refvar.db.connection import Store
+from refvar.files.formats import Table
 
 Row = dict[str, Any]
 

@@ -7,11 +7,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from refvar.folders import write_set
+from refvar.files.folders import write_set
+from refvar.files.formats import Table
 from refvar.report.figure_style import COLOURS, INK, figure_of, series_of
 from refvar.report.figures import JSD_LABEL, drawn
-from refvar.tabular.formats import Table
-from refvar.tabular.journal import DAGGER, DASH, Bold, JournalTable, number
+from refvar.report.journal import DAGGER, DASH, Bold, JournalTable, number
 
 SECTIONS = ("system", "baseline", "reference")
 HEADINGS = {"jsd": "JSD", "cross_entropy": "Cross-entropy"}

@@ -10,7 +10,7 @@ import jinja2
 from jinja2 import nodes
 
 from refvar.errors import RefvarError
-from refvar.tabular.formats import shown
+from refvar.files.formats import shown
 
 # Jinja's own filters that would turn None into "None".
 TEXT_FILTERS = (

@@ -3,9 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
-from refvar.featuresets.privacy import features_naming_people
-from refvar.store.connection import Store
-from refvar.tabular.formats import Table
+from refvar.db.connection import Store
+from refvar.features.privacy import features_naming_people
+from refvar.files.formats import Table
 
 
 class Pseudonyms:

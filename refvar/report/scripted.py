@@ -8,11 +8,11 @@ from typing import Any
 import jinja2
 import pandas as pd
 
+from refvar.db.connection import Store
+from refvar.db.sources import kind_of
 from refvar.errors import InputError, RefvarError
+from refvar.files.text import reading
 from refvar.report.page import Page
-from refvar.store.connection import Store
-from refvar.store.sources import kind_of
-from refvar.tabular.text import reading
 
 LANGUAGES = {".html": "html", ".htm": "html", ".md": "md", ".markdown": "md", ".tex": "tex"}
 

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from refvar.answers.labelling import label_with_rules
-from refvar.answers.stored import AnswerSet
-from refvar.answers.texts import Texts
+from refvar.db.connection import Store, with_values
+from refvar.db.loading import Source, check_source_name, loading
 from refvar.errors import RefvarError
+from refvar.labels.answers import AnswerSet
+from refvar.labels.labelling import label_with_rules
+from refvar.labels.texts import Texts
 from refvar.resources import sql_text
-from refvar.store.connection import Store, with_values
-from refvar.store.loading import Source, check_source_name, loading
 from refvar.study.model import Study
 
 
@@ -142,7 +142,7 @@ def publish(store: Store, study: Study) -> None:
                 for table in ("gapped_text_records", "slot_records", "response_records"):
                     query = sql_text(f"study/{table}")
                     if table == "response_records":
-                        written, labelled = sql_text("study/written"), sql_text("answers/labelled")
+                        written, labelled = sql_text("study/written"), sql_text("labels/labelled")
                         query = f"WITH written AS ({written}), labelled AS ({labelled}) FROM ({query})"
                     query = with_values(query, {"study": study.name, "key": study.name, "source": name})
                     load.add(table, f"({query})")

@@ -4,15 +4,16 @@ import logging
 from dataclasses import replace
 from pathlib import Path
 
+import jinja2
+
+from refvar.db.connection import Store
 from refvar.errors import InputError, RefvarError
-from refvar.outputs import write_files
-from refvar.store.connection import Store
-from refvar.study.location import project_folder, stored_path, studies_in
-from refvar.study.model import Study, stored_study
-from refvar.tabular.delimited import require_columns
-from refvar.tabular.files import open_table
-from refvar.tabular.formats import Table, without_formula_guard
-from refvar.tabular.text import ALWAYS_UTF8, lines_of
+from refvar.files.delimited import require_columns
+from refvar.files.formats import Table, without_formula_guard
+from refvar.files.outputs import write_files
+from refvar.files.tables import open_table
+from refvar.files.text import ALWAYS_UTF8, lines_of
+from refvar.study.model import Study, project_folder, stored_path, stored_study, studies_in
 
 log = logging.getLogger("refvar")
 
@@ -25,6 +26,10 @@ WORDING = {"instructions": "instructions.txt", "llm_instructions": "prompt.txt",
 INSTRUCTIONS_MARK = "{instructions}"
 # The cells that a researcher added to topics.csv, by heading and then by document.
 OwnColumns = dict[str, dict[str, str]]
+
+_ENVIRONMENT = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(TEMPLATES), autoescape=True, undefined=jinja2.StrictUndefined
+)
 
 
 def write_folder(study: Study, own: OwnColumns | None = None) -> None:
@@ -133,3 +138,7 @@ def point_to(store: Store, name: str, folder: Path, topics_encoding: str | None)
         else:
             write_folder(stored_study(store, name))
             log.info("Wrote the wording that was last read to %s.", folder)
+
+
+def rendered(template: str, **values: object) -> str:
+    return _ENVIRONMENT.get_template(template).render(values)

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from refvar.arguments import listed
+from refvar.db.connection import Store
 from refvar.errors import RefvarError
-from refvar.outputs import check_folder, guarded
+from refvar.files.outputs import check_folder, guarded
 from refvar.session import Session
-from refvar.store.connection import Store
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -52,7 +52,7 @@ class Studies:
         """
         from refvar.study.design import designing
         from refvar.study.design.selection import PAPER_REFERENTS
-        from refvar.study.location import folder_in_project
+        from refvar.study.model import folder_in_project
 
         with self._session.open(write=True) as store:
             folder = Path(out or folder_in_project(store, name) or name).expanduser()
@@ -82,8 +82,7 @@ class Studies:
         """
         import pandas as pd
 
-        from refvar.study.design.overwriting import check_is_own_folder
-        from refvar.study.design.preview import write_preview
+        from refvar.study.design.files import check_is_own_folder, write_preview
         from refvar.study.design.redrawing import redraw
         from refvar.study.folder import read_study
         from refvar.study.model import stored_study
@@ -122,7 +121,7 @@ class Studies:
         """
         from refvar.study.collect.page import write_pages
         from refvar.study.collect.route import Completion, route_of
-        from refvar.study.design.overwriting import SITE, refresh_preview
+        from refvar.study.design.files import SITE, refresh_preview
         from refvar.study.folder import read_study
 
         route = route_of(name, datapipe, post_to, counter, Completion(completion_code, redirect))
@@ -152,7 +151,7 @@ class Studies:
         """
         from refvar.study.collect.qualtrics_survey import write_survey
         from refvar.study.collect.route import Completion
-        from refvar.study.design.overwriting import refresh_preview
+        from refvar.study.design.files import refresh_preview
         from refvar.study.folder import read_study
 
         completion = Completion(completion_code, redirect)
@@ -221,10 +220,10 @@ class Studies:
             retries (int): Further tries after a rate limit, an error or a time-out.
             concurrency (int): Requests under way at once.
         """
-        from refvar.answers.endpoint import Endpoint
+        from refvar.llm import Endpoint
+        from refvar.study.ask import asking
+        from refvar.study.ask.job import Job, wording_in
         from refvar.study.folder import read_study
-        from refvar.study.llm import asking
-        from refvar.study.llm.job import Job, wording_in
 
         def job_in(store: Store) -> Job:
             study = read_study(store, name, encoding)
@@ -253,7 +252,7 @@ class Studies:
             retries (int): Further tries after a rate limit, an error or a time-out.
             concurrency (int): Requests under way at once.
         """
-        from refvar.answers.labelling import label
+        from refvar.labels.labelling import label
         from refvar.study.collected import answers_in_study
         from refvar.study.folder import read_study
 
@@ -278,7 +277,7 @@ class Studies:
             reviewer: Who made the corrections.
             encoding: That of a CSV file that is read, such as windows-1252. Default: utf-8.
         """
-        from refvar.answers.review import check_review_file, review
+        from refvar.labels.review import check_review_file, review
         from refvar.study.collected import answers_in_study
         from refvar.study.folder import read_study
 

@@ -13,7 +13,7 @@ ENDLESS = "SELECT sum(hash(a.range * b.range)) FROM range(10000000) AS a, range(
 PLACES = {
     "in an import": "on_import('duckdb', press)",
     "inside DuckDB": """
-from refvar.store.connection import Store
+from refvar.db.connection import Store
 run = Store.columns_and_rows
 Store.columns_and_rows = lambda *given: (threading.Timer(0.3, press).start(), run(*given))
 """,
@@ -53,7 +53,7 @@ def test_ctrl_c_is_one_line_wherever_it_lands(tallies_file, place):
 
 def test_a_second_ctrl_c_ends_a_slow_clean_up_at_once(tallies_file):
     stuck = """
-from refvar.store.connection import Store
+from refvar.db.connection import Store
 def work(*_):
     try:
         press()
@@ -73,7 +73,7 @@ def test_a_late_ctrl_c_says_what_was_done(cli, people):
 
 def test_ctrl_c_in_a_load_keeps_the_earlier_source(cli, people):
     Path("answers.csv").write_text(f"{ANSWERS}s2,name\n")
-    before_the_commit = "from refvar.store import loading; loading.store_tallies = lambda *_: press()"
+    before_the_commit = "from refvar.db import loading; loading.store_tallies = lambda *_: press()"
     ended = interrupted(before_the_commit, "load", "answers.csv", "--name", "people", "--replace")
     assert ended == (130, "", "Interrupted.\n")
     assert cli("sql", "SELECT count(*) AS n FROM responses", "--format", "csv")[1] == "n\n2\n"
@@ -81,7 +81,7 @@ def test_ctrl_c_in_a_load_keeps_the_earlier_source(cli, people):
 
 def test_ctrl_c_lets_a_slow_clean_up_finish(tallies_file, tmp_path):
     slow_to_end = f"""
-from refvar.store.connection import Store
+from refvar.db.connection import Store
 def work(*_):
     try:
         press()

@@ -13,7 +13,7 @@ import pytest
 
 import refvar
 from public_surface import all_commands
-from refvar import outputs
+from refvar.files import outputs
 
 MENTIONS = "form,animacy\nname,human\npronoun,human\n"
 ANSWERS = "slot,form\ns1,name\ns1,pronoun\ns2,name\ns2,name\n"

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import jensenshannon
 
 import refvar
-from refvar.maths.description_length import data_bits, quantised
 from refvar.maths.pairs import within_groups
+from refvar.papers.description_length import data_bits, quantised
 
 weights = st.lists(st.floats(0, 1e6), min_size=3, max_size=3).filter(any)
 

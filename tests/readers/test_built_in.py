@@ -5,7 +5,7 @@ import pytest
 import refvar
 from helpers import column, rows, value
 from refvar import resources
-from refvar.readers.built_in.sources import write_tallies
+from refvar.readers.built_in import write_tallies
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from helpers import column, rows, value
 from refvar.errors import InputError
-from refvar.readers.coreference import conll2012
+from refvar.readers import conll2012
 from refvar.readers.request import Request
 
 

@@ -7,12 +7,14 @@ from hypothesis import strategies as st
 
 from conllu_text import DECLARATION, INES, SHE, document, sentence
 from helpers import column, rows, value
+from refvar.db import loading
 from refvar.errors import InputError
-from refvar.readers.coreference import annotated, conllu, corpus
-from refvar.readers.coreference.annotated import Broken
-from refvar.readers.coreference.span_table import span_table
+from refvar.readers import conllu
+from refvar.readers.corpus import document as annotated
+from refvar.readers.corpus import loading as corpus
+from refvar.readers.corpus.document import Broken
+from refvar.readers.corpus.staging import span_table
 from refvar.readers.request import Request
-from refvar.store import loading
 
 FEATURES = ("grammatical_role", "previous_form", "animacy", "sentence_recency", "paragraph_recency")
 MISCUT = """

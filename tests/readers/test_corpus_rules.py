@@ -5,7 +5,7 @@ import pytest
 
 from conllu_text import INES, SHE, document, sentence
 from helpers import column, rows, value
-from refvar.readers.coreference import corpus
+from refvar.readers.corpus import loading
 
 ZERO = sentence("0.1 _ PRON PronType=Prs _ 1:nsubj Entity=(e1-person-1)", "1 Sang VERB _ 0 root _")
 WITH_ZERO = "zero, pronoun, lexical = name + description"
@@ -237,7 +237,7 @@ def test_nouns_tell_animacy_whatever_the_pronouns(empty_db, load, nouns, animacy
 def test_a_type_is_a_placeholder_only_if_the_whole_corpus_has_no_other(
     empty_db, load, monkeypatch, batch_nodes
 ):
-    monkeypatch.setattr(corpus, "BATCH_NODES", batch_nodes)
+    monkeypatch.setattr(loading, "BATCH_NODES", batch_nodes)
     load((INES + SHE).replace("person", "ship"), INES + SHE)
     assert column(empty_db, f"SELECT animacy FROM mentions {IN_ORDER}") == [
         "other",

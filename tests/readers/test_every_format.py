@@ -12,9 +12,10 @@ from hypothesis import strategies as st
 from helpers import column, rows, value
 from refvar.errors import InputError, RefvarError
 from refvar.readers import READERS
-from refvar.readers.coreference import annotated, words
-from refvar.readers.coreference.annotated import Broken
-from refvar.readers.formats import find_files
+from refvar.readers.corpus import document as annotated
+from refvar.readers.corpus import document as words
+from refvar.readers.corpus.document import Broken
+from refvar.readers.recognition import find_files
 from refvar.readers.request import Request
 
 each_format = pytest.mark.parametrize("writer", WRITERS)

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from helpers import column
 from refvar.errors import InputError
-from refvar.readers.coreference import grec
-from refvar.readers.coreference.span_table import span_table
+from refvar.readers import grec
+from refvar.readers.corpus.staging import span_table
 from refvar.readers.request import Request
 
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import refvar
 from helpers import ROOT, column, rows, value
-from refvar.tabular.files import open_table
+from refvar.files.tables import open_table
 
 SAMPLES = ROOT / "tests" / "samples"
 CLEAN = (SAMPLES / "ids_stay_text.csv").read_text()
@@ -251,7 +251,7 @@ def test_replace_and_drop(db):
 
 
 KILL_BEFORE_COMMIT = """
-import os, sys, refvar, refvar.store.loading as loading
+import os, sys, refvar, refvar.db.loading as loading
 loading.store_tallies = lambda *_: os.kill(os.getpid(), 9)
 refvar.connect(sys.argv[1]).load(sys.argv[2], "mine", replace=True)
 """

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import refvar
 from helpers import column, rows
-from refvar.readers.coreference.vareg import parse_files
+from refvar.readers.vareg import parse_files
 
 GROWING = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(12))
 

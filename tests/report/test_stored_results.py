@@ -10,7 +10,7 @@ import pytest
 import refvar
 from exhibits import check_exhibits
 from helpers import ROOT, column, simulated_mentions, value
-from refvar.analysis import overview
+from refvar import overview
 
 pytestmark = pytest.mark.usefixtures("without_drawing")
 
@@ -124,7 +124,7 @@ def test_the_standard_report_needs_to_write_and_a_template_cannot(path, tmp_path
 
 
 def test_a_released_file_takes_a_reports_results_beside_its_own(tmp_path):
-    released = ROOT / "tests/store/released/format_5.duckdb.gz"
+    released = ROOT / "tests/db/released/format_5.duckdb.gz"
     (tmp_path / "old.duckdb").write_bytes(gzip.decompress(released.read_bytes()))
     with refvar.connect(tmp_path / "old.duckdb") as old:
         checked, without_sql = check_exhibits(old, old.report("example", out=tmp_path))

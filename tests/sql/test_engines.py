@@ -16,12 +16,12 @@ import pytest
 
 import refvar
 from helpers import ROOT
-from refvar.analysis.papers.reproduction import run_papers
-from refvar.analysis.papers.training import Settings
 from refvar.columns import FEATURES
 from refvar.export.sql import VIEWS_OF_MENTIONS
 from refvar.export.tables import MAPPING_TABLES, table_names
-from refvar.featuresets.instantiate import standard_views
+from refvar.features.views import standard_views
+from refvar.papers.reproduction import run_papers
+from refvar.papers.training import Settings
 from refvar.spark import count_mentions
 
 POSTGRES = os.environ.get("REFVAR_TEST_POSTGRES")

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import refvar
 from helpers import add_corpus, column, rows, value
-from refvar.featuresets.instantiate import standard_views
+from refvar.features.views import standard_views
 
 KEYS = {
     "longitudinal_distribution": "source, category",

@@ -14,12 +14,11 @@ import pytest
 import refvar
 from helpers import add_corpus, column, rows, value
 from llm_server import DROP, HANG, LlmServer, Response, completion, error, rate_limit
-from refvar.answers import endpoint as endpoint_module
-from refvar.answers.endpoint import Endpoint, send_in_batches
-from refvar.answers.responses import requested_wait
+from refvar import llm as endpoint_module
 from refvar.errors import RefvarError
-from refvar.study.llm.asking import ask, planned_requests
-from refvar.study.llm.job import Job
+from refvar.llm import Endpoint, requested_wait, send_in_batches
+from refvar.study.ask.asking import ask, planned_requests
+from refvar.study.ask.job import Job
 from refvar.study.model import Gap, Study, Text
 
 KEY = "sk-made-up-for-this-test"
@@ -72,7 +71,7 @@ def empty_db(shared_db):
 
 def ask_without_publishing(database, job):
     database._session.keep_open(create=True)
-    with patch("refvar.study.llm.asking.label_new_and_publish"):
+    with patch("refvar.study.ask.asking.label_new_and_publish"):
         return ask(database._session, lambda _: job)
 
 
@@ -224,7 +223,7 @@ def test_a_long_wait_is_honoured_by_every_request(run, server, caplog, monkeypat
 
     clock, asked_at = Clock(), []
     monkeypatch.setattr(endpoint_module, "time", clock)
-    monkeypatch.setattr("refvar.study.llm.asking.Event", InstantWaits)
+    monkeypatch.setattr("refvar.study.ask.asking.Event", InstantWaits)
     server.script = [rate_limit("600"), rate_limit("300")]
     server.respond = lambda prompt: asked_at.append(clock.now) or fill_in(prompt)
     assert run(retries=1) == {"a": counts(sent=1, failed=1), "b": counts(sent=1, stored=1, answers=1)}
@@ -461,12 +460,12 @@ def test_a_missing_extra_is_named(run, monkeypatch):
 
 ASK_IN_ANOTHER_PROCESS = """
 import pickle, sys, refvar
-from refvar.study.llm.asking import ask
+from refvar.study.ask.asking import ask
 path, job = pickle.load(sys.stdin.buffer)
 database = refvar.connect(path)
 database._session.keep_open(create=True)
 database.close()
-refvar.study.llm.asking.label_new_and_publish = print
+refvar.study.ask.asking.label_new_and_publish = print
 ask(database._session, lambda _: job)
 """
 

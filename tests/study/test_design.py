@@ -8,7 +8,7 @@ import pytest
 
 import refvar
 from helpers import column, rows, value
-from refvar.study.design import blanking, subjects
+from refvar.study.design import material
 from refvar.study.folder import WORDING
 from refvar.study.model import stored_study
 
@@ -64,19 +64,19 @@ def study(empty_db, tmp_path):
 def test_a_gap_takes_a_possessive_marker_but_not_a_verb():
     text = "Ines's plane is Duarte 's, and Ines's late."
     spans = [(0, 4, "possessive"), (16, 22, "possessive"), (31, 35, "subject")]
-    mentions = [blanking.Mention("m", 1, start, end, "", "name", role) for start, end, role in spans]
+    mentions = [material.Mention("m", 1, start, end, "", "name", role) for start, end, role in spans]
     assert (
-        blanking.blank([blanking.Sentence(1, None, text)], mentions).text
+        material.blank([material.Sentence(1, None, text)], mentions).text
         == "___ plane is ___, and ___'s late."
     )
 
 
 def test_a_gap_leaves_no_half_of_a_bracket():
     mentions = [
-        blanking.Mention("m", 1, start, end, "", "name", "subject") for start, end in ((0, 15), (23, 26))
+        material.Mention("m", 1, start, end, "", "name", "subject") for start, end in ((0, 15), (23, 26))
     ]
     assert (
-        blanking.blank([blanking.Sentence(1, None, "Ines (born 1980) flew (she) on.")], mentions).text
+        material.blank([material.Sentence(1, None, "Ines (born 1980) flew (she) on.")], mentions).text
         == "___ flew (___) on."
     )
 
@@ -106,7 +106,7 @@ def test_the_papers_design_on_gum(empty_db, shared_data, tmp_path):
     )
     assert rows(empty_db, mixes) == [("human", 4), ("organisation", 2), ("other", 2), ("place", 2)]
     assert value(empty_db, "SELECT max(len(string_split(subject, ' '))) FROM study_texts") <= 6
-    assert set(column(empty_db, "SELECT pronouns FROM study_texts")) == set(subjects.PRONOUN_SETS)
+    assert set(column(empty_db, "SELECT pronouns FROM study_texts")) == set(material.PRONOUN_SETS)
     assert not rows(
         empty_db, r"FROM study_texts WHERE regexp_matches(text, '___ ?[''\x{2019}(]|(called|became) ___')"
     )
@@ -181,7 +181,7 @@ def test_an_unsound_topic_is_only_a_last_resort(empty_db, tmp_path, caplog):
 def mentions_of(form, *wordings):
     roles = ["possessive" if wording.endswith("'s") else "subject" for wording in wordings]
     return [
-        blanking.Mention("m", 1, 0, 0, text, form, role) for text, role in zip(wordings, roles, strict=True)
+        material.Mention("m", 1, 0, 0, text, form, role) for text, role in zip(wordings, roles, strict=True)
     ]
 
 
@@ -197,7 +197,7 @@ def mentions_of(form, *wordings):
     ],
 )
 def test_a_subject_is_short(form, is_human, wordings, subject):
-    assert subjects.suggested_subject(mentions_of(form, *wordings), is_human) == subject
+    assert material.suggested_subject(mentions_of(form, *wordings), is_human) == subject
 
 
 @pytest.mark.parametrize(
@@ -215,7 +215,7 @@ def test_a_subject_is_short(form, is_human, wordings, subject):
 )
 def test_pronouns_come_as_a_set(used, kind, pronouns):
     traits = "human" in kind, "plural" in kind, "foreign" not in kind
-    assert subjects.suggested_pronouns(mentions_of("pronoun", *used), *traits) == pronouns
+    assert material.suggested_pronouns(mentions_of("pronoun", *used), *traits) == pronouns
 
 
 def test_the_preview_shows_wordings_warnings_and_edits_as_text(empty_db, tmp_path):

@@ -12,14 +12,14 @@ from llm_server import LlmServer
 
 RESPONSES = "SELECT * FROM responses WHERE source = ? ORDER BY slot, participant"
 RAW = ("study_sources", "study_submissions", "study_answers", "study_replies")
-BACKUP = ROOT / "tests/store/released/pilot_human.backup"
+BACKUP = ROOT / "tests/db/released/pilot_human.backup"
 BATCH = "AssignmentId,WorkerId,AssignmentStatus,Answer.t1_1,Answer.t1_2,Answer.age\n"
 
 
 def released_project(folder, study_folder):
     """The first release's file, with the study `pilot`, whose folder has a whole path as that release stored it."""
     folder.mkdir()
-    released = ROOT / "tests/store/released/format_5_study.duckdb.gz"
+    released = ROOT / "tests/db/released/format_5_study.duckdb.gz"
     (folder / "refvar.duckdb").write_bytes(gzip.decompress(released.read_bytes()))
     with duckdb.connect(folder / "refvar.duckdb") as bare:
         bare.execute("UPDATE study_records SET folder = ?", [str(study_folder)])

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from refvar.study.llm.replies import ParsedReply, parse_reply
+from refvar.study.ask.replies import ParsedReply, parse_reply
 
 CODES = ["3_1", "3_2", "3_10"]
 

@@ -7,12 +7,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from refvar.columns import ANNOTATIONS, EXPERIMENT_COLUMNS, FEATURES, MENTION_COLUMNS, NUMBER_TYPES, POSITIONS
+from refvar.db import table_rules as rules
+from refvar.db.connection import identifier, literal
+from refvar.db.forms import Labels
 from refvar.errors import InputError
-from refvar.store import table_rules as rules
-from refvar.store.connection import identifier, literal
-from refvar.store.labels import Labels
-from refvar.tabular.delimited import column_name
-from refvar.tabular.files import TableFile
+from refvar.files.delimited import column_name
+from refvar.files.tables import TableFile
 
 COLUMNS = (*MENTION_COLUMNS, *EXPERIMENT_COLUMNS)
 TOTALS = ("total", "totals", "grand total", "subtotal", "sum", "all")

@@ -11,26 +11,28 @@ import numpy as np
 import pandas as pd
 
 from refvar.columns import CHAIN_ATTRIBUTES, FEATURES, INHERITED_BY_SLOTS, POSITIONS
+from refvar.db import table_rules as rules
+from refvar.db.borrowing import OWN_FEATURES
+from refvar.db.connection import Store, literal, with_values
+from refvar.db.forms import Labels, own_labels
+from refvar.db.loading import SourceLoad, loading
+from refvar.db.memory import in_row_groups, registered_briefly, without_text_compression
+from refvar.db.sources import STRINGS, kind_of
 from refvar.errors import InputError, RefvarError, check_choice
+from refvar.files.delimited import column_name
+from refvar.files.tables import SUFFIXES, open_table
+from refvar.files.text import plain_stem
 from refvar.progress import tracked
 from refvar.readers.request import Reader, Request
 from refvar.readers.tables.headings import Columns, known_headings, no_document_column
-from refvar.readers.tables.spellings import join_spellings
 from refvar.readers.tables.survey import own_forms
 from refvar.resources import sql_text
-from refvar.store import table_rules as rules
-from refvar.store.borrowing import OWN_FEATURES
-from refvar.store.connection import Store, literal, with_values
-from refvar.store.inventories import own_labels
-from refvar.store.labels import Labels
-from refvar.store.loading import SourceLoad, loading
-from refvar.store.memory import in_row_groups, registered_briefly, without_text_compression
-from refvar.store.sources import STRINGS, kind_of
-from refvar.tabular.delimited import column_name
-from refvar.tabular.files import SUFFIXES, open_table
-from refvar.tabular.text import plain_stem
 
 log = logging.getLogger("refvar")
+
+# Not the wording, nor the ids of mentions, of which each row has its own.
+NAMING_COLUMNS = ("document", "entity", "genre", "referent_type", "slot", "participant", "referent")
+EXAMPLES_SHOWN = 3
 
 # Chains are derived for this many mentions at a time, which bounds the memory that sorting needs.
 MENTIONS_PER_PASS = 1_000_000
@@ -45,6 +47,34 @@ SLOT_COLUMNS = (
     *FEATURES,
     *CHAIN_ATTRIBUTES,
 )
+
+
+def join_spellings(store: Store, tables: Sequence[Columns], relation: str, rows: str = "TRUE") -> None:
+    """Changes the `rows` of `relation`, which hold what the tables had."""
+    values = {name: name for name in NAMING_COLUMNS if name in tables[0]}
+    own = {name: f"extra[{literal(name)}]" for table in tables for name in table.extra}
+    has_commas = all(table.table.has_decimal_commas for table in tables)
+    for name, value in [*values.items(), *own.items()]:
+        is_own = value != name
+        cells = f"SELECT ordinal, {value} AS value FROM {relation} WHERE {rows}"
+        store.execute(
+            f"CREATE OR REPLACE TEMPORARY TABLE respelt AS WITH cells AS ({cells})"
+            f" FROM ({sql_text('readers/tables/spellings')})",
+            {"decimal_commas": has_commas and is_own},
+        )
+        if changes := store.rows(
+            "SELECT written, usual, is_number FROM respelt ORDER BY 1 LIMIT ?", [EXAMPLES_SHOWN + 1]
+        ):
+            new = (
+                f"extra = map_concat(extra, MAP {{{literal(name)}: usual}})" if is_own else f"{name} = usual"
+            )
+            store.execute(f"UPDATE {relation} SET {new} FROM respelt WHERE {value} = written AND {rows}")
+            if joined := [
+                f"{written!r} is {usual!r}" for written, usual, is_number in changes if not is_number
+            ]:
+                listed = "; ".join([*joined[:EXAMPLES_SHOWN], *["..."] * (len(joined) > EXAMPLES_SHOWN)])
+                log.warning("In %s, values that differ only in letter case are joined: %s.", name, listed)
+    store.execute("DROP TABLE IF EXISTS temp.respelt")
 
 
 class _TableLoad:
@@ -151,7 +181,7 @@ class _TableLoad:
         added = rules.word_span(names) | (
             {} if rules.gives_word_distance(names) else {"word_distance": "NULL"}
         )
-        if {"paragraph", "sentence"} <= set(names) and self.store.value(sql_text("store/sentences_restart")):
+        if {"paragraph", "sentence"} <= set(names) and self.store.value(sql_text("db/sentences_restart")):
             log.warning("Sentence numbers start again in each paragraph, so sentence distance is unknown.")
             added |= dict.fromkeys(rules.SUBTRACTS_SENTENCES, "NULL")
         listed = "".join(f", {sql} AS {name}" for name, sql in added.items() if name not in names)

@@ -9,10 +9,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from refvar.db.forms import MAX_FORMS, OPEN_FEATURE, Labels, folded
 from refvar.errors import InputError
 from refvar.readers.tables.headings import Columns
-from refvar.store.inventories import MAX_FORMS
-from refvar.store.labels import OPEN_FEATURE, Labels, folded
 
 # Shorter labels are codes, which are often one letter apart.
 SHORTEST_WORD = 4

@@ -7,12 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from refvar.db.connection import Store
 from refvar.errors import InputError
-from refvar.store.connection import Store
+from refvar.files.text import lines_of
 from refvar.study.collect.merging import Merger, Version
 from refvar.study.collected import Submission, claim_source, save_submissions, stored_submissions
 from refvar.study.model import Study
-from refvar.tabular.text import lines_of
 
 log = logging.getLogger("refvar")
 

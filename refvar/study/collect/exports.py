@@ -6,16 +6,50 @@ from dataclasses import replace
 from pathlib import Path
 
 from refvar.errors import InputError
-from refvar.study.collect.entries import DETAILS, Entry, Export, Row, given_id
-from refvar.study.collect.mturk import assignments
+from refvar.files import delimited
+from refvar.files.tables import open_table
+from refvar.files.text import lines_of, plain_suffix
+from refvar.study.collect.entries import DETAILS, Entry, Export, Row, detail, given_id, is_gap_like
 from refvar.study.collect.qualtrics_export import responses
-from refvar.tabular import delimited
-from refvar.tabular.files import open_table
-from refvar.tabular.text import lines_of, plain_suffix
+
+EMPTY = "{}"
+PREFIX = "answer_"
+OTHER_FIELDS = (*DETAILS, "lng", "consent", "refvar")
 
 # MTurk ends its header with these, and leaves them off the rows.
 MTURK_TAIL = {"approve", "reject", ""}
 SPELLED_APART = ("assignment_id", "worker_id", "assignment_status", "response_id")
+
+
+def _fields(row: Row) -> Row:
+    return {name.removeprefix(PREFIX): value for name, value in row.items() if name.startswith(PREFIX)}
+
+
+def assignments(export: Export, gap_names: Collection[str]) -> Iterator[Entry]:
+    for place, row in export.rows:
+        fields = _fields(row)
+        is_rejected = row.get("assignmentstatus", "").lower() == "rejected"
+        is_marked = row.get("reject", "") not in ("", "NA")
+        yield Entry(
+            place,
+            row["assignmentid"],
+            row.get("workerid") or row["assignmentid"],
+            {
+                name: "" if text == EMPTY else text
+                for name, text in fields.items()
+                if is_gap_like(name, gap_names)
+            },
+            {name: detail(fields, name) for name in DETAILS}
+            | {"proficiency": detail(fields, "proficiency", "lng")},
+            "rejected" if is_rejected or is_marked else None,
+            fields.get("refvar_design"),
+        )
+    unread = [
+        PREFIX + name
+        for name in _fields(export.rows[0][1])
+        if not is_gap_like(name, gap_names) and name.partition("_")[0] not in OTHER_FIELDS
+    ]
+    export.warn_of_unread(unread, EMPTY)
 
 
 def _saved_file(path: Path) -> Entry:

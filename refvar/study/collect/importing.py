@@ -9,10 +9,12 @@ from pathlib import Path
 
 import pandas as pd
 
+from refvar.db.connection import Store
 from refvar.errors import InputError, RefvarError
-from refvar.readers.formats import visible_files
+from refvar.files.delimited import column_name
+from refvar.files.text import plain_suffix
+from refvar.readers.recognition import visible_files
 from refvar.resources import sql_text
-from refvar.store.connection import Store
 from refvar.study.collect import backup
 from refvar.study.collect.entries import Entry
 from refvar.study.collect.exports import read_entries
@@ -26,8 +28,6 @@ from refvar.study.collected import (
 )
 from refvar.study.folder import read_study
 from refvar.study.model import Study
-from refvar.tabular.delimited import column_name
-from refvar.tabular.text import plain_suffix
 
 log = logging.getLogger("refvar")
 

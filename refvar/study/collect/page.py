@@ -4,13 +4,12 @@ import logging
 from pathlib import Path
 
 from refvar.errors import RefvarError
-from refvar.folders import write_set
+from refvar.files.folders import write_set
 from refvar.study.collect.entries import CHOICES
 from refvar.study.collect.route import Route
-from refvar.study.design.preview import PREVIEW
-from refvar.study.folder import TOPICS
+from refvar.study.design.files import PREVIEW
+from refvar.study.folder import TOPICS, rendered
 from refvar.study.model import Study, plain_name
-from refvar.study.rendering import rendered
 
 log = logging.getLogger("refvar")
 

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from refvar.errors import InputError
+from refvar.files.delimited import column_name
 from refvar.study.collect.entries import (
     CHOICES,
     DETAILS,
@@ -16,7 +17,6 @@ from refvar.study.collect.entries import (
     given_id,
     is_gap_like,
 )
-from refvar.tabular.delimited import column_name
 
 log = logging.getLogger("refvar")
 

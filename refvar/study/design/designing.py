@@ -15,20 +15,25 @@ import numpy as np
 import pandas as pd
 import sqlglot
 
-from refvar.answers.texts import split_subject_line
+from refvar.db.connection import Store
+from refvar.db.sources import corpus_of, kind_of
 from refvar.errors import RefvarError, check_at_least, check_choice
-from refvar.featuresets.definition import FeatureSet
-from refvar.featuresets.instantiate import instantiated
+from refvar.features.definition import FeatureSet
+from refvar.features.views import instantiated
+from refvar.labels.texts import split_subject_line
 from refvar.resources import sql_text
-from refvar.store.connection import Store
-from refvar.store.sources import corpus_of, kind_of
 from refvar.study.design import material, selection
-from refvar.study.design.overwriting import check_is_own_folder, delete_pages, is_own_folder
-from refvar.study.design.preview import PREVIEW, marked_owner, write_preview
-from refvar.study.design.record import Draw, check_has_no_answers, save_draw
+from refvar.study.design.files import (
+    PREVIEW,
+    check_is_own_folder,
+    delete_pages,
+    is_own_folder,
+    marked_owner,
+    write_preview,
+)
+from refvar.study.design.selection import Draw, check_has_no_answers, save_draw
 from refvar.study.folder import TEMPLATES, WORDING, write_folder
-from refvar.study.location import project_folder, stored_path
-from refvar.study.model import Study, stored_study
+from refvar.study.model import Study, project_folder, stored_path, stored_study
 
 log = logging.getLogger("refvar")
 

@@ -1,18 +1,139 @@
-"""What a corpus offers a study, and the storing of one text with its gaps."""
+"""What a corpus offers a study: topics, their texts with gaps, and a suggested subject for each."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
-from refvar.columns import INHERITED_BY_SLOTS
+from refvar.columns import GAP, INHERITED_BY_SLOTS
+from refvar.db.connection import Store, values_sql
+from refvar.db.sources import kind_of
 from refvar.errors import RefvarError
 from refvar.resources import sql_text
-from refvar.store.connection import Store, values_sql
-from refvar.store.sources import kind_of
-from refvar.study.design import blanking, subjects
 from refvar.study.design.selection import LAST_RESORT, Topic
-from refvar.vocabulary import GAP
+
+APOSTROPHES = "'\u2019"
+POSSESSIVE_MARKER = re.compile(rf" ?[{APOSTROPHES}][sS]\b|(?<=[sxzSXZ]) ?[{APOSTROPHES}](?!\w)")
+
+PRONOUN_SETS = {
+    "he/him/his": {"he", "him", "his", "himself"},
+    "she/her": {"she", "her", "hers", "herself"},
+    "it/its": {"it", "its", "itself"},
+    "they/them/their": {"they", "them", "their", "theirs", "themselves"},
+}
+MOST_WORDS = 6
+AFTERTHOUGHT = re.compile(
+    r"[,;:] | ?[(\[]| [\u2013\u2014-] | (?:who|whom|whose|which|that|where) | \w+sel(?:f|ves)$"
+)
+DETERMINER = re.compile(r"(?i)^(?:the|an?|this|that|these|those|my|our|your|his|her|its|their) (?=\S)")
+NAME_LINKS = {"the", "of", "for", "and", "de", "van", "von", "der"}
+
+
+class Sentence(NamedTuple):
+    number: int
+    paragraph: int | None
+    text: str
+
+
+class Mention(NamedTuple):
+    id: str
+    sentence: int
+    start: int
+    end: int
+    text: str
+    form: str
+    role: str
+
+
+@dataclass(frozen=True)
+class Blanked:
+    text: str
+    # Where each mention's gap starts.
+    starts: list[int]
+
+
+def blank(sentences: list[Sentence], mentions: list[Mention]) -> Blanked:
+    """`mentions` are in text order and do not overlap. A gap also takes a possessive marker that follows it."""
+    text, starts, paragraph = "", [], None
+    for sentence in sentences:
+        if text:
+            text += " " if sentence.paragraph == paragraph else "\n\n"
+        paragraph, done = sentence.paragraph, 0
+        for mention in (mention for mention in mentions if mention.sentence == sentence.number):
+            text += sentence.text[done : mention.start]
+            starts.append(len(text))
+            text += GAP
+            # After a subject, 's is "is" or "has".
+            marker = (
+                POSSESSIVE_MARKER.match(sentence.text, mention.end) if mention.role == "possessive" else None
+            )
+            done = marker.end() if marker else mention.end
+            # A corpus may end a mention just short of the bracket that closes part of it.
+            hidden = sentence.text[mention.start : done]
+            if sentence.text[done : done + 1] == ")" and hidden.count("(") > hidden.count(")"):
+                done += 1
+        text += sentence.text[done:]
+    return Blanked(text, starts)
+
+
+def _shortened(mention: Mention) -> str:
+    text = AFTERTHOUGHT.split(mention.text)[0].strip() or mention.text
+    if mention.role == "possessive":
+        text = re.sub(rf" ?[{APOSTROPHES}]s?$", "", text)
+    return re.sub("^The ", "the ", text) if mention.form == "name" else DETERMINER.sub("the ", text)
+
+
+def _is_bare_name(text: str) -> bool:
+    return all(word in NAME_LINKS or not word.islower() for word in text.split())
+
+
+def _says_more(full: str, short: str, is_human: bool) -> bool:
+    """As Ines Duarte does than Duarte, and the Harbour Rowing Club than HRC or the club."""
+    is_partial = is_human or short.startswith("the ")
+    words, short = full.removeprefix("the ").split(), short.removeprefix("the ")
+    if len(words) < 2 or " " in short:
+        return False
+    initials = "".join(word[0] for word in words if word not in NAME_LINKS)
+    return initials == short.replace(".", "") or (short in words and is_partial)
+
+
+def suggested_subject(mentions: list[Mention], is_human: bool) -> str:
+    """The commonest name, or else the first description with a name in it, or else the commonest."""
+    full = [(mention.form, _shortened(mention)) for mention in mentions if mention.form != "pronoun"]
+    if not full:
+        return mentions[0].text
+    short = [(form, text) for form, text in full if len(text.split()) <= MOST_WORDS]
+    names = [text for form, text in short if form == "name" and _is_bare_name(text)]
+    # One stray name, such as a nickname in a quotation, does not name a thing.
+    if len(names) < 2 and not is_human:
+        names = []
+    with_a_name = [text for _, text in short if text.startswith("the ") and not text.islower()]
+    wordings = names or with_a_name[:1] or [text for _, text in short] or [min((t for _, t in full), key=len)]
+    commonest = Counter(wordings).most_common(1)[0][0]
+    return next((text for text in wordings if _says_more(text, commonest, is_human)), commonest)
+
+
+def suggested_pronouns(mentions: list[Mention], is_human: bool, is_plural: bool, is_english: bool) -> str:
+    """The set that the author used most. A person's are never guessed."""
+    used = [mention for mention in mentions if mention.form == "pronoun"]
+    sets = Counter(name for m in used for name, forms in PRONOUN_SETS.items() if m.text.lower() in forms)
+    if not is_english:
+        used.sort(key=lambda mention: (mention.role != "subject", mention.role))
+        return "/".join(list(dict.fromkeys(mention.text.lower() for mention in used))[:3])
+    # "They" for a firm or a team does not agree with the verbs that follow its name.
+    if not is_human and not is_plural:
+        del sets["they/them/their"]
+    if sets:
+        return sets.most_common(1)[0][0]
+    return "they/them/their" if is_plural else "" if is_human else "it/its"
+
+
+def is_english(text: str) -> bool:
+    words = re.findall(r"\w+", text.lower())
+    telling = sum(word in ("the", "and", "she", "his", "with", "they") for word in words)
+    return telling > 0.02 * len(words)
 
 
 @contextmanager
@@ -50,23 +171,23 @@ def last_resorts(store: Store, sound: Sequence[Topic], min_gaps: int, max_gaps: 
     return [replace(one, flaws=[LAST_RESORT, *one.flaws], penalty=one.penalty + worst + 1) for one in found]
 
 
-def _mentions(store: Store, topic: Topic) -> list[blanking.Mention]:
+def _mentions(store: Store, topic: Topic) -> list[Mention]:
     rows = store.rows(
         "SELECT mention, sentence, start_char, end_char, text, form, grammatical_role FROM possible_gaps"
         " WHERE document = ? AND entity = ? AND is_kept AND unfit IS DISTINCT FROM 'part of a name'"
         " ORDER BY sentence, start_char",
         [topic.document, topic.entity],
     )
-    return [blanking.Mention(*row) for row in rows]
+    return [Mention(*row) for row in rows]
 
 
-def blanked(store: Store, topic: Topic) -> blanking.Blanked:
+def blanked(store: Store, topic: Topic) -> Blanked:
     sentences = store.rows(
         "SELECT sentence, paragraph, text FROM prose WHERE document = ? AND sentence BETWEEN ? AND ? ORDER BY 1",
         [topic.document, topic.first_sentence, topic.last_sentence],
     )
     gaps = [mention for mention in _mentions(store, topic) if mention.id in topic.gaps]
-    return blanking.blank([blanking.Sentence(*row) for row in sentences], gaps)
+    return blank([Sentence(*row) for row in sentences], gaps)
 
 
 def suggestions(store: Store, topic: Topic) -> tuple[str, str]:
@@ -74,8 +195,8 @@ def suggestions(store: Store, topic: Topic) -> tuple[str, str]:
     mentions = _mentions(store, topic)
     text = store.value("SELECT string_agg(text, ' ') FROM prose WHERE document = ?", [topic.document])
     is_human = topic.referent_type == "human"
-    pronouns = subjects.suggested_pronouns(mentions, is_human, topic.is_plural, subjects.is_english(text))
-    return subjects.suggested_subject(mentions, is_human), pronouns
+    pronouns = suggested_pronouns(mentions, is_human, topic.is_plural, is_english(text))
+    return suggested_subject(mentions, is_human), pronouns
 
 
 def add_text(store: Store, *row: object) -> None:

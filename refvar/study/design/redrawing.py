@@ -6,13 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
+from refvar.db.connection import Store
 from refvar.errors import RefvarError
 from refvar.resources import sql_text
-from refvar.store.connection import Store
 from refvar.study.design import material, selection
-from refvar.study.design.overwriting import delete_pages, own_columns
-from refvar.study.design.preview import tag_of
-from refvar.study.design.record import Draw, check_has_no_answers, read_draw, save_draw, settings_of
+from refvar.study.design.files import delete_pages, own_columns, tag_of
+from refvar.study.design.selection import Draw, check_has_no_answers, read_draw, save_draw, settings_of
 from refvar.study.folder import write_folder
 from refvar.study.model import Gap, Study, Text, stored_study
 

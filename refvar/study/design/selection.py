@@ -1,11 +1,14 @@
-"""Chooses a study's topics and deals them into lists."""
+"""Chooses a study's topics, deals them into lists, and remembers the draw."""
 
+import json
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
+from typing import Any
 
 import numpy as np
 
+from refvar.db.connection import Store
 from refvar.errors import RefvarError
 
 PAPER_REFERENTS = {"human": 20, "organisation": 10, "place": 10, "other": 10}
@@ -82,3 +85,39 @@ def deal(topics: list[Topic], lists: int, random: np.random.Generator) -> list[l
         ]
         dealt[loads.index(min(loads))].append(topic)
     return [[hand[index] for index in random.permutation(len(hand))] for hand in dealt]
+
+
+@dataclass
+class Draw:
+    # By the name of the text in study_texts.
+    topics: dict[str, Topic] = field(default_factory=dict)
+    # Each a document and an entity.
+    dropped_topics: list[list[str]] = field(default_factory=list)
+    dropped_gaps: list[str] = field(default_factory=list)
+    # The tags of what was dropped are never used again, so that an old page cannot fill a new gap.
+    dropped_tags: list[str] = field(default_factory=list)
+    earlier_designs: list[str] = field(default_factory=list)
+
+
+def settings_of(store: Store, name: str) -> dict[str, Any]:
+    settings: dict[str, Any] = json.loads(
+        store.value("SELECT settings FROM study_records WHERE study = ?", [name])
+    )
+    return settings
+
+
+def read_draw(store: Store, name: str) -> Draw | None:
+    """None for a study made with --from, or by an earlier version."""
+    if (draw := settings_of(store, name).get("draw")) is None:
+        return None
+    return Draw(**draw | {"topics": {text: Topic(**topic) for text, topic in draw["topics"].items()}})
+
+
+def save_draw(store: Store, name: str, draw: Draw) -> None:
+    settings = settings_of(store, name) | {"draw": asdict(draw)}
+    store.execute("UPDATE study_records SET settings = ? WHERE study = ?", [json.dumps(settings), name])
+
+
+def check_has_no_answers(store: Store, name: str, advice: str) -> None:
+    if sources := store.column("SELECT source FROM study_sources WHERE study = ?", [name]):
+        raise RefvarError(f"{name} has collected answers, in {', '.join(sources)}. {advice}")

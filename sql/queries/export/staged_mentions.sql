@@ -1,4 +1,4 @@
--- A user's positioned mentions, ready for store/chain_features.sql. One row per mention.
+-- A user's positioned mentions, ready for db/chain_features.sql. One row per mention.
 -- An engine may run this step more than once, so a row's ordinal must follow from its values. It counts within
 -- the document, since numbering a whole table would move it to one machine.
 SELECT

@@ -1,1 +1,0 @@
-"""Analyses: views in, maths and models applied, result tables out."""

@@ -1,0 +1,1 @@
+"""The DuckDB file: connections, migrations, loading sources and keeping results."""

@@ -1,1 +1,0 @@
-"""Tells the form of a wording."""

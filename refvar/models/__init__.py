@@ -1,1 +1,0 @@
-"""Learners that turn features into distributions over forms."""

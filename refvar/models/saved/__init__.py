@@ -1,1 +1,0 @@
-"""A fitted predictor that can be kept and used without its training data."""

@@ -1,1 +1,0 @@
-"""Corpora with their text and coreference chains."""

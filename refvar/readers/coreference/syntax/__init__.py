@@ -1,1 +1,0 @@
-"""Supplies the words, sentences, tags and trees that a file lacks."""

@@ -1,0 +1,1 @@
+"""What the readers of corpora with text and coreference chains share."""

@@ -1,1 +1,0 @@
-"""The DuckDB file: opening, migrating, installing views, loading sources and keeping results."""

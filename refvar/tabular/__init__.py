@@ -1,1 +1,0 @@
-"""Reads and writes tables as files. Nothing here knows about the database."""
