@@ -120,6 +120,7 @@ def db(tallies_file, tmp_path):
 @pytest.fixture
 def full_db(full_file, tmp_path):
     with refvar.connect(shutil.copy(full_file, tmp_path / "full.duckdb")) as database:
+        database._session.keep_open()
         yield database
 
 
@@ -169,3 +170,12 @@ def without_drawing(monkeypatch):
         return dict.fromkeys(endings, f'<svg width="1pt">{rows.to_csv(float_format="%.10g")}</svg>'.encode())
 
     monkeypatch.setattr(figures, "drawn", listed)
+
+
+@pytest.fixture(autouse=True)
+def figures_are_not_rendered(request, monkeypatch):
+    """Figures are still built, but laying them out and saving them is most of a report's cost."""
+    if not any(map(request.node.get_closest_marker, ("slow", "renders"))):
+        monkeypatch.setattr(
+            "matplotlib.figure.Figure.savefig", lambda _, file, **__: file.write(b'<svg width="1pt"/>')
+        )

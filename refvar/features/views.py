@@ -46,8 +46,9 @@ def header_comment(text: str) -> str:
 
 def references(query: exp.Expr) -> list[exp.Table]:
     """The tables and views that a query reads, leaving out its own CTEs."""
-    own = {cte.alias for cte in query.find_all(exp.CTE)}
-    return [table for table in query.find_all(exp.Table) if table.name and table.name not in own]
+    found = list(query.find_all(exp.CTE, exp.Table))
+    own = {node.alias for node in found if isinstance(node, exp.CTE)}
+    return [node for node in found if isinstance(node, exp.Table) and node.name and node.name not in own]
 
 
 def dependencies(query: exp.Expr) -> list[str]:
@@ -141,29 +142,32 @@ def _fill_list(marker: exp.Column, values: Mapping[str, exp.Expr]) -> None:
             raise RefvarError(f"{marker.name} belongs in a SELECT list, a GROUP BY or category_of().")
 
 
-def _with_values(query: exp.Query, values: Mapping[str, exp.Expr]) -> exp.Query:
-    filled = query.copy()
-    for marker in [column for column in filled.find_all(exp.Column) if column.name in values]:
+def _fill_values(columns: list[exp.Column], values: Mapping[str, exp.Expr]) -> None:
+    for marker in (column for column in columns if column.name in values):
         marker.replace(_from_table(values[marker.name], marker.table))
-    return filled
+
+
+def _for_one_feature(query: exp.Query, name: str) -> exp.Query:
+    branch = query.copy()
+    values = {
+        "this_feature_name": exp.Literal.string(name),
+        "this_feature_value": exp.column(name, quoted=True),
+    }
+    _fill_values(list(branch.find_all(exp.Column)), values)
+    return branch
 
 
 def instantiated(query: exp.Query, features: FeatureSet) -> exp.Query:
     """A copy of the query with its markers filled in."""
     by_name: dict[str, exp.Expr] = {name: exp.column(name, quoted=True) for name in features.features}
-    if "this_feature_name" in _column_names(query):
-        branches = (
-            _with_values(query, {"this_feature_name": exp.Literal.string(name), "this_feature_value": column})
-            for name, column in by_name.items()
-        )
-        query = reduce(lambda left, right: left.union(right, distinct=False), branches)
-    query = _with_values(
-        query,
-        {
-            "chosen_inventory": exp.Literal.string(features.inventory),
-            "filter_reason": features.filter_reason(),
-        },
-    )
+    query = query.copy()
+    columns = list(query.find_all(exp.Column))
+    if any(column.name == "this_feature_name" for column in columns):
+        branches = (_for_one_feature(query, name) for name in by_name)
+        query = reduce(lambda left, right: left.union(right, distinct=False, copy=False), branches)
+        columns = list(query.find_all(exp.Column))
+    inventory = exp.Literal.string(features.inventory)
+    _fill_values(columns, {"chosen_inventory": inventory, "filter_reason": features.filter_reason()})
     # The features come last, so that they can take the place of any other column.
     lists: dict[str, Mapping[str, exp.Expr]] = {
         "each_standard_feature": {name: exp.column(name) for name in FEATURES},
@@ -172,9 +176,9 @@ def instantiated(query: exp.Query, features: FeatureSet) -> exp.Query:
         "each_feature": by_name,
         "each_computed_feature": features.features,
     }
-    columns = [(column.name, column) for column in query.find_all(exp.Column)]
+    named = [(column.name, column) for column in columns]
     for marker, values in lists.items():
-        for column in (column for name, column in columns if name == marker):
+        for column in (column for name, column in named if name == marker):
             _fill_list(column, values)
     return query
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from refvar.columns import FEATURES
 from refvar.db.borrowing import Borrowing
 from refvar.db.connection import Store
 from refvar.db.loading import delete_source
@@ -60,7 +61,8 @@ def load_source(store: Store, inputs: Sequence[Path] | pd.DataFrame, request: Re
         features = count_own_forms(store, request.name, request.forms) if reader == "table" else None
         with store.using(features):
             summary = store.frame(
-                sql_text("readers/load_summary"), {"sources": names, "with_types": reader == "table"}
+                sql_text("readers/load_summary"),
+                {"sources": names, "features": list(FEATURES), "with_types": reader == "table"},
             )
         if summary.empty:
             raise InputError(

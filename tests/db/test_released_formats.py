@@ -38,6 +38,7 @@ def test_every_public_row_is_unchanged(unpacked, empty_db, name):
         before = {view: bare.sql(f"FROM {view} ORDER BY ALL").df() for (view,) in bare.sql(PUBLIC).fetchall()}
     assert len(before) > 50
     with refvar.connect(path) as migrated:
+        migrated._session.keep_open()
         # This fails if a released migration was edited rather than followed by a new one.
         assert rows(migrated, LAYOUT) == rows(empty_db, LAYOUT)
         for view, expected in before.items():

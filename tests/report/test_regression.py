@@ -86,6 +86,7 @@ def test_a_mistyped_run_is_named(loaded, tmp_path):
     assert "Those from `refvar explain`: explain:my_data" in loaded("report", "--template", "paper.md")[2]
 
 
+@pytest.mark.renders
 def test_old_figures_and_missing_letters_are_pointed_out(cli):
     with refvar.connect() as database:
         # No font has this private-use letter.

@@ -1,11 +1,18 @@
 -- What a load kept, excluded, could not tell, or found contradictory, and the types of a table's own columns.
-WITH counted AS (
+-- It reads the tallies once, since planning a query over each of the views would take a third of a small load.
+WITH kept AS MATERIALIZED (
+    SELECT * FROM form_tallies
+    WHERE excluded IS NULL AND list_contains($sources, source)
+),
+
+counted AS (
     SELECT
-        source,
+        kept.source,
         'kept' AS outcome,
-        form AS detail,
-        n
-    FROM form_totals
+        forms.form AS detail,
+        if(kept.form = forms.form, kept.n, 0) AS n
+    FROM kept
+    CROSS JOIN forms
     UNION ALL
     SELECT
         source,
@@ -15,13 +22,13 @@ WITH counted AS (
     FROM exclusions
     UNION ALL
     SELECT
-        features.source,
+        source,
         'unknown' AS outcome,
-        features.feature AS detail,
-        totals.n
-    FROM category_features AS features
-    INNER JOIN category_totals AS totals ON features.source = totals.source AND features.category = totals.category
-    WHERE features.value = 'unknown'
+        feature AS detail,
+        n
+    FROM kept
+    UNPIVOT (value FOR feature IN (columns($features)))
+    WHERE value = 'unknown'
     UNION ALL
     SELECT
         source,
