@@ -62,7 +62,7 @@ def test_examples_run(page, cli, workplace):
 def test_other_clients(program, workplace):
     if program == "duckdb" and not shutil.which(program):
         pytest.skip(f"needs {program} on the PATH")
-    [(_, block)] = blocks(ROOT / "docs" / "embedding.md", "r" if program == "Rscript" else "sh")
+    [(_, block)] = blocks(ROOT / "docs" / "database.md", "r" if program == "Rscript" else "sh")
     command = [rscript_with("duckdb"), "-e", block] if program == "Rscript" else shlex.split(block)
     assert "12005" in subprocess.check_output(command, text=True)
 
@@ -76,10 +76,8 @@ def test_generated_parts_are_current(request, with_corpora):
         assert page.read_text() == text, f"{page.name} is out of date: run python docs/update.py"
 
 
-def test_every_command_is_documented_and_every_documented_flag_exists():
+def test_every_documented_flag_exists():
     known = dict(all_commands())
-    listed = (ROOT / "docs" / "commands.md").read_text()
-    assert [name for name in known if f"refvar {' '.join(name)}" not in listed] == []
     for page in PAGES:
         for words in (
             words for _, block in blocks(page, "console") for words in commands(block) if words[0] == "refvar"

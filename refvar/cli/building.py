@@ -146,6 +146,8 @@ def add_command(
     command.__signature__ = Signature(  # type: ignore[attr-defined]
         [*parameters.values(), *(one.replace(kind=Parameter.KEYWORD_ONLY) for one in shared)]
     )
+    # For the manual's reference.
+    command.verb = verb  # type: ignore[attr-defined]
     command.__annotations__ = {one.name: one.annotation for one in (*parameters.values(), *shared)}
     summary = (getdoc(run) if run and run.__doc__ else getdoc(verb) or "") or ""
     # A query may begin with an SQL comment, which looks like an option.

@@ -22,7 +22,7 @@ NOT_TEXT = (".xlsx", ".xls", ".ods", ".parquet")
 FROM_PLAIN_TEXT = (
     "refvar does not resolve coreference. Run a tool that does, such as Stanza with its coref processor, "
     "then `refvar load` what it wrote, and `refvar compare`. The recipe is under From plain text in the manual "
-    "(docs/plain-text.md)."
+    "(docs/corpora.md)."
 )
 # Files that are mistaken for a corpus, by how they open.
 _NOT_READ = {

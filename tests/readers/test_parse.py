@@ -140,9 +140,10 @@ def test_the_route_from_plain_text(cli, spacy_model, tmp_path):
             (tmp_path / "annotated" / writer / f"{number}.conllu").write_text(
                 WRITERS["stanza"](text)["tale.conllu"]
             )
-    steps = [
-        words for _, block in blocks(ROOT / "docs" / "plain-text.md", "console") for words in commands(block)
-    ]
+    [recipe] = (
+        block for _, block in blocks(ROOT / "docs" / "corpora.md", "console") if "annotate.py" in block
+    )
+    steps = commands(recipe)
     for _, verb, *arguments in (words for words in steps if words[0] == "refvar"):
         code, output, error = cli(
             verb, *arguments, *(["--parse", spacy_model] * (verb == "load")), "--format", "json"
