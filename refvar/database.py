@@ -51,7 +51,7 @@ def connect(target: Target = None, *, read_only: bool = False, schema: str | Non
 
     Args:
         target: A path, `:memory:`, or your DuckDB connection. Default: $REFVAR_DB, or else refvar.duckdb.
-        read_only: Refuse every change.
+        read_only: Refuse every change. A file from an earlier release is then read from a temporary copy.
         schema: In your own connection, the schema that refvar keeps to. Default: refvar.
     """
     return Database(target, read_only=read_only, schema=schema)
@@ -256,6 +256,8 @@ class Database:
 
         with self._session.open(write=True) as store:
             drop_sources(store, names, erase)
+            if erase:
+                self._session.rewrite_file()
 
     def features(self) -> pd.DataFrame:
         """List the feature sets, each with its forms and its condition."""

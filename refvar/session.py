@@ -7,7 +7,7 @@ import shutil
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cache
 from pathlib import Path
 from threading import RLock
@@ -23,6 +23,7 @@ from refvar.db.connection import (
     Store,
     identifier,
     limit_memory,
+    literal,
     plain_errors,
 )
 from refvar.errors import RefvarError
@@ -112,26 +113,30 @@ def _connect_when_free(path: Path, write: bool, wait: float) -> Store:
 @cache
 def _temporary_copy(path: Path, changed_at: tuple[tuple[Path, int], ...]) -> Path:
     """One copy for each state of the file and its log."""
-    log.warning("%s is from another release and cannot be written to, so a temporary copy is read.", path)
+    log.warning(
+        "%s is from an earlier release and is not open for writing, so a temporary copy is read.", path
+    )
     folder = Path(tempfile.mkdtemp(prefix="refvar-"))
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     for part, _ in changed_at:
         shutil.copyfile(part, folder / part.name)
+    _open_file(folder / path.name, write=True, wait=0).connection.close()
     return folder / path.name
 
 
-def _upgraded_file(path: Path) -> Path:
-    """The file itself, or a copy if it cannot be written to."""
-    try:
-        _open_file(path, write=True, create=False, wait=0).connection.close()
-    except CannotOpen:
-        parts = [part for part in (path, path.with_name(f"{path.name}.wal")) if part.exists()]
-        path = _temporary_copy(path, tuple((part, part.stat().st_mtime_ns) for part in parts))
-        _open_file(path, write=True, create=False, wait=0).connection.close()
-    return path
+def _upgraded_file(path: Path, may_upgrade: bool) -> Path:
+    """The file itself, or a copy if it cannot or may not be written to."""
+    if may_upgrade:
+        with suppress(CannotOpen):
+            _open_file(path, write=True, wait=0).connection.close()
+            return path
+    parts = [part for part in (path, path.with_name(f"{path.name}.wal")) if part.exists()]
+    return _temporary_copy(path, tuple((part, part.stat().st_mtime_ns) for part in parts))
 
 
-def _open_file(path: Path, *, write: bool, create: bool, wait: float) -> Store:
+def _open_file(
+    path: Path, *, write: bool, wait: float, create: bool = False, may_upgrade: bool = True
+) -> Store:
     if not path.exists():
         if not create:
             raise RefvarError(f"There is no database at {path}. Run `refvar init`, or name one with --db.")
@@ -146,14 +151,14 @@ def _open_file(path: Path, *, write: bool, create: bool, wait: float) -> Store:
             raise RefvarError(f"{path} has no refvar tables. Run `refvar init`, or name another with --db.")
         if migrations.is_current(meta):
             return store
-        if store.is_writable:
+        if store.is_writable and may_upgrade:
             _upgrade(store)
             return store
     except BaseException:
         store.connection.close()
         raise
     store.connection.close()
-    return _open_file(_upgraded_file(path), write=False, create=False, wait=wait)
+    return _open_file(_upgraded_file(path, may_upgrade), write=False, wait=wait)
 
 
 def open_memory() -> Store:
@@ -194,6 +199,24 @@ def _is_in_transaction(store: Store) -> bool:
         return True
 
 
+def _kind_of(statement: duckdb.Statement) -> str:
+    """DuckDB's type, but for two that hide their effect: a seed is a setting, and any PIVOT is of the type MULTI."""
+    text, kind = statement.query, statement.type.name
+    if kind == "MULTI":
+        first = next(at for at, token in duckdb.tokenize(text) if token != duckdb.token_type.comment)
+        return "CREATE" if text.encode()[first:].upper().startswith(b"CREATE") else kind
+    return "SET" if kind == "SELECT" and "setseed" in text.lower() else kind
+
+
+@contextmanager
+def _read_only_transaction(store: Store) -> Iterator[None]:
+    store.execute("BEGIN TRANSACTION READ ONLY")
+    try:
+        yield
+    finally:
+        store.execute("COMMIT")
+
+
 def _execute(store: Store, statement: str) -> None:
     with_callers_variables(store.connection.execute, statement)
 
@@ -212,6 +235,8 @@ class Session:
         is_file = self._users_connection is None and target != ":memory:"
         self.path = Path(str(target)).expanduser().resolve() if is_file else None
         self._read_only, self._schema = read_only and is_file, schema
+        # Whether a file from an earlier release is brought up to date, or a copy of it.
+        self.may_upgrade = not read_only
         self._store: Store | None = None
         # Whether the connection has something of the user's, and so stays open until `close`.
         self._is_kept = False
@@ -230,7 +255,9 @@ class Session:
             self.close()
         if self._store is None and self.path:
             wait = LOCK_WAIT if wait is None else wait
-            self._store = _open_file(self.path, write=write, create=create, wait=wait)
+            self._store = _open_file(
+                self.path, write=write, wait=wait, create=create, may_upgrade=self.may_upgrade
+            )
         elif self._store is None:
             own = self._users_connection
             self._store = _open_within(own, self._schema, create) if own else open_memory()
@@ -292,16 +319,16 @@ class Session:
             return self._run_statement(statements[-1], fetch)
 
     def _run_statement(self, statement: duckdb.Statement, fetch: Callable[[Store, str], Result]) -> Result:
-        kind = statement.type.name
+        kind = _kind_of(statement)
         if kind in ("CREATE", *SETTING_STATEMENTS):
             store = self._connected_to_stay()
         else:
             store = self._connected(write=kind == "TRANSACTION" and not self._read_only)
-        # It has joined a writer of this program, so DuckDB would not refuse.
-        if self._read_only and store.is_writable and kind != "SELECT":
+        has_joined_a_writer = self._read_only and store.is_writable
+        if has_joined_a_writer and kind == "TRANSACTION":
             raise ReadOnlyError
         try:
-            with plain_errors():
+            with plain_errors(), _read_only_transaction(store) if has_joined_a_writer else nullcontext():
                 result = fetch(store, statement.query)
         except ReadOnlyError:
             # Only DuckDB knows whether a statement changes the file, and it says so before it starts.
@@ -314,7 +341,36 @@ class Session:
         if kind == "CREATE" and not self._is_kept:
             self._is_kept = store.value(sql_text("db/has_temporary_objects"))
         self._is_kept |= kind in SETTING_STATEMENTS
+        if (
+            store.is_writable
+            and not store.in_users_transaction
+            and kind not in ("SELECT", *SETTING_STATEMENTS)
+        ):
+            Store.has_committed = True
         return result
+
+    def rewrite_file(self) -> None:
+        """DuckDB leaves deleted rows in a file's free blocks. A copy has none, and takes the file's place."""
+        with self.open(write=True) as store, suppress(RefvarError, OSError):
+            # Another connection would go on writing to the file that was replaced.
+            if self.path and not self._is_kept and store.value("FROM duckdb_connection_count()") == 1:
+                with tempfile.TemporaryDirectory(prefix=".refvar-", dir=self.path.parent) as folder:
+                    copy, own = (
+                        Path(folder, "copy.duckdb"),
+                        identifier(store.value("SELECT current_database()")),
+                    )
+                    store.execute(
+                        f"CHECKPOINT; ATTACH {literal(str(copy))} AS refvar_copy (STORAGE_VERSION 'v1.0.0')"
+                    )
+                    store.execute(f"COPY FROM DATABASE {own} TO refvar_copy; DETACH refvar_copy")
+                    shutil.copymode(self.path, copy)
+                    copy.replace(self.path)
+                return
+        if self.path or self._users_connection:
+            log.warning(
+                "The file could not be rewritten, so its free space may still hold what was erased. Before you share "
+                "it, copy it with DuckDB's COPY FROM DATABASE."
+            )
 
     def close(self) -> None:
         with self._one_thread_at_a_time:

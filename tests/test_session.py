@@ -83,9 +83,12 @@ def test_a_locked_file_gets_a_short_message(db, cli, impatient):
 
 
 def test_a_read_only_connection_cannot_use_anothers_write_lock(db):
-    db.sql("BEGIN")
+    db.sql("CREATE SEQUENCE numbers; BEGIN")
     with refvar.connect(db._session.path, read_only=True) as reader:
-        assert one(reader, WSJ) == 30439
+        assert one(reader, f"CREATE TEMP TABLE t AS {WSJ}; PIVOT forms ON form; FROM t") == 30439
+        for statement in ("SELECT nextval('numbers')", "COMMIT"):
+            with pytest.raises(refvar.RefvarError, match="read-only"):
+                reader.sql(statement)
         for write in (lambda: reader.sql("DELETE FROM stored_tallies"), lambda: reader.drop("wsj")):
             with pytest.raises(refvar.RefvarError, match="read-only"):
                 write()
@@ -268,6 +271,8 @@ def test_a_notebook_that_only_queries_blocks_nobody(db, others_may, read_only):
         ("SELECT 1; /* first */ CREATE TEMP TABLE t AS SELECT 7", "FROM t"),
         ("CREATE OR REPLACE TEMPORARY VIEW v AS SELECT 7", "FROM v"),
         ("CREATE TEMP MACRO seven() AS 7", "SELECT seven()"),
+        ("-- é\nCREATE TEMP TABLE t AS PIVOT (SELECT 'a' AS k, 7 AS n) ON k USING max(n)", "FROM t"),
+        ("SELECT setseed(0.5)", "SELECT floor(random() * 9)"),
         ("PREPARE p AS SELECT 7", "EXECUTE p"),
         ("SET VARIABLE x = 7", "SELECT getvariable('x')"),
         ("ATTACH ':memory:' AS other; CREATE TABLE other.t AS SELECT 7", "FROM other.t"),
@@ -303,13 +308,13 @@ def test_a_read_only_relation_lets_others_read(db, others_may, impatient):
             db.drop("vareg", "vareg_human")
 
 
-@pytest.mark.parametrize("is_writable", [True, False])
-def test_an_older_file_opens_read_only_and_refuses_changes(tmp_path, is_writable):
+@pytest.mark.parametrize("read_only", [True, False])
+def test_an_older_file_that_may_not_be_changed_is_read_from_a_copy(tmp_path, read_only):
     path = tmp_path / "old.duckdb"
-    path.write_bytes(before := gzip.decompress((ROOT / "tests/db/released/format_5.duckdb.gz").read_bytes()))
-    with nullcontext() if is_writable else held_elsewhere(path, "read"):
-        old = refvar.connect(path, read_only=True)
+    before = gzip.decompress((ROOT / "tests/db/released/format_5.duckdb.gz").read_bytes())
+    path.write_bytes(before)
+    with nullcontext() if read_only else held_elsewhere(path, "read"):
+        assert one(refvar.connect(path, read_only=read_only), "SELECT count(*) FROM sources") > 0
         with pytest.raises(refvar.RefvarError, match="read-only"):
-            old.sql("DELETE FROM source_records")
-        assert one(old, "SELECT count(*) FROM sources") > 0
-    assert (path.read_bytes() == before) != is_writable
+            refvar.connect(path, read_only=True).sql("DELETE FROM source_records")
+    assert path.read_bytes() == before

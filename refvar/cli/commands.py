@@ -179,6 +179,8 @@ def _sql(
     if (query is None) == (file is None):
         raise RefvarError("Give either a query or -f FILE.")
     text = "".join(lines_of(file, encoding)) if file else sys.stdin.read() if query == "-" else str(query)
+    # A copy of an older file for each query would be slow.
+    database._session.may_upgrade = True
     store = database._session.keep_open()
     # Only DuckDB knows which files a query reads, through a pattern, a view or a name that it computes.
     if may_replace_an_input := printer.output and printer.output.is_file():

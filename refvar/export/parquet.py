@@ -20,6 +20,7 @@ WITHHELD = {
     # A server's whole response can name the account.
     "study_replies": ("raw",),
 }
+RAW_ANSWERS = ("study_submissions", "study_answers", "study_replies")
 # A study copies each submission's details to its answers.
 ANSWER_EXTRA = "CASE WHEN source NOT IN (SELECT source FROM study_sources) THEN extra END AS extra"
 OPTIONS = "(FORMAT parquet, USE_TMP_FILE false)"
@@ -30,7 +31,8 @@ def _public_rows(store: Store, table: str) -> str:
     values = [
         ANSWER_EXTRA if (table, name) == ("response_records", "extra") else identifier(name) for name in names
     ]
-    return f"SELECT {', '.join(values)} FROM {table}"
+    kept = " WHERE source NOT IN (SELECT source FROM dropped_study_sources)" * (table in RAW_ANSWERS)
+    return f"SELECT {', '.join(values)} FROM {table}{kept}"
 
 
 def export_parquet(store: Store, folder: Path, replace: bool) -> "pd.DataFrame":

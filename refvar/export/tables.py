@@ -11,7 +11,7 @@ MAPPING_TABLES = ("form_labels", "form_inventories", "feature_labels")
 CHAIN_RULES = ("fine_forms", "exclusion_reasons")
 LOAD_RULES = (*CHAIN_RULES, "entity_types", "pronoun_lemmas", "source_columns")
 # These describe one DuckDB file, and would make a copy pass for a database that refvar manages.
-BOOKKEEPING = ("refvar_meta", "refvar_objects")
+BOOKKEEPING = ("refvar_meta", "refvar_objects", "dropped_study_sources")
 
 
 class Column(NamedTuple):

@@ -122,7 +122,7 @@ def _paths_in(value: Any) -> Iterator[Path]:
             yield from _paths_in(item)
     elif isinstance(value, str | os.PathLike) and (text := os.fspath(value)):
         yield Path("/dev/stdin" if text == "-" else os.path.expanduser(text))
-        yield from map(Path, re.findall(r"'([^']+)'", text))
+        yield from (Path(name) for name in re.findall(r"'([^']+)'", text) if os.path.isfile(name))
 
 
 @contextmanager
@@ -201,6 +201,9 @@ def replacing(path: Path) -> Iterator[Path]:
     except OSError as error:
         kept = " The earlier file is unchanged." if path.is_file() and not _is_stream(path) else ""
         raise RefvarError(f"Cannot write {path}: {error.strerror or error}.{kept}") from error
+    # So that --output does not replace a file that the same command has written.
+    for call in _calls.get():
+        call.inputs.update(output for output in call.outputs if _is_same_file(path, output))
 
 
 def write_text(path: Path, text: str, encoding: str = "utf-8") -> None:

@@ -306,11 +306,15 @@ def write_regression(
 ) -> None:
     """The page and the R script of a model are one set of files, so that neither outlasts the other in a folder."""
     folder, r_folder = (Path(given).expanduser() if given else None for given in (out, r_folder))
+    if r_folder and not folder and (r_folder / f"{name}.html").is_file():
+        folder = r_folder
     is_together = folder and r_folder and folder.resolve() == r_folder.resolve()
     if folder:
         page = Page(store)
         text = page.render("refvar/explain.html", source=source, run=run, name=name)
         page.files |= r_files if is_together else {}
         log.info("Wrote %s", page.save(text, folder / f"{name}.html", "regression"))
+        if not is_together and (folder / "explain.R").exists():
+            log.warning("%s is not this model's script.", folder / "explain.R")
     if r_folder and not is_together:
         write_set(r_folder, f"regression in {name}.html", r_files)

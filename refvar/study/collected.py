@@ -82,8 +82,10 @@ def save_submissions(store: Store, source: str, submissions: Sequence[Submission
             store.execute("INSERT INTO study_answers SELECT ?, * FROM new_answers", [source])
 
 
-def stored_submissions(store: Store, source: str) -> dict[str, Submission]:
-    rows = store.rows(sql_text("study/stored_submissions"), {"source": source})
+def stored_submissions(store: Store, study: Study, source: str) -> dict[str, Submission]:
+    rows = store.rows(
+        sql_text("study/stored_submissions"), {"source": source, "slots": list(study.list_by_slot)}
+    )
     return {
         id: Submission(
             id,

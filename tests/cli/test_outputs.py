@@ -225,3 +225,12 @@ def test_a_pipe_and_standard_output_are_written_to(tmp_path, capfd):
     os.write(1, b"first ")
     outputs.write_text(Path("/dev/stdout"), "second")
     assert capfd.readouterr().out == "first second"
+
+
+def test_one_output_does_not_replace_another_of_the_same_command(cli, project):
+    code, _, said = cli(
+        "evaluate", "--against", "people", "--out", "a", "--output", "a/tables/leaderboard.tex"
+    )
+    assert code == 1 and "another output" in said
+    assert "toprule" in Path("a/tables/leaderboard.tex").read_text()
+    assert cli("sql", "SELECT 'new.csv'", "--output", "new.csv")[0] == 0

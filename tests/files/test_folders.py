@@ -131,3 +131,5 @@ def test_a_second_regression_leaves_no_script_of_the_first(empty_db, tmp_path, w
     assert {"explain.html", "explain.R", "explain_rows.csv"} <= held(tmp_path).keys()
     empty_db.explain("mine", "pronoun ~ distance", out=tmp_path)
     assert not [name for name in held(tmp_path) if name.endswith((".R", "rows.csv")) or "animacy" in name]
+    empty_db.explain("mine", "pronoun ~ animacy", glmer=tmp_path)
+    assert b"pronoun ~ animacy" in held(tmp_path)["explain.html"] and "explain.R" in held(tmp_path)

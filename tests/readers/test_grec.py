@@ -98,3 +98,14 @@ def test_any_wording_is_read_back(tmp_path_factory, pieces):
 def test_utf16_that_is_declared(loaded, tmp_path, codec):
     (tmp_path / "a.xml").write_text(f'<?xml version="1.0" encoding="UTF-16"?>{RIVER}', encoding=codec)
     assert loaded(tmp_path / "a.xml")("text")[0] == ("The Oda",)
+
+
+def test_a_namespace_and_the_defaults_of_attributes(loaded, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "other.dtd").write_text("This would be a broken DTD, but no other file is opened.")
+    xml = (
+        '<!DOCTYPE TEXT SYSTEM "other.dtd" [<!ATTLIST REF SYNCAT CDATA "np-subj">]><TEXT xmlns="urn:mine" ID="a">'
+        + '<PARAGRAPH><REF ID="1"><REFEX REG08-TYPE="name">Oda</REFEX></REF> flows.</PARAGRAPH>' * 2
+        + "</TEXT>"
+    )
+    assert loaded({"a.xml": xml})("grammatical_role") == [("subject",)] * 2

@@ -134,3 +134,24 @@ def test_a_study_outlasts_its_corpus_and_the_drop_names_it(project, tmp_path, ca
     (tmp_path / "batch.csv").write_text(BATCH + "a7,w7,Approved,Ines,She,30\n")
     project.study.import_answers("pilot", tmp_path / "batch.csv")
     assert len(rows(project, RESPONSES, ["pilot_human"])) == 2
+
+
+def test_dropped_answers_are_in_no_export_and_erased_ones_not_in_the_file(project, tmp_path):
+    (tmp_path / "batch.csv").write_text(BATCH + "a7,w7,Approved,ZQXJ,She,30\n")
+    project.study.import_answers("pilot", tmp_path / "batch.csv", source="more")
+    project.sql("CREATE VIEW mine AS SELECT count(*) FROM responses")
+    project.drop("more")
+    exported = project.export(tmp_path / "out").set_index("table")["rows"]
+    assert (exported["study_answers"], exported["study_submissions"]) == (9, 3)
+    assert b"ZQXJ" in project._session.path.read_bytes()
+    views = project.views("mentions")
+    project.drop("more", erase=True)
+    assert b"ZQXJ" not in project._session.path.read_bytes()
+    assert value(project, "FROM mine") == 9 and project.views("mentions").equals(views)
+
+
+def test_a_file_that_another_connection_has_open_is_not_replaced(project, caplog):
+    with duckdb.connect(project._session.path) as own:
+        project.drop("pilot_human", erase=True)
+        own.execute("CREATE TABLE notes AS SELECT 5")
+    assert value(project, "FROM notes") == 5 and "could not be rewritten" in caplog.text

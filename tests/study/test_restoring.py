@@ -92,6 +92,7 @@ def test_a_dropped_source_comes_back_with_its_corrections_after_a_redraw(study, 
     assert study.study.import_answers("s")["answers"].tolist() == [2]
     assert rows(study, ANSWERS) == [answer for answer in before if answer[1] != "Ines"]
     assert "1 of its answers" in caplog.text
+    assert study.study.import_answers("s", tmp_path / "q.csv")["answers"].tolist() == [2]
 
 
 def test_kept_answers_are_neither_mixed_with_new_ones_nor_orphaned(study, tmp_path):

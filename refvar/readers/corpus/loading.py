@@ -125,11 +125,11 @@ def _store(
     spans = tables["staged_spans"]
     annotation = tables.pop("annotation") | {"speaker": spans["speaker"].combine_chunks()}
     # Results pass through Arrow, since a temporary table would keep its space until the commit.
-    with ExitStack() as loans, plain_errors():
+    with ExitStack() as registered, plain_errors():
         for name in list(tables):
-            loans.enter_context(registered_briefly(store, name, tables.pop(name)))
+            registered.enter_context(registered_briefly(store, name, tables.pop(name)))
         derived = store.connection.sql(traits).to_arrow_table().sort_by("ordinal")
-        loans.enter_context(registered_briefly(store, "staged_traits", derived))
+        registered.enter_context(registered_briefly(store, "staged_traits", derived))
         query = with_values(sql_text("readers/corpus/corpus_mentions"), {"keep": list(keep)})
         mentions = store.connection.sql(query).to_arrow_table().sort_by("ordinal")
     # All three have one row per span, in order. Setting them side by side is faster than a join.

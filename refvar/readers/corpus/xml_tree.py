@@ -31,6 +31,13 @@ class Element:
         return " ".join(self.text().split())
 
 
+class _NoOtherFiles(etree.Resolver):
+    """For the defaults of attributes, lxml would open the DTD that a file names."""
+
+    def resolve(self, _url: str, _id: str, context: Any) -> Any:
+        return self.resolve_string("", context)
+
+
 def _element(node: Any, path: Path) -> Element:
     if not isinstance(node.tag, str):
         raise InputError(
@@ -38,7 +45,9 @@ def _element(node: Any, path: Path) -> Element:
         )
     attributes = {name.upper(): value for name, value in node.attrib.items()}
     parts = [node.text, *(part for child in node for part in (_element(child, path), child.tail))]
-    return Element(node.tag.upper(), attributes, node.sourceline, [part for part in parts if part])
+    return Element(
+        etree.QName(node).localname.upper(), attributes, node.sourceline, [part for part in parts if part]
+    )
 
 
 def read_xml(path: Path, encoding: str | None) -> Element:
@@ -48,8 +57,13 @@ def read_xml(path: Path, encoding: str | None) -> Element:
     if len(data) > MAX_BYTES:
         raise InputError(f"{path}: over {MAX_BYTES:,} bytes of XML. Split it into one file a text.")
     parser = etree.XMLParser(
-        encoding=encoding and "utf-8", resolve_entities="internal", remove_comments=True, remove_pis=True
+        encoding=encoding and "utf-8",
+        resolve_entities="internal",
+        remove_comments=True,
+        remove_pis=True,
+        attribute_defaults=True,
     )
+    parser.resolvers.add(_NoOtherFiles())
     try:
         return _element(etree.fromstring(data.encode() if isinstance(data, str) else data, parser), path)
     except etree.XMLSyntaxError as error:

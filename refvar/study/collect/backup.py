@@ -40,7 +40,7 @@ def _restore(store: Store, study: Study, saved: Any, path: Path, source: str, on
     for reply in [] if replies else saved["replies"]:
         store.execute("INSERT INTO study_replies VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", [source, *reply])
 
-    merger, left_out = Merger(stored_submissions(store, source), on_conflict), 0
+    merger, left_out = Merger(stored_submissions(store, study, source), on_conflict), 0
     for one in (Submission(**fields) for fields in saved["submissions"]):
         answers = {slot: text for slot, text in one.answers.items() if slot in document_then}
         left_out += len(one.answers) - len(answers)

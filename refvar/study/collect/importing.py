@@ -119,7 +119,7 @@ def _import_files(
 ) -> None:
     """All or nothing. `merging` decides what becomes of a submission that is already there."""
     files = [file for path in paths for file in (_files_in(path) if path.is_dir() else [path])]
-    stored = stored_submissions(store, source)
+    stored = stored_submissions(store, study, source)
     matcher, merger, problems = _Matcher(study), Merger(stored, on_conflict), []
     for file in files:
         try:

@@ -5,7 +5,8 @@ WITH answers AS (
         list(slot ORDER BY slot) AS slots,
         list(text ORDER BY slot) AS texts
     FROM study_answers
-    WHERE source = $source
+    -- A source that was dropped during a redraw keeps its answers to the gaps that went.
+    WHERE source = $source AND list_contains($slots, slot)
     GROUP BY submission
 )
 
