@@ -27,7 +27,7 @@ counted AS (
         feature AS detail,
         n
     FROM kept
-    UNPIVOT (value FOR feature IN (columns($features)))
+    UNPIVOT (value FOR feature IN (COLUMNS($features)))
     WHERE value = 'unknown'
     UNION ALL
     SELECT
