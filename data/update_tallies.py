@@ -3,8 +3,8 @@
 import sys
 from pathlib import Path
 
-from refvar.opening import open_memory
 from refvar.readers.built_in import load_built_in, write_tallies
+from refvar.session import open_memory
 
 if __name__ == "__main__":
     store = open_memory()

@@ -1,6 +1,7 @@
 """What the other tests rely on: skips fail in CI, and a copied blank database is a real one."""
 
 import os
+import runpy
 import subprocess
 import sys
 
@@ -62,3 +63,14 @@ def test_a_copy_of_the_blank_database_has_all_that_the_original_has(blank_file, 
         queries += [f"FROM {table}" for table, _, _ in original.sql(queries[0]).fetchall()]
         for query in queries:
             assert rows(empty_db, f"{query} ORDER BY ALL") == original.sql(f"{query} ORDER BY ALL").fetchall()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "script",
+    [*sorted(ROOT.glob("benchmarks/*.py")), *sorted(ROOT.glob("data/*.py"))],
+    ids=lambda path: path.name,
+)
+def test_scripts_that_no_test_runs_still_import(script, monkeypatch):
+    monkeypatch.syspath_prepend(script.parent)
+    assert runpy.run_path(script)["__doc__"]

@@ -105,7 +105,7 @@ def corpora(shared_data):
         ("gum", "name ~ previous_form + sentence_recency + (1 | document)", {"where": "form <> 'pronoun'"}),
         (
             "teop",
-            "form ~ animacy * log1p(sentence_distance) + (0 + log1p(sentence_distance) | document) + (1 | entity)",
+            "form ~ animacy + log1p(sentence_distance) + (0 + log1p(sentence_distance) | document) + (1 | entity)",
             {"features": "zeros", "where": "grammatical_role = 'subject'", "reference": {"animacy": "other"}},
         ),
     ],
