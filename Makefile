@@ -12,7 +12,7 @@ run: $(VENV)/installed
 test: $(VENV)/installed-test $(VENV)/duckdb-1.4/duckdb
 	$(BIN)/python -m pytest -n 2 --dist loadfile -m 'not slow' $(ARGS)
 
-test-slow: $(VENV)/installed-test
+test-slow: $(VENV)/installed-test $(VENV)/dbt/bin/dbt
 	$(BIN)/python -m pytest -n 2 --dist loadfile -m slow $(ARGS)
 
 # Needs PostgreSQL's server programs and Java 17.
@@ -40,3 +40,8 @@ $(VENV)/installed-%: pyproject.toml constraints.txt | $(BIN)/python
 # An old client, to test that the database file stands alone.
 $(VENV)/duckdb-1.4/duckdb: | $(BIN)/python
 	$(PIP) --no-warn-conflicts --target $(VENV)/duckdb-1.4 'duckdb==1.4.*'
+
+# dbt bounds many libraries, so it gets an environment of its own. Later releases download a binary as they install.
+$(VENV)/dbt/bin/dbt: | $(BIN)/python
+	$(PYTHON) -m venv $(VENV)/dbt
+	$(VENV)/dbt/bin/python -m pip install --quiet --disable-pip-version-check 'dbt-core==1.10.*' 'dbt-duckdb==1.12.*'

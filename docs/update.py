@@ -1,8 +1,8 @@
 """Rewrite the generated parts of the docs: python docs/update.py [DATA]
 
 These are views.md, from the database's comments; the end of commands.md, from the docstrings; and the table under
-each SQL block. The cookbook's last results are rewritten only with DATA, a folder with multicast, gum, litbank and
-grec.
+each SQL block. The cookbook's last results are rewritten only with DATA, a folder with the papers' data,
+multicast, gum, litbank and grec.
 """
 
 import re
@@ -108,7 +108,7 @@ def commands_page() -> str:
 
 def run_cookbook_commands(data: Path, database: str) -> None:
     text = (DOCS / "cookbook.md").read_text(encoding="utf-8").replace("\\\n", "")
-    for line in re.findall(r"(?m)^refvar ((?:load|features) .*)", text):
+    for line in re.findall(r"(?m)^refvar ((?:init|load|features) .*)", text):
         words = [word.replace("refvar-data", str(data)) for word in shlex.split(line)]
         app([*words, "--db", database], standalone_mode=False)
 
@@ -116,11 +116,13 @@ def run_cookbook_commands(data: Path, database: str) -> None:
 def generated_pages(data: Path | None = None) -> dict[Path, str]:
     with tempfile.TemporaryDirectory() as scratch, refvar.connect(f"{scratch}/docs.duckdb") as database:
         database.init()
+        # Before the corpora add their own columns.
+        views = reference(database)
         if data:
             run_cookbook_commands(data, f"{scratch}/docs.duckdb")
 
         def with_result(found: re.Match[str]) -> str:
-            needs_data = "refvar load refvar-data" in found.string[: found.start()]
+            needs_data = "\nrefvar fetch " in found.string[: found.start()]
             if needs_data != bool(data):
                 return found[0]
             return (
@@ -132,7 +134,7 @@ def generated_pages(data: Path | None = None) -> dict[Path, str]:
             path: SQL_AND_RESULT.sub(with_result, path.read_text(encoding="utf-8"))
             for path in (DOCS / "cookbook.md", DOCS.parent / "README.md")
         }
-        return pages | {DOCS / "views.md": reference(database), DOCS / "commands.md": commands_page()}
+        return pages | {DOCS / "views.md": views, DOCS / "commands.md": commands_page()}
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from refvar.errors import InputError, RefvarError
+from refvar.errors import InputError, RefvarError, WorseError
 
 if TYPE_CHECKING:
     from refvar.database import Database, connect
@@ -16,6 +16,7 @@ __all__ = [
     "InputError",
     "Predictor",
     "RefvarError",
+    "WorseError",
     "connect",
     "entropy_bits",
     "fetch",

@@ -1,7 +1,8 @@
-"""Forgiving arguments for the Python API."""
+"""Forgiving arguments for the Python API, and arguments as a shell takes them."""
 
 import os
-from collections.abc import Sequence
+import shlex
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 
@@ -17,3 +18,10 @@ def comma_separated(given: str | Sequence[str] | None) -> str | None:
 def names_in(given: str | Sequence[str]) -> list[str]:
     """Names in a list, or in one text with commas."""
     return [name.strip() for text in listed(given) for name in text.split(",") if name.strip()]
+
+
+def shell_command(words: Iterable[str]) -> str:
+    # SQL is full of single quotes, which are unreadable when escaped.
+    return " ".join(
+        f'"{word}"' if "'" in word and not set(word) & set('"$`\\!') else shlex.quote(word) for word in words
+    )

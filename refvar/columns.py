@@ -125,4 +125,5 @@ def column_comments() -> dict[str, dict[str, str]]:
     """By view, then column. The view `any` holds the comments that all views share."""
     comments = tomllib.loads((resources.SQL / "views" / "columns.toml").read_text(encoding="utf-8"))
     comments["any"] |= {column.name: column.description for column in CHAIN_COLUMNS}
-    return comments | {"mentions": {column.name: column.description for column in ANNOTATIONS}}
+    annotations = {column.name: column.description for column in ANNOTATIONS}
+    return comments | {"mentions": annotations, "choices": comments["choices"] | annotations}

@@ -7,8 +7,7 @@ from __future__ import annotations
 
 import logging
 import os
-import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
@@ -17,26 +16,26 @@ import duckdb
 
 from refvar.arguments import comma_separated, listed, names_in
 from refvar.columns import BUILT_IN_SOURCES, FEATURES, STANDARD_INVENTORY
-from refvar.db.callers_variables import with_callers_variables
-from refvar.db.connection import Parameters, Store, with_rows
+from refvar.db.connection import Parameters, Store
+from refvar.db.fetching import fetch_arrow, fetch_frame, fetch_relation, is_empty
 from refvar.db.notices import QueryNotices, warn_of_automatic_annotation, warn_of_left_out
+from refvar.db.query_help import warn_of_absent_values, with_nearest_names
 from refvar.db.sources import kind_of, source_names
 from refvar.errors import RefvarError, check_at_least, check_choice
 from refvar.files.outputs import check_output, guarded
 from refvar.readers.fetching import fetch
 from refvar.resources import sql_text
-from refvar.session import Result, Session, open_memory
+from refvar.session import Fetch, Result, Session, open_memory
 from refvar.study.verbs import Studies
 
 if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
 
+    from refvar.files.tables import ArrowStream
     from refvar.predictor import Predictor
 
 log = logging.getLogger("refvar")
-# DuckDB's advice is for `arrow`, not its caller, and would leave a statement such as INSERT without its count.
-warnings.filterwarnings("ignore", "Arrow output on a DB-API result", module=__name__)
 
 Target: TypeAlias = str | Path | duckdb.DuckDBPyConnection | None
 
@@ -55,10 +54,6 @@ def connect(target: Target = None, *, read_only: bool = False, schema: str | Non
         schema: In your own connection, the schema that refvar keeps to. Default: refvar.
     """
     return Database(target, read_only=read_only, schema=schema)
-
-
-def _executed(store: Store, text: str, parameters: Parameters) -> duckdb.DuckDBPyConnection:
-    return with_rows(with_callers_variables(store.connection.execute, text, parameters))
 
 
 class Database:
@@ -96,14 +91,24 @@ class Database:
                 warn_of_automatic_annotation(store, sources)
                 yield store
 
-    def _run(self, query: str, features: str | None, fetch: Callable[[Store, str], Result]) -> Result:
+    def _run(self, query: str, parameters: Parameters, features: str | None, fetch: Fetch[Result]) -> Result:
         with self._session.open() as store:
-            self._notices.warn(store, query, features)
+            self._notices.warn(store, query, features or store.feature_set)
+            text = query
             if features is not None or store.schema != "main":
                 from refvar.db.qualifying import qualified
 
-                query = qualified(store, query, features)
-            return self._session.run(query, fetch)
+                text = qualified(store, query, features)
+            # Not `store`, since a statement that writes opens the file again.
+            try:
+                result = self._session.run(text, parameters, fetch)
+            except RefvarError as error:
+                with self._session.open() as store:
+                    raise with_nearest_names(store, error, features) from error.__cause__
+            if is_empty(result):
+                with self._session.open() as store:
+                    warn_of_absent_values(store, query, parameters, features)
+            return result
 
     def sql(self, query: str, parameters: Parameters = None, *, features: str | None = None) -> pd.DataFrame:
         """Run SQL.
@@ -113,7 +118,7 @@ class Database:
             parameters: A list to fill each `?`, or a dictionary to fill each `$name`.
             features: The feature set whose views the query names.
         """
-        return self._run(query, features, lambda store, text: _executed(store, text, parameters).df())
+        return self._run(query, parameters, features, fetch_frame)
 
     def arrow(self, query: str, parameters: Parameters = None, *, features: str | None = None) -> pa.Table:
         """Run SQL, and give an Arrow table.
@@ -123,9 +128,7 @@ class Database:
             parameters: As in `sql`.
             features: As in `sql`.
         """
-        return self._run(
-            query, features, lambda store, text: _executed(store, text, parameters).to_arrow_table()
-        )
+        return self._run(query, parameters, features, fetch_arrow)
 
     def relation(
         self, query: str, parameters: Parameters = None, *, features: str | None = None
@@ -138,11 +141,7 @@ class Database:
             features: As in `sql`.
         """
         self._session.keep_open()
-        return self._run(
-            query,
-            features,
-            lambda store, text: with_callers_variables(store.connection.sql, text, params=parameters),
-        )
+        return self._run(query, parameters, features, fetch_relation)
 
     def views(self, name: str | None = None, *, features: str | None = None) -> pd.DataFrame:
         """List the views, or one view's columns.
@@ -177,7 +176,7 @@ class Database:
 
     def load(
         self,
-        data: str | Path | Sequence[str | Path] | pd.DataFrame,
+        data: str | Path | Sequence[str | Path] | pd.DataFrame | ArrowStream,
         name: str,
         *,
         replace: bool = False,
@@ -199,7 +198,7 @@ class Database:
         """Load a corpus, a table of counts or an experiment, and say what was kept and excluded.
 
         Args:
-            data: Files or folders of one format, gzipped or not. In Python, also a DataFrame.
+            data: Files or folders of one format, gzipped or not. In Python, also a pandas, Polars or Arrow table.
             name: The name of the new source.
             replace: Replace a source of that name.
             reader: The format, such as conllu or table, if the files do not show it.
@@ -217,13 +216,12 @@ class Database:
             parse: A spaCy pipeline, by name or folder, for the tags, trees and sentence breaks that the files lack.
             ends: For jsonlines that do not show it: whether a span's end is inclusive or exclusive.
         """
-        import pandas as pd
-
         from refvar.db.forms import declared_labels
+        from refvar.files.tables import in_memory, paths_of
         from refvar.readers.loading import load_source
         from refvar.readers.request import Request
 
-        inputs = data if isinstance(data, pd.DataFrame) else [Path(one).expanduser() for one in listed(data)]
+        inputs = paths_of(data) if (table := in_memory(data)) is None else table
         with self._session.open(create=True) as store:
             request = Request(
                 name=name,
@@ -245,17 +243,22 @@ class Database:
             )
             return load_source(store, inputs, request)
 
-    def drop(self, *names: str, erase: bool = False) -> None:
+    def drop(self, *names: str, erase: bool = False, runs: Sequence[str] = ()) -> None:
         """Delete sources, and the results that were computed from them.
 
         Args:
             names: The sources.
             erase: Also delete what a study has collected for them. Otherwise `study import` can bring it back.
+            runs: A stored run to delete. One from `evaluate --save` goes only in this way.
         """
+        from refvar.db.results import drop_runs
         from refvar.readers.loading import drop_sources
 
         with self._session.open(write=True) as store:
-            drop_sources(store, names, erase)
+            with store.transaction():
+                drop_runs(store, listed(runs))
+                if names or not runs:
+                    drop_sources(store, names, erase)
             if erase:
                 self._session.rewrite_file()
 
@@ -491,6 +494,8 @@ class Database:
         self,
         *predictors: Any,
         against: str,
+        save: str | None = None,
+        no_worse_than: str | None = None,
         show: str = "leaderboard",
         partial: bool = False,
         top: int = 10,
@@ -507,11 +512,13 @@ class Database:
         """Score predictions against human variation, beside baselines.
 
         Args:
-            predictors: Files of predictions, or sources. In Python, also DataFrames, classifiers, or a dictionary.
+            predictors: Files or sources, each perhaps as NAME=FILE. In Python, also tables, classifiers and functions.
             against: The experiment or corpus to score against.
+            save: Store the leaderboard as a run of this name, in the view scores.
+            no_worse_than: Exit with 3 (Python: raise WorseError) if a system is worse than in this saved run.
             show: leaderboard, tests, breakdown, worst or slots.
             partial: Score every row on the slots that all predictors have.
-            top: How many slots `worst` lists for each predictor.
+            top: How many slots `worst` and `no_worse_than` list for each predictor.
             resamples: The number of resamples for the intervals and tests.
             train_on: The source that an unfitted classifier learns from. Default: the target's other documents.
             columns: The columns of `slots` that a classifier reads, in order. Default: the features.
@@ -524,6 +531,8 @@ class Database:
         """
         from refvar.evaluate.classifiers import Learning
         from refvar.evaluate.leaderboard import TABLES, Scoring
+        from refvar.evaluate.predictors import named
+        from refvar.evaluate.saved import check_and_save, check_earlier_run, check_run_name
         from refvar.maths.scores import MEASURE_RANGES
 
         check_choice("table", show, TABLES)
@@ -535,15 +544,17 @@ class Database:
             raise RefvarError(
                 "--measures and --caption describe the table that --out writes. Name a folder for it."
             )
-        given = [
-            one for group in predictors for one in (group if isinstance(group, list | tuple) else [group])
-        ]
-        with self._analysing(features, against, own_forms=False, seed=seed) as store:
+        if save is not None:
+            check_run_name(save)
+        given = named(predictors)
+        with self._analysing(features, against, write=save is not None, own_forms=False, seed=seed) as store:
+            if no_worse_than is not None:
+                check_earlier_run(store, no_worse_than, against)
             scoring = Scoring(
                 store,
                 given,
                 against,
-                by_mention=show in ("worst", "slots"),
+                by_mention=show in ("worst", "slots") or save is not None or no_worse_than is not None,
                 partial=partial,
                 resamples=resamples,
                 seed=seed,
@@ -559,7 +570,9 @@ class Database:
                 )
                 table = journal_table(board, scoring.compared_with_best(chosen), caption, resampled)
                 write_for_paper(Path(out).expanduser(), table, board, scoring.slots())
-            return scoring.slots(top) if show == "worst" else getattr(scoring, show)()
+            result = scoring.slots(top) if show == "worst" else getattr(scoring, show)()
+            check_and_save(scoring, result, save, no_worse_than, top)
+            return result
 
     def label(self, source: str, model: str | None = None, **endpoint: Any) -> pd.DataFrame:
         """Label a source that was loaded as strings again. Corrections stay.

@@ -1,6 +1,7 @@
 """The errors that a user can act on."""
 
 from collections.abc import Iterable
+from typing import Any
 
 MAX_PROBLEMS_SHOWN = 10
 
@@ -18,6 +19,14 @@ class InputError(RefvarError):
         if len(self.problems) > len(shown):
             shown.append(f"... and {len(self.problems) - len(shown)} more")
         super().__init__("\n".join(shown))
+
+
+class WorseError(RefvarError):
+    """`evaluate(no_worse_than=...)` found a system that got worse. `result` is the table that it would have given."""
+
+    def __init__(self, message: str, result: Any = None) -> None:
+        super().__init__(message)
+        self.result = result
 
 
 def check_choice(what: str, value: object, accepted: Iterable[str]) -> None:

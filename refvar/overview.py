@@ -69,7 +69,8 @@ class Overview:
             )
         for (source,) in store.rows("SELECT source FROM sources WHERE source IN ? AND kept = 0", [sources]):
             raise RefvarError(f"{source} has nothing kept to report on.")
-        self.omitted = [notice for source, notice in left_out_notices(store).items() if source in self.kinds]
+        notices = left_out_notices(store, lambda sql: without_ids(store, sql))
+        self.omitted = [notice for source, notice in notices.items() if source in self.kinds]
         self._runs: list[Run] = []
         self.sections = [self._section(source) for source in self.kinds]
         self.comparisons = [

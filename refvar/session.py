@@ -6,12 +6,12 @@ import re
 import shutil
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from functools import cache
 from pathlib import Path
 from threading import RLock
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 import duckdb
 
@@ -19,6 +19,7 @@ from refvar.db import migrations
 from refvar.db.callers_variables import with_callers_variables
 from refvar.db.connection import (
     OUT_OF_MEMORY,
+    Parameters,
     ReadOnlyError,
     Store,
     identifier,
@@ -32,6 +33,7 @@ from refvar.resources import sql_text
 log = logging.getLogger("refvar")
 
 Result = TypeVar("Result")
+Fetch: TypeAlias = Callable[[Store, str, Parameters], Result]
 
 # DuckDB 2 otherwise writes files that a 1.4 client cannot open.
 CREATION_SETTINGS: dict = {"storage_compatibility_version": "v1.0.0"}
@@ -49,12 +51,18 @@ class CannotOpen(RefvarError):
     """The file is locked, or the system refuses it."""
 
 
-def _guard_limits(store: Store) -> Store:
-    """DuckDB 2.0 ignores a LIMIT on an outer join if its statistics prove one side empty, so they go unused."""
+def _set_up(store: Store) -> Store:
+    """DuckDB 2.0 ignores a LIMIT on an outer join if its statistics prove one side empty, so they go unused.
+
+    By default it also downloads any extension that a query needs. Here that takes an INSTALL.
+    """
     disabled = store.value("SELECT current_setting('disabled_optimizers')")
+    optimizers = f"{disabled},statistics_propagation".strip(",")
     # A user who has the file open too may have locked the settings.
     with suppress(RefvarError):
-        store.execute("SET disabled_optimizers = ?", [f"{disabled},statistics_propagation".strip(",")])
+        store.execute(
+            f"SET autoinstall_known_extensions = FALSE; SET disabled_optimizers = {literal(optimizers)}"
+        )
     return store
 
 
@@ -145,7 +153,7 @@ def _open_file(
             duckdb.connect(path, config=CREATION_SETTINGS).close()
     store = _connect_when_free(path, write, wait)
     try:
-        limit_memory(_guard_limits(store))
+        limit_memory(_set_up(store))
         meta = migrations.stored_meta(store)
         if not meta and not create:
             raise RefvarError(f"{path} has no refvar tables. Run `refvar init`, or name another with --db.")
@@ -162,7 +170,7 @@ def _open_file(
 
 
 def open_memory() -> Store:
-    store = _guard_limits(Store(duckdb.connect()))
+    store = _set_up(Store(duckdb.connect()))
     _upgrade(store)
     return store
 
@@ -217,8 +225,27 @@ def _read_only_transaction(store: Store) -> Iterator[None]:
         store.execute("COMMIT")
 
 
-def _execute(store: Store, statement: str) -> None:
-    with_callers_variables(store.connection.execute, statement)
+def _execute(store: Store, statement: str, parameters: Parameters) -> None:
+    with_callers_variables(store.connection.execute, statement, parameters)
+
+
+def _shared_out(parameters: Parameters, statements: list[duckdb.Statement]) -> list[Parameters]:
+    """Each statement gets the named parameters that it uses. A list is for the last statement."""
+    if parameters and not isinstance(parameters, Mapping):
+        return [*[None] * (len(statements) - 1), parameters]
+    given = {name.lower(): value for name, value in dict(parameters or {}).items()}
+    # A prepared statement gets its values when it is executed.
+    used = [
+        set() if one.type.name == "PREPARE" else {name.lower() for name in one.named_parameters}
+        for one in statements
+    ]
+    if missing := sorted(set().union(*used) - given.keys()):
+        raise RefvarError(
+            f"The query needs a value for ${missing[0]}. Add --param {missing[0]}=VALUE (Python: parameters=)."
+        )
+    if unused := sorted(given.keys() - set().union(*used)):
+        raise RefvarError(f"The query has no ${unused[0]}. Write it without quotes, or leave its value out.")
+    return [{name: given[name] for name in names} or None for names in used]
 
 
 class Session:
@@ -306,19 +333,22 @@ class Session:
             self._is_kept = True
             return store
 
-    def run(self, script: str, fetch: Callable[[Store, str], Result]) -> Result:
+    def run(self, script: str, parameters: Parameters, fetch: Fetch[Result]) -> Result:
         """Run the user's SQL. `fetch` runs its last statement, and reads the result."""
         with self.open() as store, plain_errors():
             if self._users_connection:
-                return fetch(Store(self._users_connection), script)
+                return fetch(Store(self._users_connection), script, parameters)
             statements = store.connection.extract_statements(script)
             if not statements:
                 raise RefvarError("The query is empty.")
-            for statement in statements[:-1]:
-                self._run_statement(statement, _execute)
-            return self._run_statement(statements[-1], fetch)
+            *earlier, last = zip(statements, _shared_out(parameters, statements), strict=True)
+            for statement, own in earlier:
+                self._run_statement(statement, own, _execute)
+            return self._run_statement(*last, fetch)
 
-    def _run_statement(self, statement: duckdb.Statement, fetch: Callable[[Store, str], Result]) -> Result:
+    def _run_statement(
+        self, statement: duckdb.Statement, parameters: Parameters, fetch: Fetch[Result]
+    ) -> Result:
         kind = _kind_of(statement)
         if kind in ("CREATE", *SETTING_STATEMENTS):
             store = self._connected_to_stay()
@@ -329,12 +359,12 @@ class Session:
             raise ReadOnlyError
         try:
             with plain_errors(), _read_only_transaction(store) if has_joined_a_writer else nullcontext():
-                result = fetch(store, statement.query)
+                result = fetch(store, statement.query, parameters)
         except ReadOnlyError:
             # Only DuckDB knows whether a statement changes the file, and it says so before it starts.
             if store.is_writable:
                 raise
-            result = fetch(store := self._connected(write=True), statement.query)
+            result = fetch(store := self._connected(write=True), statement.query, parameters)
         finally:
             if kind == "TRANSACTION":
                 store.in_users_transaction = _is_in_transaction(store)

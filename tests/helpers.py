@@ -15,7 +15,7 @@ FORMS = ("description", "name", "pronoun")
 
 
 def rows(database, sql, parameters=None):
-    return database._session.run(sql, lambda store, text: store.rows(text, parameters))
+    return database._session.run(sql, parameters, lambda store, text, given: store.rows(text, given))
 
 
 def column(database, sql, parameters=None):

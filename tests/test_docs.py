@@ -62,7 +62,7 @@ def test_examples_run(page, cli, workplace):
 def test_other_clients(program, workplace):
     if program == "duckdb" and not shutil.which(program):
         pytest.skip(f"needs {program} on the PATH")
-    [(_, block)] = blocks(ROOT / "docs" / "database.md", "r" if program == "Rscript" else "sh")
+    *_, (_, block) = blocks(ROOT / "docs" / "database.md", "r" if program == "Rscript" else "sh")
     command = [rscript_with("duckdb"), "-e", block] if program == "Rscript" else shlex.split(block)
     assert "12005" in subprocess.check_output(command, text=True)
 

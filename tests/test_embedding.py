@@ -2,9 +2,12 @@ from itertools import product
 
 import duckdb
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 
 import refvar
+from helpers import ROOT, rows
 
 
 @pytest.fixture
@@ -120,3 +123,58 @@ def test_a_limit_holds_in_a_template(db, tmp_path):
         """{{ query("FROM many LEFT JOIN one USING (s) WHERE s = 'a' LIMIT 2") | length }}"""
     )
     assert db.report(template=tmp_path / "mine.md", out=tmp_path / "out").read_text() == "2"
+
+
+IN_MEMORY = {
+    "polars": lambda db, table: pl.from_arrow(table),
+    "polars categories": lambda db, table: pl.from_arrow(table).with_columns(
+        pl.col(pl.String).cast(pl.Categorical)
+    ),
+    "arrow": lambda db, table: table,
+    "stream": lambda db, table: table.to_reader(2),
+    "relation": lambda db, table: duckdb.from_arrow(table),
+    "own relation": lambda db, given: db.relation("FROM given"),
+}
+
+
+def in_memory(kind, db, file):
+    return IN_MEMORY[kind](db, pa.Table.from_pandas(pd.read_csv(ROOT / "data" / "example" / file)))
+
+
+@pytest.mark.parametrize("kind", IN_MEMORY)
+def test_any_arrow_stream_loads_and_scores_as_its_file_does(db, kind):
+    db.load(ROOT / "data/example/mentions.csv", "file")
+    db.load(in_memory(kind, db, "mentions.csv"), "memory")
+    stored = "SELECT * EXCLUDE (source) FROM choices WHERE source = ? ORDER BY ALL"
+    assert rows(db, stored, ["memory"]) == rows(db, stored, ["file"]) != []
+    given = {"memory": in_memory(kind, db, "predictions.csv"), "file": ROOT / "data/example/predictions.csv"}
+    jsd = db.evaluate(given, against="wsj_human", resamples=100).set_index("predictor")["jsd"]
+    assert jsd["memory"] == jsd["file"]
+
+
+def test_a_stream_does_not_pass_through_pandas(empty_db):
+    # pandas would make floats of integers that have a gap, and round this one.
+    empty_db.load(
+        pl.DataFrame({"form": ["name", "name"], "id": [2**53 + 1, None], "x": [float("nan"), 0.5]}), "a"
+    )
+    assert rows(empty_db, "SELECT extra['id'], x FROM choices ORDER BY 1") == [
+        (str(2**53 + 1), None),
+        (None, 0.5),
+    ]
+
+
+@pytest.mark.parametrize("given", [pl.LazyFrame({"form": ["name"]}), {"form": ["name"]}, 3, [pl.DataFrame()]])
+def test_what_is_no_table_gets_a_clear_error(empty_db, given):
+    with pytest.raises(refvar.RefvarError, match="Give paths, or one table"):
+        empty_db.load(given, "mine")
+
+
+def test_counts_are_integers(db):
+    query = (
+        "SELECT sum(n) AS n, sum(n) FILTER (source = 'wsj') AS some_, 1 AS n FROM form_totals GROUP BY source"
+    )
+    assert list(map(str, db.sql(query).dtypes))[:2] == ["int64", "Int64"]
+    assert db.arrow(query).schema.types[:2] == [pa.int64()] * 2
+    assert db.relation(query).types[:2] == ["BIGINT"] * 2
+    huge = "SELECT 2::HUGEINT << 100 AS n"
+    assert db.sql(huge)["n"][0] == db.arrow(huge)["n"][0].as_py() == 2**101

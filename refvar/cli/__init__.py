@@ -11,8 +11,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from refvar.errors import RefvarError
+from refvar.errors import RefvarError, WorseError
 
+EXIT_WORSE = 3
 EXIT_INTERRUPTED = 130
 
 
@@ -86,6 +87,9 @@ def main(arguments: list[str] | None = None) -> None:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
+    except WorseError as error:
+        print(f"\n{error}", file=sys.stderr)
+        sys.exit(EXIT_WORSE)
     except (RefvarError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(1)

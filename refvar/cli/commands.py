@@ -11,8 +11,8 @@ import typer
 
 from refvar.cli.building import Printer, add_command, pairs
 from refvar.database import Database
-from refvar.db.connection import Store
-from refvar.errors import RefvarError
+from refvar.db.fetching import fetch_rows
+from refvar.errors import RefvarError, WorseError
 from refvar.files.formats import Table, file_format
 from refvar.files.outputs import note_input, write_text
 from refvar.files.text import lines_of
@@ -76,8 +76,16 @@ def _explain(
 
 
 def _evaluate(database: Database, printer: Printer, predictors: Any = (), **options: Any) -> None:
-    result = database.evaluate(*predictors, **options)
-    if options["show"] != "leaderboard" or not printer.is_for_reading:
+    try:
+        result = database.evaluate(*predictors, **options)
+    except WorseError as error:
+        _show_scores(printer, error.result, options["show"])
+        raise
+    _show_scores(printer, result, options["show"])
+
+
+def _show_scores(printer: Printer, result: Any, show: str) -> None:
+    if show != "leaderboard" or not printer.is_for_reading:
         return printer.show(result)
     is_reference = result["kind"] == "reference"
     result = result[[*result.columns.drop(["kind", "saw"]), "saw"]].dropna(axis=1, how="all")
@@ -173,6 +181,9 @@ def _sql(
     file: Annotated[Path | None, typer.Option("--file", "-f", help="Read the SQL from a file.")] = None,
     write: Annotated[bool, typer.Option("--write", help="Allow the SQL to change the database.")] = False,
     encoding: Annotated[str | None, typer.Option(help="That of the file. Default: utf-8.")] = None,
+    parameters: Annotated[
+        list[str] | None, typer.Option("--param", help="A value for $NAME, as in source=wsj. Repeatable.")
+    ] = None,
     features: str | None = None,
 ) -> None:
     """Run SQL, read-only unless --write is given."""
@@ -185,10 +196,8 @@ def _sql(
     # Only DuckDB knows which files a query reads, through a pattern, a view or a name that it computes.
     if may_replace_an_input := printer.output and printer.output.is_file():
         store.execute("CALL enable_logging('FileSystem')")
-    database._notices.warn(store, text, features)
     with store.using(features):
-        # Plain rows, since importing pandas would take longer than most queries.
-        table = Table(*database._session.run(text, Store.columns_and_rows))
+        table = database._run(text, pairs("--param", parameters or []), None, fetch_rows)
     opened = []
     # The query may have ended the logging.
     with suppress(RefvarError):
@@ -216,7 +225,7 @@ add("reproduce", Database.reproduce, run=_reproduce)
 add("init", Database.init, run=_init)
 add("fetch", fetch, "name", prints_table=False)
 add("load", Database.load, "data...", flags={"columns": "--column", "labels": "--label"})
-add("drop", Database.drop, "names...", prints_table=False)
+add("drop", Database.drop, "names...", flags={"runs": "--run"}, prints_table=False)
 add("compare", Database.compare, "a b", run=_compare)
 add("explain", Database.explain, "source", run=_explain)
 add("train", Database.train, "source")
@@ -228,7 +237,7 @@ add("predict", Database.predict, "source", run=_predict)
 add("intervals", Database.intervals, "source", run=_intervals)
 add("curve", Database.curve, "source", flags={"sizes": "--size"})
 add("report", Database.report, "sources...", flags={"parameters": "--param"}, prints_table=False)
-add("sql", Database.sql, flags={"parameters": None}, run=_sql)
+add("sql", Database.sql, run=_sql)
 add("views", Database.views, "name")
 add(
     "export-sql",

@@ -21,6 +21,8 @@ class ColumnType(NamedTuple):
     example: str | None = None
     # Whether most of its values there look like numbers, so that the text is probably a slip.
     is_damaged: bool = False
+    # Whether it describes each answer, and not its slot.
+    is_of_answers: bool = False
 
     @property
     def is_number(self) -> bool:

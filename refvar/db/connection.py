@@ -99,6 +99,20 @@ def with_rows(result: duckdb.DuckDBPyConnection | None) -> duckdb.DuckDBPyConnec
     return result
 
 
+def sums_in(result: duckdb.DuckDBPyConnection | duckdb.DuckDBPyRelation) -> list[int]:
+    """The places of the columns of 128-bit integers. DuckDB gives sums that type, and pandas and Arrow lack it."""
+    return [place for place, column in enumerate(result.description or ()) if str(column[1]) == "HUGEINT"]
+
+
+def as_frame(result: duckdb.DuckDBPyConnection) -> "pd.DataFrame":
+    """A sum of counts stays an integer, unless it is too large to have been exact."""
+    places, frame = sums_in(result), result.df()
+    for place in places:
+        if not ((column := frame.iloc[:, place]).abs() >= 2**53).any():
+            frame.isetitem(place, column.astype("Int64" if column.hasnans else "int64").array)
+    return frame
+
+
 class Store:
     """refvar's own connection, with its schema on the search path."""
 
@@ -199,7 +213,7 @@ class Store:
 
     def frame(self, sql: str, parameters: Parameters = None) -> "pd.DataFrame":
         with plain_errors():
-            return self._result(sql, parameters).df()
+            return as_frame(self._result(sql, parameters))
 
     def has_table(self, schema: str, name: str) -> bool:
         found = "SELECT 1 FROM duckdb_tables() WHERE database_name = current_database()"

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from refvar.columns import FEATURES, MISSING, STANDARD_INVENTORY
 from refvar.db.connection import Store, identifier, literal
+from refvar.db.sources import form_names
 from refvar.errors import RefvarError, check_choice
 
 UNKNOWN_LABEL = "unknown_label"
@@ -217,3 +218,11 @@ def read_inventory(store: Store, text: str, own: Collection[str]) -> Inventory:
         form if listed == [form] else f"{form} = {' + '.join(listed)}" for form, listed in members.items()
     )
     return Inventory(", ".join(entries), form_of)
+
+
+def forms_in_use(store: Store) -> list[str]:
+    """The forms of the feature set in use, as --forms would list them: `pronoun`, `lexical = name + description`."""
+    inventory = store.value("SELECT inventory FROM feature_set_records WHERE name = ?", [store.feature_set])
+    if inventory == "two":
+        return ["pronoun", "non_pronoun = name + description"]
+    return inventory.split(", ") if "," in (inventory or "") else form_names(store)

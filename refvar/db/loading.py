@@ -30,6 +30,11 @@ RECORD_TABLES = (
 )
 CHAIN_POSITIONS = ("paragraph", "sentence", "start_word", "end_word")
 UNSTORED = ("start_word", "end_word", "history_reason")
+# Its licence asks for this wherever its sentences are quoted, and its files do not carry it.
+GUM_CREDIT = (
+    "GUM, by Amir Zeldes and the GUM annotators. "
+    "Each text has its own author and licence: see github.com/amir-zeldes/gum"
+)
 MAX_NAME_LENGTH = 200
 
 # Row dictionaries, an Arrow table, or SQL that can follow FROM.
@@ -235,12 +240,14 @@ class SourceLoad:
         record_column_types(self.store, self.source.name)
         store_tallies(self.store, self.source.name)
         source = self.source
+        is_gum = "SELECT bool_or(starts_with(document, 'GUM_')) FROM document_records WHERE source = $source"
+        credit = source.credit or (GUM_CREDIT if self.store.value(is_gum, named) else None)
         for label in source.forms:
             self.store.execute("INSERT INTO source_forms VALUES (?, ?)", [source.name, label])
         self.store.execute(
             "INSERT INTO source_records VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             [
-                *(source.name, source.kind, source.corpus, source.credit, source.origin),
+                *(source.name, source.kind, source.corpus, credit, source.origin),
                 json.dumps(source.settings, sort_keys=True),
                 source.instructions,
                 self.store.value(sql_text("db/fingerprint"), named),

@@ -2,11 +2,13 @@
 
 import logging
 import re
-import shlex
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
-from refvar.columns import BUILT_IN_SOURCES
+from refvar.arguments import shell_command
+from refvar.columns import BUILT_IN_SOURCES, FEATURES, STANDARD_INVENTORY
 from refvar.db.connection import Store, literal
+from refvar.db.forms import forms_in_use
+from refvar.db.query_help import feature_set_named_in
 from refvar.db.sources import form_names, source_names, usual_feature_set
 from refvar.resources import sql_text
 
@@ -16,7 +18,7 @@ log = logging.getLogger("refvar")
 AUTOMATIC_ANNOTATION = "automatic_annotation"
 
 VIEWS_OF_SHARES = re.compile(
-    r"form_totals|category_counts|\w_distribution|\w_entropy|diffusion_matrix", re.IGNORECASE
+    r"choices|form_totals|category_counts|\w_distribution|\w_entropy|diffusion_matrix", re.IGNORECASE
 )
 
 
@@ -32,18 +34,33 @@ def warn_of_automatic_annotation(store: Store, sources: Iterable[str]) -> None:
         log.warning("%s", notice)
 
 
-def _how_to_count(store: Store, source: str, forms: list[str]) -> str:
-    inventory = ", ".join(forms)
-    fitting = store.value("SELECT min(name) FROM feature_set_records WHERE inventory = ?", [inventory])
-    if name := usual_feature_set(store, source) or fitting:
+def _how_to_count(store: Store, source: str, forms: list[str], shown: Callable[[str], str | None]) -> str:
+    """With the features, the condition and the joined forms of the set in use."""
+    standard = ", ".join(FEATURES)
+    in_use = "SELECT definition, condition, inventory FROM feature_set_records WHERE name = ?"
+    [(by, where, inventory)] = store.rows(in_use, [store.feature_set]) or [
+        (standard, None, STANDARD_INVENTORY)
+    ]
+    if inventory != STANDARD_INVENTORY:
+        counted = store.column("SELECT replace(fine_form, 'empty', 'zero') FROM form_mapping")
+        forms = [*(form for form in forms if form not in counted), *forms_in_use(store)]
+    elif (by, where) == (standard, None) and (name := usual_feature_set(store, source)):
+        return f"The feature set {name} counts them: use --features {name}."
+    fitting = "SELECT min(name) FROM feature_set_records WHERE (definition, inventory) = (?, ?)"
+    if name := store.value(f"{fitting} AND condition IS NOT DISTINCT FROM ?", [by, ", ".join(forms), where]):
         return f"The feature set {name} counts them: use --features {name}."
     name = store.free_feature_set_name("all_forms")
-    command = f"refvar features add {name} --forms {shlex.quote(inventory)}"
-    return f"To count them, run `{command}` and use --features {name}."
+    options = {
+        "--forms": ", ".join(forms),
+        "--by": by != standard and shown(by),
+        "--where": where and shown(where),
+    }
+    command = shell_command(word for option, value in options.items() if value for word in (option, value))
+    return f"To count them, run `refvar features add {name} {command}` and use --features {name}."
 
 
-def left_out_notices(store: Store) -> dict[str, str]:
-    """A notice for each source that needs one, under the feature set in use."""
+def left_out_notices(store: Store, shown: Callable[[str], str | None] = str) -> dict[str, str]:
+    """A notice for each source that needs one, under the feature set in use. `shown` rewrites the user's SQL."""
     notices, counted = {}, ", ".join(form_names(store))
     for source, listed, only_zeros, all_forms in store.rows(sql_text("db/uncounted_forms")):
         # VaREG's few zeros are left out as in the papers, which the manual and the reports say.
@@ -52,7 +69,7 @@ def left_out_notices(store: Store) -> dict[str, str]:
         notices[source] = (
             f"{source}: the counts and shares are of {counted} alone, and leave out {listed}. "
             + _how_to_count(
-                store, source, all_forms if len(all_forms) > 1 else [*all_forms, *form_names(store)]
+                store, source, all_forms if len(all_forms) > 1 else [*all_forms, *form_names(store)], shown
             )
         )
     for source in store.column(sql_text("db/uncountable_zeros")):
@@ -82,8 +99,7 @@ class QueryNotices:
         if not VIEWS_OF_SHARES.search(query):
             return
         with store.cursor() as store:
-            if features is None and (written := re.search(r"features_(\w+)\"?\.", query)):
-                features = written[1] if written[1] in store.feature_sets() else None
+            features = features or feature_set_named_in(store, query)
             # Another program may have loaded or replaced a source since the last query.
             contents = store.rows("SELECT source, fingerprint FROM source_records ORDER BY ALL")
             contents += store.rows("FROM feature_set_records ORDER BY name")

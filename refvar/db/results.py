@@ -9,6 +9,7 @@ from importlib.metadata import PackageNotFoundError, version
 from typing import TYPE_CHECKING, Any, cast
 
 from refvar.db.connection import Store
+from refvar.errors import check_choice
 from refvar.resources import sql_text
 
 if TYPE_CHECKING:
@@ -31,6 +32,8 @@ RESULT_TABLES = (
     "run_size_curves",
     "run_leaderboards",
     "run_paired_tests",
+    "run_evaluations",
+    "run_predictions",
 )
 LIBRARIES = (
     "refvar-analytics",
@@ -72,6 +75,12 @@ def run_name(store: Store, analysis: str, source: str) -> str:
 def delete_runs(store: Store, runs: list[str]) -> None:
     for table in ("run_records", "run_sources", *RESULT_TABLES) if runs else ():
         store.execute(f"DELETE FROM {table} WHERE run IN ?", [runs])
+
+
+def drop_runs(store: Store, runs: list[str]) -> None:
+    for run in runs:
+        check_choice("run", run, store.column("SELECT run FROM run_records ORDER BY run"))
+    delete_runs(store, runs)
 
 
 def delete_runs_on(store: Store, source: str) -> None:

@@ -14,7 +14,7 @@ from refvar.db.connection import Store
 from refvar.errors import RefvarError, check_at_least
 from refvar.evaluate.baselines import AGAINST_PEOPLE, FLOOR, References, baselines, lookups
 from refvar.evaluate.classifiers import Learning
-from refvar.evaluate.predictors import named_predictors, needs_mentions, score_predictors
+from refvar.evaluate.predictors import needs_mentions, opened_predictors, score_predictors
 from refvar.evaluate.target import Scored, Target
 from refvar.maths.divergence import Floats, normalised, normalised_entropy
 from refvar.maths.intervals import Interval, holm, mean_interval, sign_flip_p_value
@@ -81,7 +81,7 @@ class Scoring:
     def __init__(
         self,
         store: Store,
-        given: list[Any],
+        given: list[tuple[str, Any]],
         against: str,
         *,
         by_mention: bool,
@@ -93,7 +93,7 @@ class Scoring:
     ) -> None:
         check_at_least("The number of resamples", resamples, 100)
         self.resamples, self.seed = resamples, seed
-        predictors = named_predictors(store, given, encoding)
+        predictors = opened_predictors(store, given, encoding)
         self.target = target = Target(
             store, against, by_mention=by_mention or any(map(needs_mentions, predictors.values()))
         )
@@ -124,6 +124,9 @@ class Scoring:
                 "With only %d %s, the intervals are rough.", target.document.max() + 1, target.resampled
             )
 
+    def systems(self) -> list[Scored]:
+        return [row for row in self.rows if row.kind == "system"]
+
     def _random(self) -> np.random.Generator:
         # Every row starts from the seed, so that its numbers do not depend on the other rows.
         return np.random.default_rng(self.seed)
@@ -137,42 +140,40 @@ class Scoring:
         found = mean_interval(*self._by_document(values), self.resamples, self._random())
         return Interval(*np.clip(found, lowest, highest))
 
-    def _values(self, row: Scored, measure: str) -> Floats:
+    def values(self, row: Scored, measure: str) -> Floats:
         """Each unit's part in the measure's mean. All NaN if the measure is undefined for most of the row's units."""
         if measure == WORDING_MATCH:
             return np.where(
                 np.isnan(row.jsd), np.nan, np.nan if row.wording_match is None else row.wording_match
             )
-        values = (
-            self.target.contributions(row) if measure == "jsd" else row.scores[:, MEASURES.index(measure)]
-        )
+        values = self.target.contributions(row) if measure == "jsd" else row.of(measure)
         is_defined = (
             2 * self.target.weight[~np.isnan(values)].sum() > self.target.weight[~np.isnan(row.jsd)].sum()
         )
         return values if is_defined else np.full_like(values, np.nan)
 
-    def _mean(self, values: Floats | None, row: Scored) -> float:
+    def mean(self, values: Floats | None, row: Scored) -> float:
         if values is None or not (known := ~np.isnan(values + row.jsd)).any():
             return np.nan
         return float(np.average(values[known], weights=self.target.weight[known]))
 
     def _line(self, row: Scored) -> dict[str, Any]:
-        means = {measure: self._mean(self._values(row, measure), row) for measure in MEASURES[1:]}
+        means = {measure: self.mean(self.values(row, measure), row) for measure in MEASURES[1:]}
         squared_error = means.pop("squared_error")
         return {
             "predictor": row.name,
-            **dict(zip(("jsd", "low", "high"), self._interval(self._values(row, "jsd"), 0), strict=True)),
+            **dict(zip(("jsd", "low", "high"), self._interval(self.values(row, "jsd"), 0), strict=True)),
             **means,
             "n": int(self.target.weight[~np.isnan(row.jsd)].sum()),
             "resampled": self.target.resampled,
             "saw": row.saw,
             "kind": row.kind,
-            "samples": self._mean(row.samples, row),
+            "samples": self.mean(row.samples, row),
             "unacceptable": row.unacceptable,
             "squared_error": squared_error,
-            WORDING_MATCH: self._mean(row.wording_match, row),
-            "people_jsd": self._mean(self.references.with_as_many_answers(row), row),
-            "jsd_against_half": self._mean(self.references.against_halves(row), row),
+            WORDING_MATCH: self.mean(row.wording_match, row),
+            "people_jsd": self.mean(self.references.with_as_many_answers(row), row),
+            "jsd_against_half": self.mean(self.references.against_halves(row), row),
             "unverified": row.unverified,
         }
 
@@ -187,7 +188,7 @@ class Scoring:
         """Systems and baselines from the lowest JSD, and then the reference rows."""
         return self._leaderboard
 
-    def _p_value(self, differences: Floats) -> float:
+    def p_value(self, differences: Floats) -> float:
         return sign_flip_p_value(self._by_document(differences)[0], self.resamples, self._random())
 
     def tests(self, *, every_pair: bool = False) -> pd.DataFrame:
@@ -198,7 +199,7 @@ class Scoring:
             size = int(self._by_document(differences)[1].sum())
             if size and (every_pair or a.name in self.user_names or not self.user_names):
                 table.append(
-                    (a.name, b.name, *self._interval(differences, -1), size, self._p_value(differences))
+                    (a.name, b.name, *self._interval(differences, -1), size, self.p_value(differences))
                 )
         frame = pd.DataFrame(table, columns=["a", "b", "difference", "low", "high", "n", "p_value"])
         return frame.assign(p_holm=holm(frame["p_value"].to_numpy(float)))
@@ -211,7 +212,7 @@ class Scoring:
         ]
         table = []
         for measure in measures:
-            values = {row.name: self._values(row, measure) for row in rows}
+            values = {row.name: self.values(row, measure) for row in rows}
             intervals = {
                 name: self._interval(own, *MEASURE_RANGES[measure])
                 for name, own in values.items()
@@ -225,7 +226,7 @@ class Scoring:
                 for name in ranked
                 if name != best and not np.isnan(values[name] - values[str(best)]).all()
             ]
-            p_values = holm(np.array([self._p_value(values[name] - values[str(best)]) for name in others]))
+            p_values = holm(np.array([self.p_value(values[name] - values[str(best)]) for name in others]))
             differing = {
                 name for name, p_value in zip(others, p_values, strict=True) if p_value < SIGNIFICANCE
             }
@@ -262,7 +263,7 @@ class Scoring:
         middle = "GAP" if self.target.is_experiment else keys["text"]
         return left.str[-CONTEXT_CHARACTERS:] + "[" + middle + "]" + right.str[:CONTEXT_CHARACTERS]
 
-    def _listed(self, row: Scored, units: np.ndarray) -> pd.DataFrame:
+    def listed(self, row: Scored, units: np.ndarray) -> pd.DataFrame:
         keys, target = (
             self.target.keys.iloc[units].reset_index(drop=True),
             normalised(self.target.distribution[units]),
@@ -284,4 +285,4 @@ class Scoring:
             if row.p is not None and (row.name in self.user_names or not self.user_names)
         ]
         orders = (np.argsort(-row.jsd, kind="stable")[: (~np.isnan(row.jsd)).sum()][:worst] for row in rows)
-        return pd.concat(map(self._listed, rows, orders), ignore_index=True)
+        return pd.concat(map(self.listed, rows, orders), ignore_index=True)

@@ -38,9 +38,12 @@ class Scored:
     wording_match: Floats | None = None
     kind: str = "system"
 
+    def of(self, measure: str) -> Floats:
+        return self.scores[:, MEASURES.index(measure)]
+
     @property
     def jsd(self) -> Floats:
-        return self.scores[:, MEASURES.index("jsd")]
+        return self.of("jsd")
 
 
 class Target:

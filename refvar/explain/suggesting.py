@@ -7,7 +7,6 @@ p = (same form + strength * coarser p) / (any form + strength).
 
 import logging
 import re
-import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,6 +17,7 @@ import pandas as pd
 from scipy.special import stdtrit
 from sqlglot import exp
 
+from refvar.arguments import shell_command
 from refvar.columns import CHAIN_ATTRIBUTES, FEATURES, GIVENNESS, STANDARD_INVENTORY
 from refvar.db.connection import Store
 from refvar.db.sources import form_names
@@ -247,12 +247,7 @@ def _command(columns: SourceColumns, definitions: list[str]) -> str:
         words += ["--forms", columns.feature_set.inventory]
     if columns.features_condition:
         words += ["--where", columns.features_condition]
-    return " ".join(map(_quoted, words))
-
-
-def _quoted(word: str) -> str:
-    # SQL is full of single quotes, which are unreadable when escaped.
-    return f'"{word}"' if "'" in word and not set(word) & set('"$`\\!') else shlex.quote(word)
+    return shell_command(words)
 
 
 def suggest_features(store: Store, source: str, listed: str | None) -> pd.DataFrame:

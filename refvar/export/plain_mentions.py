@@ -11,13 +11,15 @@ from refvar.db import table_rules as rules
 from refvar.db.connection import Store, identifier, literal, with_values
 from refvar.db.forms import CLOSED_FEATURES, UNKNOWN_LABEL, Labels, declared_labels
 from refvar.errors import RefvarError, check_choice
-from refvar.export.portable import ASCII_ONLY, name_parts
+from refvar.export.portable import ASCII_ONLY, plain_name
 from refvar.export.tables import laid_out_like
 from refvar.features.definition import FeatureSet
 from refvar.resources import sql_text
 
 # The name by which the steps read the user's table.
 USERS_TABLE = "users_mentions"
+# Only the engine sees the table. Its error about a missing column quotes this alias.
+NEEDS_COLUMNS = identifier("refvar: a table without this column needs --columns")
 COLUMNS = (*MENTION_COLUMNS, "source", "ordinal")
 
 
@@ -65,7 +67,7 @@ class _Steps:
         # An inventory lists the forms that it counts, and those of a user's own with them.
         counted = declared_labels(store, features.inventory)
         self.labels = Labels(store, mentions.labels, [*declared_labels(store, mentions.forms), *counted])
-        self.source = literal(mentions.source or name_parts(mentions.table, 3)[-1].name)
+        self.source = literal(mentions.source or plain_name(mentions.table))
         usual = ("form", *FEATURES, "n", "excluded", *([] if mentions.source else ["source"]))
         self.columns = dict(zip(usual, usual, strict=True) if mentions.columns is None else mentions.columns)
         self.derives = rules.derives_chains(mentions.table, self.columns)
@@ -102,7 +104,7 @@ class _Steps:
             return USERS_TABLE
         # A natural join adds a column only if the table lacks it, and keeps every row either way.
         defaults = {"n": "1", "excluded": "NULL", "source": self.source}
-        return f"(SELECT *, 1 AS refvar_row FROM {USERS_TABLE}) AS given" + "".join(
+        return f"(SELECT *, 1 AS refvar_row FROM {USERS_TABLE}) AS {NEEDS_COLUMNS}" + "".join(
             f" NATURAL LEFT JOIN (SELECT 1 AS refvar_row, {value} AS {name}) AS default_{name}"
             for name, value in defaults.items()
             if name in self.columns
@@ -110,6 +112,8 @@ class _Steps:
 
     def as_text(self) -> str:
         texts = {ours: f"cast({identifier(theirs)} AS TEXT)" for ours, theirs in self.columns.items()}
+        if self.mentions.columns is None:
+            texts |= {name: f"cast({NEEDS_COLUMNS}.{name} AS TEXT)" for name in ("form", *FEATURES)}
         values = {"source": self.source} | {
             name: rules.tidied(name, text) for name, text in texts.items() if name in COLUMNS
         }

@@ -24,6 +24,10 @@ OTHER_KEYS = {
 SPACES = " \u00a0\u1680\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 # What \s matches in DuckDB. The others match more.
 REGEX_SPACE = r"[\t\n\f\r ]"
+# Its last argument without a keyword names the table, as in {{ source('corpus', 'mentions') }}.
+DBT_CALL = re.compile(
+    r"""\{\{ *\w+\( *(?:['"][\w.-]+['"] *, *)?['"](?P<name>[\w.-]+)['"](?: *, *\w+ *= *[\w'".]+)* *\) *\}\}"""
+)
 NAME_PART = r'"(?:[^"]|"")+"|`(?:[^`]|``)+`|[^."`]+'
 
 
@@ -88,6 +92,8 @@ def _for_postgres(node: exp.Expr) -> exp.Expr:
         # Where it expects one row, it would otherwise count all over again for each row that it finds.
         case exp.CTE() if node.this.find(exp.Group):
             node.set("materialized", True)
+        case exp.Explode() if isinstance(node.this, exp.GenerateSeries):
+            return node.this
         case exp.IntDiv():
             return exp.cast(_call("DIV", node.this, node.expression), "BIGINT")
         case exp.Contains():
@@ -150,7 +156,16 @@ def name_parts(name: str, most: int) -> list[exp.Identifier]:
 
 
 def table_named(name: str) -> exp.Table:
+    """A dbt expression, such as {{ ref('m') }}, stays as it is."""
+    if called := DBT_CALL.fullmatch(name.strip()):
+        return exp.Table(this=exp.Var(this=called[0]))
     return exp.Table(**dict(zip(("this", "db", "catalog"), reversed(name_parts(name, 3)), strict=False)))
+
+
+def plain_name(table: str) -> str:
+    """Without its schema, or dbt's braces."""
+    called = DBT_CALL.fullmatch(table.strip())
+    return called["name"] if called else name_parts(table, 3)[-1].name
 
 
 class Kind(Enum):

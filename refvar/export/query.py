@@ -74,7 +74,7 @@ def _point(query: exp.Query, tables: Mapping[str, str], schema: str | None) -> N
     for table in references(query):
         own = table.name.removeprefix(UNCHECKED)
         target = table_named(tables[own]) if own in tables else exp.table_(own)
-        if schema and not target.db:
+        if schema and not target.db and isinstance(target.this, exp.Identifier):
             for key, part in zip(("db", "catalog"), reversed(name_parts(schema, 2)), strict=False):
                 target.set(key, part)
         if not target.db and target.name.lower() in steps:

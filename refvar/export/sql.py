@@ -26,7 +26,7 @@ Schema = list[exp.Identifier]
 # The others would be empty: they need an experiment, a corpus's text or stored results.
 VIEWS_OF_MENTIONS = (
     *("category_counts", "category_entropy", "category_features", "category_ranks", "category_totals"),
-    *("exclusions", "feature_entropy", "form_totals", "forms", "impossible_categories"),
+    *("choices", "exclusions", "feature_entropy", "form_totals", "forms", "impossible_categories"),
     *("left_out_forms", "longitudinal_distribution", "mentions", "shrinkage_strength", "shrunk_distribution"),
     "sources",
 )

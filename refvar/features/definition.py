@@ -33,11 +33,8 @@ def further_column(name: str, holder: str = "extra") -> exp.Expr:
     return exp.column(holder)[exp.Literal.string(name)]
 
 
-def _users_column(column: exp.Column, *, of_answers_too: bool) -> exp.Expr:
-    value = further_column(column.name.lower()).sql("duckdb")
-    if of_answers_too:
-        # One source may have the column for each answer, and another for each mention.
-        value = f"(coalesce({further_column(column.name.lower(), 'answer_extra').sql('duckdb')}, {value}))"
+def _users_column(column: exp.Column, holder: str) -> exp.Expr:
+    value = further_column(column.name.lower(), holder).sql("duckdb")
     texts = [other for other in column.parent.iter_expressions() if other.is_string] if column.parent else []
     if texts and all(text.name in ("TRUE", "True", "FALSE", "False") for text in texts):
         # A load stores a table's TRUE as true.
@@ -96,7 +93,9 @@ def _resolved(
     resolved = exp.paren(expression)
     for column in list(resolved.find_all(exp.Column)):
         name = column.name.lower()
-        value = known[name] if name in known else _users_column(column, of_answers_too=of_answers_too)
+        is_of_answers = of_answers_too and types.get(name, ColumnType()).is_of_answers
+        holder = "answer_extra" if is_of_answers else "extra"
+        value = known[name] if name in known else _users_column(column, holder)
         if isinstance(value, exp.Coalesce):
             # A feature's value is text. A condition sees NULL for unknown, and the truth value or number that it was.
             is_plain_cast = isinstance(value.this, exp.Cast)

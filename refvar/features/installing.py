@@ -4,7 +4,8 @@ It never replaces an object of the user's.
 """
 
 import logging
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 
 from sqlglot import exp
 
@@ -14,14 +15,23 @@ from refvar.db.column_types import record_column_types
 from refvar.db.connection import Store, identifier, literal, values_sql
 from refvar.db.forms import own_labels, read_inventory
 from refvar.db.results import delete_runs
+from refvar.db.sources import source_names
 from refvar.errors import RefvarError
-from refvar.features.definition import NAME, FeatureSet, check_new_definition, stored_feature_set
+from refvar.features.definition import (
+    NAME,
+    FeatureSet,
+    check_new_definition,
+    further_column,
+    stored_feature_set,
+)
 from refvar.features.views import (
     LIVE_TALLIES,
     View,
+    choices_view,
     header_comment,
     references,
     standard_views,
+    varying_views,
     views_for,
 )
 from refvar.resources import sql_text
@@ -51,12 +61,12 @@ def _create(store: Store, feature_set: str | None, name: str, kind: str, sql: st
     store.execute(f"INSERT INTO refvar_objects {values_sql([(feature_set, name, kind)])}")
 
 
-def drop_objects(store: Store, feature_set: str | None) -> None:
-    owned = "FROM refvar_objects WHERE feature_set IS NOT DISTINCT FROM ?"
-    for name, kind in store.rows(f"SELECT name, kind {owned}", [feature_set]):
+def drop_objects(store: Store, feature_set: str | None, only: str | None = None) -> None:
+    owned = "FROM refvar_objects WHERE feature_set IS NOT DISTINCT FROM ? AND name = coalesce(?, name)"
+    for name, kind in store.rows(f"SELECT name, kind {owned}", [feature_set, only]):
         kind = "MACRO" if kind == "MACRO" else "VIEW"
         store.execute(f"DROP {kind} IF EXISTS {identifier(store.schema_of(feature_set))}.{identifier(name)}")
-    store.execute(f"DELETE {owned}", [feature_set])
+    store.execute(f"DELETE {owned}", [feature_set, only])
 
 
 def create_views(
@@ -64,7 +74,7 @@ def create_views(
     views: Iterable[View],
     feature_set: str | None,
     own: Collection[str],
-    feature_comments: dict[str, str],
+    own_comments: dict[str, str],
 ) -> None:
     """`own` names what the feature set's schema holds; every other reference is to the main schema."""
     names = []
@@ -80,13 +90,54 @@ def create_views(
         " GROUP BY table_name ORDER BY table_name",
         [schema, names],
     ):
-        comments = feature_comments | glossary["any"] | glossary.get(name, {})
+        comments = glossary["any"] | glossary.get(name, {}) | own_comments
         store.execute(
             ";".join(
                 f"COMMENT ON COLUMN {identifier(schema)}.{name}.{identifier(column)} IS {literal(comments[column])}"
                 for column in columns
             )
         )
+
+
+def _feature_comments(features: FeatureSet) -> dict[str, str]:
+    return {
+        name: f"Feature: {value.sql('duckdb')}"
+        for name, value in features.features.items()
+        if name not in column_comments()["any"]
+    }
+
+
+def _own_columns(store: Store) -> dict[str, exp.Cast]:
+    """The sources' further columns, in terms of the observations view."""
+    columns = {}
+    for name, sql_type, in_answers_of in store.rows(sql_text("features/own_columns")):
+        value = further_column(name)
+        if in_answers_of:
+            is_of_answer = exp.column("source").isin(*in_answers_of)
+            value = exp.case().when(is_of_answer, further_column(name, "answer_extra")).else_(value)
+        columns[name] = exp.cast(value, sql_type)
+    return columns
+
+
+def _add_own_columns(store: Store, feature_set: str | None, columns: dict[str, exp.Cast]) -> None:
+    features = stored_feature_set(store, feature_set)
+    view = choices_view(features, columns)
+    ours = {*standard_views()[view.name].query.named_selects}
+    comments = dict.fromkeys(columns.keys() - ours, "A column of a source's own.")
+    drop_objects(store, feature_set, view.name)
+    own = varying_views() if feature_set else ()
+    create_views(store, [view], feature_set, own, comments | _feature_comments(features))
+
+
+@contextmanager
+def changing_sources(store: Store) -> Iterator[None]:
+    """A transaction, at whose end the view choices has the own columns of the sources that there are then."""
+    with store.transaction():
+        before = _own_columns(store)
+        yield
+        if (columns := _own_columns(store)) != before:
+            for feature_set in (None, *store.feature_sets()):
+                _add_own_columns(store, feature_set, columns)
 
 
 def install_views(store: Store) -> None:
@@ -122,14 +173,8 @@ def tally_digests(store: Store, name: str, features: FeatureSet) -> dict[str, in
     )
 
 
-def outdate_results(store: Store, name: str, before: dict[str, int], after: dict[str, int]) -> None:
+def _outdate_results(store: Store, name: str, before: dict[str, int], after: dict[str, int]) -> None:
     """Results that rest on other counts are kept, but no longer shown as current."""
-    if changed := sorted(source for source in after if before.get(source, after[source]) != after[source]):
-        log.warning(
-            "The feature set %s now reads numbers and missing values otherwise, which corrects its counts of %s. "
-            "Run again whatever you computed with it.",
-            *(name, ", ".join(changed)),
-        )
     if outdated := [source for source in before if before[source] != after.get(source)]:
         store.execute(
             "UPDATE run_sources SET fingerprint = 'outdated' WHERE source IN ?"
@@ -148,7 +193,7 @@ def install_feature_set(store: Store, name: str, *, counts_live: bool = False) -
     _uninstall(store, name)
     store.execute(f"CREATE SCHEMA IF NOT EXISTS {schema}")
     views = views_for(features)
-    comments = {feature: f"Feature: {value.sql('duckdb')}" for feature, value in features.features.items()}
+    comments = _feature_comments(features)
     own = {*views, "stored_tallies"}
     create_views(store, [views.pop("fresh_tallies")], name, own, comments)
     if counts_live:
@@ -156,6 +201,8 @@ def install_feature_set(store: Store, name: str, *, counts_live: bool = False) -
     else:
         store.execute(f"CREATE TABLE {schema}.stored_tallies AS SELECT * FROM {schema}.fresh_tallies")
     create_views(store, views.values(), name, own, comments)
+    if columns := _own_columns(store):
+        _add_own_columns(store, name, columns)
 
 
 def _reinstall(store: Store, name: str) -> None:
@@ -168,13 +215,23 @@ def _reinstall(store: Store, name: str) -> None:
             "The feature set %s cannot count %s, and using it will say why. Change it or drop it.",
             *(name, ", ".join(failing)),
         )
-    outdate_results(store, name, before, tally_digests(store, name, features))
+    after = tally_digests(store, name, features)
+    if changed := sorted(source for source in after if before.get(source, after[source]) != after[source]):
+        log.warning(
+            "This release corrects the feature set %s's counts of %s. Run again whatever you computed with it.",
+            *(name, ", ".join(changed)),
+        )
+    _outdate_results(store, name, before, after)
 
 
 def reinstall_everything(store: Store) -> None:
     install_views(store)
     for source in store.column("SELECT source FROM source_records EXCEPT SELECT source FROM source_columns"):
         record_column_types(store, source)
+    if columns := _own_columns(store):
+        _add_own_columns(store, None, columns)
+    for source in store.column("SELECT source FROM source_records WHERE origin = 'full' AND corpus = 'wsj'"):
+        store.execute(sql_text("db/gap_distances"), {"source": source})
     for name in store.feature_sets():
         _reinstall(store, name)
 
@@ -182,7 +239,8 @@ def reinstall_everything(store: Store) -> None:
 def _delete_definition(store: Store, name: str) -> None:
     store.execute("DELETE FROM feature_set_records WHERE name = ?", [name])
     store.execute(sql_text("features/delete_unused_inventories"))
-    delete_runs(store, store.column("SELECT run FROM run_records WHERE feature_set = ?", [name]))
+    computed = "SELECT run FROM run_records WHERE feature_set = ? EXCEPT SELECT run FROM run_evaluations"
+    delete_runs(store, store.column(computed, [name]))
 
 
 def add_feature_set(
@@ -193,11 +251,13 @@ def add_feature_set(
     inventory = read_inventory(store, forms, own_labels(store))
     check_new_definition(store, definition, inventory.forms, where)
     with store.transaction():
+        before = {}
         if name in store.feature_sets():
             if not replace:
                 raise RefvarError(
                     f"There is already a feature set named {name}. Add --replace to replace it."
                 )
+            before = tally_digests(store, name, stored_feature_set(store, name))
             _delete_definition(store, name)
         elif store.value(
             "SELECT count(*) FROM duckdb_schemas() WHERE database_name = current_database() AND schema_name = ?",
@@ -209,11 +269,14 @@ def add_feature_set(
         )
         store.execute(f"INSERT OR IGNORE INTO form_inventories {values_sql(inventory.rows())}")
         install_feature_set(store, name)
+        if before:
+            _outdate_results(store, name, before, tally_digests(store, name, stored_feature_set(store, name)))
 
 
 def drop_feature_set(store: Store, name: str) -> None:
     store.check_feature_set(name)
     with store.transaction():
+        _outdate_results(store, name, dict.fromkeys(source_names(store), 0), {})
         _uninstall(store, name)
         _delete_definition(store, name)
         store.execute(f"DROP SCHEMA IF EXISTS {identifier(store.schema_of(name))}")

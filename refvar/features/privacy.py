@@ -51,16 +51,17 @@ def _comparisons(condition: exp.Expr) -> Iterator[exp.Expr]:
 
 
 def without_ids(store: Store, condition: str | None, groups: Collection[str] = ()) -> str | None:
-    """A user's condition, without what it compares people with, or `groups`, or a stored model's groups."""
+    """A user's condition or features, without what it compares people with, or `groups`, or a stored model's groups."""
     if not condition:
         return condition
     stored = store.column("SELECT DISTINCT unnest(string_split(grouped_by, ':')) FROM explain_groups")
-    private, [parsed] = {*groups, *stored, *features_naming_people(store)}, parse_expressions(condition)
+    private, parsed = {*groups, *stored, *features_naming_people(store)}, parse_expressions(condition)
     about_people = [
         comparison
-        for comparison in _comparisons(parsed)
+        for one in parsed
+        for comparison in _comparisons(one)
         if any(name in private or PEOPLE.fullmatch(name) for name in _columns(comparison))
     ]
     for value in [value for comparison in about_people for value in comparison.find_all(exp.Literal)]:
         value.replace(exp.Literal.string(WITHHELD))
-    return parsed.sql("duckdb", comments=False) if about_people else condition
+    return ", ".join(one.sql("duckdb", comments=False) for one in parsed) if about_people else condition

@@ -10,7 +10,7 @@ import sqlglot
 from sqlglot import exp
 
 from refvar import resources
-from refvar.columns import ANNOTATIONS, CHAIN_ATTRIBUTES, FEATURES
+from refvar.columns import ANNOTATIONS, CHAIN_ATTRIBUTES, FEATURES, NUMBER_TYPES
 from refvar.errors import RefvarError
 from refvar.features.definition import FeatureSet, further_column
 
@@ -190,7 +190,7 @@ def filled_query(query: str, features: FeatureSet) -> str:
 
 
 @cache
-def _varying_views() -> list[str]:
+def varying_views() -> list[str]:
     """The views that change with the feature set, in dependency order."""
     varying: list[str] = []
     found: set[str] = set()
@@ -222,14 +222,30 @@ def standard_views() -> dict[str, View]:
 
 def views_for(features: FeatureSet) -> dict[str, View]:
     """The views that depend on features or forms, for this set."""
-    return {name: _instantiated_view(marked_views()[name], features) for name in _varying_views()}
+    return {name: _instantiated_view(marked_views()[name], features) for name in varying_views()}
+
+
+def choices_view(features: FeatureSet, own_columns: Mapping[str, exp.Cast]) -> View:
+    """Where a source has its own column by one of refvar's names, such as participant, that name gives the source's."""
+    view = _instantiated_view(marked_views()["choices"], features)
+    columns = {one.alias_or_name: one.unalias() for one in view.query.selects}
+    fixed = {"source", "form", "category", "extra", *NUMBER_TYPES, *features.features}
+    for name, typed in own_columns.items():
+        if name not in columns:
+            columns[name] = typed
+        elif name in (annotation.name for annotation in ANNOTATIONS) and name not in fixed:
+            columns[name] = typed.this
+        elif name not in fixed:
+            columns[name] = exp.Coalesce(this=typed.this.copy(), expressions=[columns[name]])
+    listed = (exp.alias_(value, name, quoted=True) for name, value in columns.items())
+    return replace(view, query=view.query.select(*listed, append=False))
 
 
 def counted_live(query: str, features: FeatureSet, condition: exp.Expr) -> str:
     """The query with its views inlined, counting afresh the observations that meet `condition`."""
     parsed = sqlglot.parse_one(query, read="duckdb", into=exp.Select)
     # Filling in the views that the query does not read would take longer than most counts do.
-    varying = {name: marked_views()[name] for name in _varying_views()}
+    varying = {name: marked_views()[name] for name in varying_views()}
     views = {name: _instantiated_view(view, features) for name, view in needed_by(parsed, varying).items()}
     fresh = _instantiated_view(varying["fresh_tallies"], features)
     assert isinstance(fresh.query, exp.Select)

@@ -1,12 +1,13 @@
-"""Delimited files, workbooks, Parquet and DataFrames, as batches of rows with tidy column names."""
+"""Delimited files, workbooks, Parquet and tables in memory, as batches of rows with tidy column names."""
 
+import os
 import unicodedata
 import zipfile
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, TypeAlias
 
 import pandas as pd
 import pyarrow as pa
@@ -14,7 +15,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet
 
-from refvar.errors import InputError
+from refvar.errors import InputError, RefvarError
 from refvar.files import delimited
 from refvar.files.text import (
     MAX_LINE_LENGTH,
@@ -35,6 +36,36 @@ BATCH_BYTES = 128 << 20
 MAX_WORKBOOK_BYTES = 200_000_000
 MAX_WORKBOOK_CELLS = 5_000_000
 MAX_PROBLEMS = 100
+LAZY_FRAMES = "A lazy frame needs collect() first."
+
+
+InMemory: TypeAlias = pd.DataFrame | pa.Table
+
+
+class ArrowStream(Protocol):
+    """Such as a Polars frame, an Arrow table or a DuckDB relation."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
+
+
+def in_memory(given: Any) -> InMemory | None:
+    """None if it is no table. A stream is read at once, since it may be a query on refvar's own connection."""
+    if isinstance(given, pd.DataFrame):
+        return given
+    if not hasattr(given, "__arrow_c_stream__"):
+        return None
+    try:
+        return pa.RecordBatchReader.from_stream(given).read_all()
+    except Exception as error:
+        raise InputError(f"Cannot read the {type(given).__name__} as a table: {error}") from error
+
+
+def paths_of(given: Any) -> list[Path]:
+    names = list(given) if isinstance(given, Iterable) and not isinstance(given, str | Mapping) else [given]
+    for name in names:
+        if not isinstance(name, str | os.PathLike):
+            raise RefvarError(f"Give paths, or one table, and not a {type(name).__name__}. {LAZY_FRAMES}")
+    return [Path(name).expanduser() for name in names]
 
 
 @dataclass(frozen=True)
@@ -237,10 +268,20 @@ def _as_text(table: pa.Table, origin: str) -> pa.Table:
             table = table.set_column(number, field.name, as_text)
         elif not (pa.types.is_string(values) or pa.types.is_large_string(values)):
             try:
-                table = table.set_column(number, field.name, table[number].cast(values).cast(pa.string()))
+                column = table[number]
+                if pa.types.is_dictionary(field.type):
+                    # Polars' categories are string views, which Arrow can convert but not look up.
+                    column = column.cast(pa.dictionary(field.type.index_type, pa.string()))
+                elif pa.types.is_floating(values):
+                    column = pc.if_else(pc.is_nan(column), None, column)
+                table = table.set_column(number, field.name, column.cast(pa.string()))
             except pa.ArrowException as error:
                 raise InputError(f"{origin}: column {field.name} cannot be read as text: {error}") from error
     return table
+
+
+def _without_index(headings: list[str]) -> list[str]:
+    return ["" if name.startswith("__index_level_") else name for name in headings]
 
 
 def _parquet(path: Path) -> TableFile:
@@ -251,8 +292,7 @@ def _parquet(path: Path) -> TableFile:
         except pa.ArrowException as error:
             raise InputError(f"{path}: not a Parquet file ({error}).") from error
 
-    headings = ["" if name.startswith("__index_level_") else name for name in opened().schema_arrow.names]
-    names = delimited.checked_names(str(path), headings)
+    names = delimited.checked_names(str(path), _without_index(opened().schema_arrow.names))
 
     def batches() -> Iterator[pa.Table]:
         with reading(path):
@@ -262,29 +302,34 @@ def _parquet(path: Path) -> TableFile:
     return TableFile(str(path), list(filter(None, names)), batches, lambda row: f"{path}, row {row}")
 
 
-def _data_frame(frame: pd.DataFrame) -> TableFile:
-    frame = frame.reset_index([name for name in frame.index.names if name and name not in frame.columns])
-    names = delimited.checked_names("The DataFrame", [str(heading) for heading in frame.columns])
-    columns = [
-        pa.array(v.astype("string") if v.dtype == object else v, from_pandas=True) for _, v in frame.items()
-    ]
+def _table_in_memory(given: InMemory) -> TableFile:
+    if isinstance(given, pd.DataFrame):
+        frame = given.reset_index([name for name in given.index.names if name and name not in given.columns])
+        headings, what = list(map(str, frame.columns)), "DataFrame"
+        columns = [
+            pa.array(v.astype("string") if v.dtype == object else v, from_pandas=True)
+            for _, v in frame.items()
+        ]
+    else:
+        headings, columns, what = _without_index(given.column_names), given.columns, "table"
+    names = delimited.checked_names(f"The {what}", headings)
     table = _as_text(
-        pa.table({name: c for name, c in zip(names, columns, strict=True) if name}), "The DataFrame"
+        pa.table({name: c for name, c in zip(names, columns, strict=True) if name}), f"The {what}"
     )
     return TableFile(
-        "The DataFrame", table.column_names, lambda: iter([table]), lambda row: f"DataFrame row {row}"
+        f"The {what}", table.column_names, lambda: iter([table]), lambda row: f"{what} row {row}"
     )
 
 
 def _opened(
-    table: Path | pd.DataFrame,
+    table: Path | InMemory,
     known: Collection[str],
     named: Collection[str],
     sheet: str | None,
     encoding: str | None,
 ) -> TableFile:
-    if isinstance(table, pd.DataFrame):
-        return _data_frame(table)
+    if not isinstance(table, Path):
+        return _table_in_memory(table)
     suffix = plain_suffix(table)
     if suffix in (".xls", ".ods", ".numbers"):
         raise InputError(f"{table}: save it as .xlsx or .csv.")
@@ -294,7 +339,7 @@ def _opened(
 
 
 def open_table(
-    table: Path | pd.DataFrame,
+    table: Path | InMemory,
     known: Collection[str],
     sheet: str | None = None,
     *,

@@ -67,7 +67,13 @@ def _descriptive(store: Store, wsj: Aligned, vareg: Aligned) -> Results:
 def _leaderboard(store: Store, seed: int) -> Run:
     # In edited data GPT-4 may lack some slots, and then every row goes without them.
     scoring = Scoring(
-        store, ["wsj_gpt4"], "wsj_human", by_mention=False, partial=True, resamples=RESAMPLES, seed=seed
+        store,
+        [("wsj_gpt4", "wsj_gpt4")],
+        "wsj_human",
+        by_mention=False,
+        partial=True,
+        resamples=RESAMPLES,
+        seed=seed,
     )
     board, tests = scoring.leaderboard(), scoring.tests(every_pair=True)
     results = {

@@ -11,6 +11,7 @@ from refvar.columns import GAP
 from refvar.db.connection import Store, literal
 from refvar.db.loading import Source, SourceLoad, loading
 from refvar.errors import InputError, RefvarError
+from refvar.features.installing import changing_sources
 from refvar.files.delimited import records
 from refvar.files.text import Places, lines_of
 from refvar.readers import vareg
@@ -143,6 +144,7 @@ def _read_slots(folder: Path, load: SourceLoad, places: Places) -> None:
         )
     load.add("gapped_text_records", texts)
     load.add("slot_records", slots)
+    load.store.execute(resources.sql_text("db/gap_distances"), {"source": load.source.name})
 
 
 def read_human_experiment(folder: Path, load: SourceLoad) -> None:
@@ -243,7 +245,7 @@ def load_built_in(store: Store, folder: Path | None) -> None:
                 f"Your own source is named {name}, like a built-in one. Use another --db, or drop it and "
                 "load it under another name."
             )
-    with store.transaction():
+    with changing_sources(store):
         if folder is not None:
             _load_full(store, folder)
         elif not equals_bundled_tallies(store):

@@ -192,6 +192,8 @@ def _load(store: Store, paths: Sequence[Path], request: Request) -> list[str]:
             ABOUT_TEXTS,
         )
     citations = "; ".join(dict.fromkeys(about["citation"] for about in abouts if about.get("citation")))
+    # Multi-CAST leaves this for the one who cites it to fill in.
+    citations = citations.replace(" (date accessed)", "")
     corpus_format = Format(documents, "in the column refind")
     return load_corpus(
         corpus_format, store, list(texts), replace(request, credit=request.credit or citations or None)

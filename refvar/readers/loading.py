@@ -14,7 +14,9 @@ from refvar.db.loading import delete_source
 from refvar.db.notices import warn_of_automatic_annotation, warn_of_left_out
 from refvar.db.sources import experiments_on, form_names, is_strings, kind_of, label_key
 from refvar.errors import InputError, RefvarError
+from refvar.features.installing import changing_sources
 from refvar.features.own_forms import count_own_forms
+from refvar.files.tables import InMemory
 from refvar.files.text import codec_of
 from refvar.labels.answers import answers_in_source
 from refvar.labels.labelling import label_with_rules
@@ -36,11 +38,11 @@ def _refuse_ignored_options(request: Request, chosen: str) -> None:
             raise RefvarError(f"--{flag} is for {heeding} files, and these are {chosen}.")
 
 
-def load_source(store: Store, inputs: Sequence[Path] | pd.DataFrame, request: Request) -> pd.DataFrame:
+def load_source(store: Store, inputs: list[Path] | InMemory, request: Request) -> pd.DataFrame:
     """Load in one transaction, and return the summary."""
     # An unknown encoding is refused even if no file is text.
     codec_of(request.encoding)
-    reader, files = ("table", []) if isinstance(inputs, pd.DataFrame) else find_files(inputs, request)
+    reader, files = find_files(inputs, request) if isinstance(inputs, list) else ("table", [])
     request = replace(request, reader=reader, file_count=len(files))
     _refuse_ignored_options(request, reader)
     if store.rows(
@@ -50,7 +52,7 @@ def load_source(store: Store, inputs: Sequence[Path] | pd.DataFrame, request: Re
             f"A study has answers in the source {request.name}. Choose another name, or first drop it with --erase."
         )
 
-    with store.transaction():
+    with changing_sources(store):
         borrowing, results = Borrowing(store, request.name), store.column(CURRENT_RUNS)
         names = all_readers()[reader].load(store, files or [inputs], request)
         notices = borrowing.follow(names)
@@ -115,7 +117,7 @@ def drop_sources(store: Store, names: Sequence[str], erase: bool) -> None:
             raise RefvarError(
                 f"{name} is the corpus of {', '.join(left)}. Name those too, to drop them together."
             )
-    with store.transaction():
+    with changing_sources(store):
         for name in names:
             delete_source(store, name)
             store.execute("DELETE FROM study_labels WHERE study = ?", [label_key(name)])

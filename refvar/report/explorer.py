@@ -74,12 +74,14 @@ def explorer_data(store: Store, sources: list[str], pseudonyms: Pseudonyms) -> d
         categories[source][category]["examples"].append(example)
     for source, category, form in dict.fromkeys(example[:3] for example in examples[MAX_EXAMPLES:]):
         categories[source][category]["capped"].append(form)
+    credits = dict(store.rows("SELECT source, credit FROM source_records"))
     return {
         "features": features,
         "most_examples": MAX_EXAMPLES,
         "forms": form_names(store),
         "prior_units": PRIOR_UNITS,
         "sources": [
-            _with_units(store, name, list(own.values()), len(found)) for name, own in categories.items()
+            _with_units(store, name, list(own.values()), len(found)) | {"credit": credits[name]}
+            for name, own in categories.items()
         ],
     }

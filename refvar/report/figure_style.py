@@ -4,8 +4,10 @@ import logging
 import re
 import textwrap
 import warnings
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import count
 
 import numpy as np
 import pandas as pd
@@ -25,6 +27,8 @@ COLOURS = (
 )
 # There is one fewer of these than of the colours, so a colour that comes round again has another marker.
 MARKERS = "osD^vP<X>p*"
+# Each form's place among the colours and the markers, in every figure.
+FORMS = ("pronoun", "name", "description", "zero", "demonstrative", "non pronoun")
 # Bars are hatched once the colours are used up.
 HATCHES = ("", "////", "....", "xxxx")
 # A figure's width in inches, on paper or a large screen and on a phone.
@@ -54,6 +58,15 @@ FALLBACK_FONTS = (
 
 def series_of(rows: pd.DataFrame, column: str) -> list[tuple[str, pd.DataFrame]]:
     return [(name, rows[rows[column] == name]) for name in rows[column].unique()]
+
+
+def form_numbers(forms: Sequence[str]) -> list[int]:
+    """Each form's colour and marker. Another form gets its own by its name, unless a form beside it has those."""
+    numbers = {form: FORMS.index(form) for form in forms if form in FORMS}
+    for form in sorted(set(forms) - set(FORMS)):
+        first = len(FORMS) + zlib.crc32(form.encode()) % (len(COLOURS) - len(FORMS))
+        numbers[form] = next(number for number in count(first) if number not in numbers.values())
+    return [numbers[form] for form in forms]
 
 
 def marker(series: int) -> str:

@@ -13,7 +13,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import LogLocator, NullFormatter, PercentFormatter
+from matplotlib.ticker import MaxNLocator, NullFormatter, PercentFormatter
 from scipy.ndimage import gaussian_filter1d
 
 from refvar.maths.pairs import Spread
@@ -28,6 +28,7 @@ from refvar.report.figure_style import (
     WIDE,
     figure_of,
     fonts,
+    form_numbers,
     hatch,
     is_narrow,
     legend_above,
@@ -54,47 +55,55 @@ def _offsets(count: int) -> np.ndarray:
     return (np.arange(count) - (count - 1) / 2) * min(0.25, 0.7 / count)
 
 
+def _odds_ticks(low: float, high: float, room: int) -> list[float]:
+    """Round ratios, 1 among them: as many as there is room for, and at least three."""
+    powers = np.arange(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+    candidates = [10.0 ** powers[powers % step == 0] for step in range(len(powers) // 2, 0, -1)]
+    candidates += [np.outer(10.0**powers, multiples).ravel() for multiples in ((1, 3), (1, 2, 5))]
+    candidates.append(MaxNLocator(room, steps=[1, 2, 5], min_n_ticks=3).tick_values(low, high))
+    enough = [inside for ticks in candidates if len(inside := ticks[(low <= ticks) & (ticks <= high)]) >= 3]
+    return list(max((ticks for ticks in enough[:-1] if len(ticks) <= room), key=len, default=enough[0]))
+
+
+def _with_notes(term: str, rows: pd.DataFrame) -> str:
+    """Says why a term has no mark. Inside the plot, such a note would lie on other marks and notes."""
+    lacking = rows[(rows["term"] == term) & rows["odds_ratio"].isna() & rows["note"].notna()]
+    notes = (
+        note if len(own) == rows["choice"].nunique() else f"{note} for {', '.join(own['form'])}"
+        for note, own in series_of(lacking, "note")
+    )
+    return f"{term} ({'; '.join(notes)})" if len(lacking) else term
+
+
 def forest(axes: Axes, rows: pd.DataFrame) -> None:
     places = {term: place for place, term in enumerate(rows["term"].unique())}
-    series, marks = series_of(rows, "choice"), []
-    for number, ((_, own), offset) in enumerate(zip(series, _offsets(len(series)), strict=True)):
+    series, marks, looks = series_of(rows, "choice"), [], form_numbers(list(rows["form"].unique()))
+    for (_, own), number, offset in zip(series, looks, _offsets(len(series)), strict=True):
         y, colour = own["term"].map(places) + offset, f"C{number}"
         axes.hlines(y, own["odds_low"], own["odds_high"], color=colour)
         marks += axes.plot(own["odds_ratio"], y, marker(number), color=colour, markersize=4.5)
-        for height, note in zip(
-            y[own["odds_ratio"].isna()], own["note"][own["odds_ratio"].isna()], strict=True
-        ):
-            place = axes.get_yaxis_transform()
-            axes.text(
-                0.01,
-                height,
-                note,
-                transform=place,
-                color=colour,
-                fontsize=SMALL_TEXT,
-                va="center",
-                style="italic",
-            )
     axes.axvline(1, color=INK, linewidth=0.8, linestyle=":")
     gap = "\n" if is_narrow(axes) else " "
     axes.set(xscale="log", xlabel=f"Odds ratio,{gap}with its 95% interval", ylim=(len(places) - 0.4, -0.6))
     low, high = axes.get_xlim()
-    if high / low < (30 if is_narrow(axes) else 300):
-        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axes.set_xticks(_odds_ticks(low, high, 4 if is_narrow(axes) else 7))
+    axes.tick_params("x", labelsize=SMALL_TEXT)
     axes.xaxis.set_major_formatter("{x:g}")
     axes.xaxis.set_minor_formatter(NullFormatter())
     figure = figure_of(axes)
-    terms = [wrapped(term, figure.get_figwidth() / 2) for term in places]
+    terms = [wrapped(_with_notes(term, rows), figure.get_figwidth() * 0.45) for term in places]
     axes.set_yticks(list(places.values()), terms, fontsize=SMALL_TEXT)
     lines = max(term.count("\n") for term in terms) + 1
     figure.set_figheight(1.4 + INCHES_A_ROW * len(places) * max(1, 0.7 * len(series), 0.7 * lines))
     legend_above(figure, marks, [name for name, _ in series])
 
 
-def _effect_panel(axes: Axes, rows: pd.DataFrame, series_by: str, names: list[str], inches: float) -> None:
+def _effect_panel(
+    axes: Axes, rows: pd.DataFrame, series_by: str, names: dict[str, int], inches: float
+) -> None:
     places = {value: place for place, value in enumerate(rows["value"].unique())}
     is_number = rows["number"].notna().all()
-    for number, (name, offset) in enumerate(zip(names, _offsets(len(names)), strict=True)):
+    for (name, number), offset in zip(names.items(), _offsets(len(names)), strict=True):
         own, colour, shape = rows[rows[series_by] == name], f"C{number}", marker(number)
         x = own["number"] if is_number else own["value"].map(places) + offset
         sizes = 25 + 150 * own["n"] / rows["n"].max()
@@ -123,7 +132,8 @@ def effects(axes: Axes, rows: pd.DataFrame) -> None:
     """A series for each form; or, for an interaction, a panel for each form and a series for each second value."""
     figure, forms, by = figure_of(axes), list(rows["form"].unique()), rows["by_feature"].dropna()
     series_by = "by_value" if len(by) else "form"
-    names, panels = list(rows[series_by].unique()), series_of(rows, "form") if len(by) else [("", rows)]
+    values, panels = list(rows[series_by].unique()), series_of(rows, "form") if len(by) else [("", rows)]
+    names = dict(zip(values, range(len(values)) if len(by) else form_numbers(values), strict=True))
     across = 1 if is_narrow(axes) else min(len(panels), 3)
     axes.remove()
     # Each value's name needs a line's height, even when it stands upright.
@@ -138,7 +148,7 @@ def effects(axes: Axes, rows: pd.DataFrame) -> None:
             panel.set_ylabel(f"Probability of {forms[0]}" if len(forms) == 1 else "Probability")
     keys = {
         name: Line2D([], [], marker=marker(number), color=f"C{number}", markersize=4)
-        for number, name in enumerate(names)
+        for name, number in names.items()
     }
     observed = Line2D([], [], marker="o", linestyle="none", color=INK, markerfacecolor="none", markersize=8)
     labels = [f"{by.iloc[0]}: {name}" if len(by) else f"{name}, predicted" for name in names]
@@ -303,6 +313,23 @@ def size_curve(axes: Axes, rows: pd.DataFrame) -> None:
     legend_above(figure_of(axes), *axes.get_legend_handles_labels())
 
 
+def scores(axes: Axes, rows: pd.DataFrame) -> None:
+    figure, runs = figure_of(axes), {run: place for place, run in enumerate(rows["run"].unique())}
+    systems, lines = series_of(rows[rows["kind"] == "system"], "series"), []
+    for number, ((_, own), offset) in enumerate(zip(systems, _offsets(len(systems) or 1) / 2, strict=False)):
+        x = own["run"].map(runs) + offset
+        axes.vlines(x, own["low"], own["high"], color=f"C{number}", alpha=0.5)
+        lines += axes.plot(x, own["jsd"], marker=marker(number), color=f"C{number}", markersize=4)
+    best = rows[rows["kind"] != "system"]
+    lines += axes.plot(best["run"].map(runs), best["jsd"], ":_", color=INK, markersize=12)
+    # A year of weekly runs has too many names for the axis. The last run keeps its own.
+    named = list(runs)[:: -math.ceil(len(runs) / (2 * figure.get_figwidth()))]
+    name_ticks(axes, np.array([runs[run] for run in named]), named, figure.get_figwidth() - 1.5)
+    axes.set(xlim=(-0.5, len(runs) - 0.5), ylim=(0, None), ylabel=JSD_LABEL)
+    axes.set_xlabel("Run" if rows["is_current"].all() else "Run (*: the target has changed since)")
+    legend_above(figure, lines, [*(name for name, _ in systems), "best baseline"])
+
+
 FIGURES: dict[str, Callable[[Axes, pd.DataFrame], None]] = {
     draw.__name__: draw
     for draw in (
@@ -317,6 +344,7 @@ FIGURES: dict[str, Callable[[Axes, pd.DataFrame], None]] = {
         size_curve,
         forest,
         effects,
+        scores,
     )
 }
 

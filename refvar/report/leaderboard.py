@@ -9,7 +9,7 @@ from matplotlib.ticker import PercentFormatter
 
 from refvar.files.folders import write_set
 from refvar.files.formats import Table
-from refvar.report.figure_style import COLOURS, INK, figure_of, series_of
+from refvar.report.figure_style import COLOURS, INK, figure_of, form_numbers, marker, series_of
 from refvar.report.figures import JSD_LABEL, drawn
 from refvar.report.journal import DAGGER, DASH, Bold, JournalTable, number
 
@@ -85,6 +85,7 @@ def predicted_and_observed(axes: Axes, shares: pd.DataFrame) -> None:
     """A panel for each predictor, and a point for each form of each slot."""
     figure, panels = figure_of(axes), series_of(shares, "predictor")[:MAX_PANELS]
     forms = [name.removeprefix("predicted_") for name in shares if name.startswith("predicted_")]
+    looks = form_numbers([form.replace("_", " ") for form in forms])
     axes.remove()
     across = min(len(panels), 3)
     down = -(-len(panels) // across)
@@ -93,7 +94,10 @@ def predicted_and_observed(axes: Axes, shares: pd.DataFrame) -> None:
         panel.axline((0, 0), slope=1, color=INK, linewidth=0.8, linestyle=":")
         # A corpus has many mentions with the same two shares.
         points = (np.unique(rows[[f"predicted_{form}", f"target_{form}"]].round(3), axis=0) for form in forms)
-        marks = [panel.scatter(pairs[:, 0], pairs[:, 1], s=9, alpha=0.45, linewidths=0) for pairs in points]
+        marks = [
+            panel.scatter(x, y, s=9, alpha=0.45, linewidths=0, color=f"C{number}", marker=marker(number))
+            for (x, y), number in zip((pairs.T for pairs in points), looks, strict=True)
+        ]
         panel.set(title=name, xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), xlabel="Predicted share")
         panel.set_ylabel("Observed share" if place % across == 0 else "")
         for axis in (panel.xaxis, panel.yaxis):

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +13,11 @@ from markupsafe import Markup, escape
 
 from refvar.arguments import listed
 from refvar.db.connection import PARAMETER, Store, identifier, values_sql, with_values
+from refvar.db.fetching import fetch_rows, is_empty
+from refvar.db.forms import forms_in_use
 from refvar.db.memory import one_thread
 from refvar.db.notices import automatic_annotation
+from refvar.db.query_help import warn_of_absent_values, with_nearest_names
 from refvar.db.sources import kind_of, object_note
 from refvar.errors import RefvarError, check_choice
 from refvar.files.folders import write_set
@@ -28,7 +32,7 @@ from refvar.resources import sql_text
 
 log = logging.getLogger("refvar")
 
-OPTIONAL = {"originals", "by"}
+OPTIONAL = {"originals", "by", "feature_set"}
 HYPOTHESES = ("H1", "H2", "H5")
 
 TEMPLATES = Path(__file__).parent / "templates"
@@ -85,6 +89,10 @@ def check_rows(store: Store, kind: str, arguments: dict[str, Any], rows: pd.Data
     if rows.empty:
         if "run" in arguments:
             _check_run(store, arguments)
+        if kind == "scores":
+            raise RefvarError(
+                f"No run is saved against {arguments['source']} with these features. Use evaluate --save RUN."
+            )
         given = ", ".join(f"{name}={value!r}" for name, value in arguments.items() if value is not None)
         raise RefvarError(f"There is nothing to draw for {kind} with {given}.")
     for source in arguments.get("sources", []):
@@ -118,7 +126,7 @@ class Page:
     ) -> None:
         self.store, self.size_curve, self.language = store, size_curve, language
         self.files: dict[str, bytes] = {}
-        self._pseudonyms = Pseudonyms(store)
+        self._pseudonyms, self._is_users = Pseudonyms(store), folder is not None
         built_in = jinja2.PrefixLoader({"refvar": jinja2.FileSystemLoader(TEMPLATES)})
         self.environment = jinja2.Environment(
             loader=jinja2.ChoiceLoader(
@@ -141,6 +149,8 @@ class Page:
             self.table,
             self.figure,
             self.explain_table,
+            self.leaderboard,
+            self.joined_forms,
             self.explorer,
             self.saved,
             self.automatic_annotation,
@@ -154,11 +164,30 @@ class Page:
     def saved(name: str) -> str:
         return sql_text(f"report/tables/{name}")
 
+    def _result(self, sql: str, parameters: dict[str, Any]) -> Table:
+        try:
+            table = fetch_rows(self.store, sql, parameters)
+        except RefvarError as error:
+            raise with_nearest_names(self.store, error, None) from error.__cause__
+        # The built-in pages ask for much that a source may not have.
+        if self._is_users and is_empty(table):
+            warn_of_absent_values(self.store, sql, parameters, None)
+        return table
+
     def query(self, sql: str, **parameters: Any) -> list[dict[str, Any]]:
-        return Table(*self.store.columns_and_rows(sql, parameters)).records()
+        return self._result(sql, parameters).records()
 
     def value(self, sql: str, **parameters: Any) -> Any:
-        return self.store.value(sql, parameters)
+        return next((row[0] for row in self._result(sql, parameters).rows), None)
+
+    def joined_forms(self) -> str:
+        """What each form stands for that is not a plain one. Empty if all are."""
+        joined = (form.partition(" = ") for form in forms_in_use(self.store))
+        return " ".join(
+            f"The form {name} stands for {parts.replace(' + ', ' and ')}."
+            for name, _, parts in joined
+            if parts
+        )
 
     def automatic_annotation(self, sources: str | list[str]) -> list[str]:
         for source in listed(sources):
@@ -205,7 +234,7 @@ class Page:
     ) -> Markup:
         """The query's result. On a web page, `if_empty` takes the place of a table with no rows."""
         digits = checked_digits(digits)
-        table = self._pseudonyms.table(Table(*self.store.columns_and_rows(sql, parameters), digits))
+        table = self._pseudonyms.table(replace(self._result(sql, parameters), digits=digits))
         caption = self._with_object_note(caption, (cell for row in table.rows for cell in row), parameters)
         name = name or f"table_{len(self.files) // 2 + 1}"
         self._keep("tables", name, {"csv": table.csv().encode(), "tex": table.latex().encode()})
@@ -222,6 +251,8 @@ class Page:
             rows = self.size_curve(checked_arguments(self.store, kind, "$source", given)["source"])
             return rows, _spelled_out(Table.of(rows))
         sql = sql_text(f"report/figures/{kind}")
+        if "$feature_set" in sql:
+            given = {"feature_set": self.store.feature_set} | given
         parameters = checked_arguments(self.store, kind, sql, given)
         rows = self.store.frame(sql, parameters)
         check_rows(self.store, kind, parameters, rows)
@@ -262,6 +293,17 @@ class Page:
             )
             for outcome, table in tables.items()
         )
+
+    def leaderboard(self, run: str, **options: Any) -> Markup:
+        """A run that `evaluate --save` stored. It takes the options of `table`."""
+        check_choice(
+            "saved run", run, self.store.column("SELECT run FROM run_evaluations ORDER BY run_number")
+        )
+        [about, *_] = self.query("SELECT against, is_current FROM scores WHERE run = $run", run=run)
+        caption = f"Mean JSD from {about['against']} in bits, with its 95% interval. Lower is better."
+        changed = "" if about["is_current"] else f" {about['against']} has changed since this run."
+        caption = options.pop("caption", caption) + changed
+        return self.table(self.saved("scores"), run=run, caption=caption, **options)
 
     def explorer(self, sources: list[str]) -> Markup:
         from refvar.report.explorer import MAX_CATEGORIES, explorer_data

@@ -10,6 +10,7 @@ import pyarrow as pa
 from refvar.db.connection import Store, with_values
 from refvar.db.loading import Source, check_source_name, loading
 from refvar.errors import RefvarError
+from refvar.features.installing import changing_sources
 from refvar.labels.answers import AnswerSet
 from refvar.labels.labelling import label_with_rules
 from refvar.labels.texts import Texts
@@ -121,7 +122,7 @@ def publish(store: Store, study: Study) -> None:
     sources = store.rows(
         "SELECT source, kind, credit FROM study_sources WHERE study = ? ORDER BY 1", [study.name]
     )
-    with store.transaction():
+    with changing_sources(store):
         for name, kind, credit in sources:
             if store.rows("SELECT 1 FROM source_records WHERE source = ? AND origin <> 'study'", [name]):
                 raise RefvarError(

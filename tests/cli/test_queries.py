@@ -28,7 +28,7 @@ def test_formats(cli, tallies_file, tmp_path, monkeypatch):
     ("arguments", "message"),
     [
         (["sql", "SELEC 1"], "syntax error"),
-        (["sql", "FROM source"], "does not exist"),
+        (["sql", "FROM source"], "Nearest: sources"),
         (["sql", "DELETE FROM mention_records"], "--write"),
         (["sql", " "], "empty"),
         (["sql", "-f", "absent.sql"], "absent.sql"),

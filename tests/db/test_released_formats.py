@@ -42,7 +42,9 @@ def test_every_public_row_is_unchanged(unpacked, empty_db, name):
         # This fails if a released migration was edited rather than followed by a new one.
         assert rows(migrated, LAYOUT) == rows(empty_db, LAYOUT)
         for view, expected in before.items():
-            found = migrated.sql(f"FROM {view} ORDER BY ALL").iloc[:, : expected.shape[1]]
+            # An experiment's answers have been added to the examples.
+            of_corpora = "WHERE slot IS NULL" * view.endswith(".examples")
+            found = migrated.sql(f"FROM {view} {of_corpora} ORDER BY ALL").iloc[:, : expected.shape[1]]
             if view == "main.runs":
                 # Two took mentions to be independent, and one names a participant.
                 expected["is_current"] &= ~expected["run"].isin(
@@ -97,3 +99,12 @@ def test_an_id_in_a_stored_regression_reaches_no_new_report(unpacked, tmp_path):
         table = old.report(template=tmp_path / "mine.tex", out=tmp_path / "own").read_text()
     assert "explain.all" in page and "explain.some" not in page
     assert "participant" in table and "w0" not in table
+
+
+@pytest.mark.parametrize("name", ["format_5_study.duckdb.gz", "format_10_study.duckdb.gz"])
+def test_a_migrated_file_has_choices_and_saves_scores(unpacked, name):
+    with refvar.connect(unpacked(name)) as old:
+        kept = rows(old, "SELECT source, kept FROM sources WHERE kept > 0 ORDER BY 1")
+        assert rows(old, "SELECT source, count(*) FROM choices GROUP BY 1 ORDER BY 1") == kept
+        board = old.evaluate(against="pilot_human", resamples=100, save="first")
+        assert value(old, "SELECT count(*) FROM scores") == len(board)

@@ -183,8 +183,8 @@ def test_inputs_that_say_nothing_are_pointed_out(db, answers, caplog):
         caplog.clear()
         board(db, fitted)
         assert "wsj_human has none of those" in caplog.text
-    with pytest.raises(refvar.RefvarError, match="no value of word_distance"):
-        board(db, XGBClassifier(), columns="word_distance")
+    with pytest.raises(refvar.RefvarError, match="no value of paragraph_distance"):
+        board(db, XGBClassifier(), columns="paragraph_distance")
 
 
 def test_skipping_hard_slots_gains_nothing_as_a_file_or_as_a_source(db):

@@ -176,7 +176,7 @@ def test_an_earlier_releases_sets_are_corrected_or_stop_only_themselves(tmp_path
     with caplog.at_level(logging.WARNING), refvar.connect(tmp_path / "old.duckdb") as database:
         most = "SELECT DISTINCT most FROM features_{}.category_counts ORDER BY most::INTEGER"
         assert column(database, most.format("longest")) == ["3", "7", "10", "11", "12"]
-        assert "corrects its counts of mine" in caplog.text and "commas cannot count mine" in caplog.text
+        assert "longest's counts of mine" in caplog.text and "commas cannot count mine" in caplog.text
         assert rows(database, "SELECT run, is_current FROM runs ORDER BY 1") == [
             ("commas", False),
             ("longest", False),

@@ -115,7 +115,7 @@ def test_a_set_survives_new_views(db):
 @pytest.fixture
 def edit_view(tmp_path, monkeypatch):
     """Changes a copy of sql/, as a contributor might."""
-    caches = (views.marked_views, instantiate.standard_views, instantiate._varying_views)
+    caches = (views.marked_views, instantiate.standard_views, instantiate.varying_views)
 
     def edit(name, old, new):
         [path] = shutil.copytree(resources.SQL, tmp_path / "sql").glob(f"views/*/{name}.sql")

@@ -2,6 +2,8 @@
 
 import itertools
 import math
+import re
+import shlex
 
 import duckdb
 import numpy as np
@@ -257,3 +259,30 @@ def test_answers_lost_with_their_originals_are_told_of(empty_db, caplog):
     empty_db.load(pd.DataFrame(answers), "mine")
     empty_db.sql("FROM form_totals")
     assert "leave out 1 answers to slots" in caplog.text and "--features own_forms" in caplog.text
+
+
+@pytest.mark.parametrize("forms", ["three", "two", "pronoun, lexical = name + description"])
+def test_the_advice_for_zeros_keeps_what_the_user_defined(cli, tmp_path, caplog, forms):
+    spoken = {
+        "form": ["zero", "pronoun", "name", "description"] * 3,
+        "speaker": sorted(["Kim", "Lee", "Ola"] * 4),
+    }
+    with refvar.connect(tmp_path / "refvar.duckdb") as database:
+        database.load(pd.DataFrame(spoken), "spoken")
+        database.add_features("mine", "speaker = 'Kim' AS is_host", forms=forms, where="speaker <> 'Lee'")
+        command = re.findall(r"run `refvar (.*)` and use", caplog.text)[-1]
+        page = database.report("spoken", features="mine", splits=0, out=tmp_path / "out").read_text()
+        assert cli(*shlex.split(command))[0] == 0
+        counted = (
+            "SELECT is_host, form, n FROM features_{}.category_counts WHERE (form = 'zero') = ? ORDER BY ALL"
+        )
+        assert rows(database, counted.format("all_forms"), [False]) == rows(
+            database, counted.format("mine"), [False]
+        )
+        assert rows(database, counted.format("all_forms"), [True]) == [
+            ("false", "zero", 1),
+            ("true", "zero", 1),
+        ]
+    assert "--by" in page and "--where" in page and "Kim" not in page and "Lee" not in page
+    joined = re.findall(r"The form (\w+) stands for name and description", page)
+    assert joined == {"three": [], "two": ["non_pronoun"]}.get(forms, ["lexical"])

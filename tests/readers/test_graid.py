@@ -37,7 +37,9 @@ def folder(tmp_path):
     # The names sort the wrong way round.
     (tmp_path / "media" / "z.tsv").write_text(table(FIRST))
     (tmp_path / "media" / "a.tsv").write_text(table(SECOND))
-    (tmp_path / "texts.csv").write_text('ID,Speaker,Type,Citation\ntale,S1,TN,"Nobody, 2000"\n')
+    (tmp_path / "texts.csv").write_text(
+        'ID,Speaker,Type,Citation\ntale,S1,TN,"Nobody, 2000 (date accessed)"\n'
+    )
     return tmp_path
 
 

@@ -34,7 +34,7 @@ def test_with_and_without_participants(empty_db, tmp_path, answers):
         == ["mine", "mine_human"][: 1 + bool(answers)]
     )
     query = """SELECT previous_form, sentence_recency, left_context, text, right_context
-        FROM examples WHERE mention = '007_3'"""
+        FROM examples WHERE source = 'mine' AND mention = '007_3'"""
     assert rows(empty_db, query) == [("zero", "different", "Then ", "she", " slept.")]
     assert column(empty_db, "SELECT context FROM slots") == [
         "___ left and ___ waved. Then [GAP] slept."

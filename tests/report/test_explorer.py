@@ -109,3 +109,11 @@ def test_its_intervals_are_those_of_the_command(browser, db, tmp_path):
         for source in ("wsj_human", "wsj")
     ]
     assert shown == pytest.approx(100 * pd.concat(tables)[["low", "high"]].to_numpy().ravel(), abs=0.1)
+
+
+def test_gum_is_credited_under_its_sentences(browser, empty_db, shared_data, tmp_path):
+    empty_db.load(shared_data / "gum" / "GUM_academic_art.conllu", "mine")
+    (tmp_path / "page.html").write_text('{{ explorer("mine") }}')
+    with browser.new_page() as page:
+        page.goto(empty_db.report(template=tmp_path / "page.html", out=tmp_path / "out").as_uri())
+        assert "Quoted from GUM, by Amir Zeldes and the GUM annotators" in page.inner_text("ul + .credit")

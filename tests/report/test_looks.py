@@ -3,7 +3,7 @@
 import base64
 import re
 import shutil
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 import pandas as pd
@@ -12,8 +12,8 @@ from matplotlib.colors import to_rgb
 
 import refvar
 from helpers import add_corpus, simulated_mentions
-from refvar.report.figure_style import COLOURS
-from refvar.report.figures import category_frequency, drawn, form_shares
+from refvar.report.figure_style import COLOURS, NARROW, WIDE
+from refvar.report.figures import category_frequency, drawn, effects, forest, form_shares
 
 PHONE, DESKTOP = 390, 1200
 # An A4 page within margins of 2 cm.
@@ -27,6 +27,8 @@ TEMPLATE = """{% extends "refvar/base.html" %}
   'within the spread' AS verdict, repeat('Why it differs. ', 9) AS note", name="verdicts") }}
 <p id="values">{{ value("SELECT 1.23456") | number(2) }} ({{ value("SELECT NULL") }})</p>
 {{ table("SELECT 1.23456 AS decimal, NULL AS missing", digits=2, name="rounded") }}
+{{ table("SELECT 'subject' AS role, 'name' AS form, * FROM (" ~ columns(8) ~ ")", name="labelled") }}
+{{ table("SELECT repeat('a', 30) AS role, repeat('b', 30) AS form, 1.5 AS share", name="cramped") }}
 {{ table(columns(2), name="two") }}
 {{ table(columns(8), name="eight") }}
 {{ table(columns(30), name="thirty") }}
@@ -115,6 +117,16 @@ def test_a_phone_shows_verdicts_and_names_the_columns_that_it_hides(shown):
     assert page.is_visible("#verdicts th") and page.is_visible("#thirty .cue")
 
 
+def test_a_table_that_scrolls_keeps_its_row_labels(shown):
+    page = shown(PHONE)
+    edges = "cells => cells.map((cell) => cell.getBoundingClientRect().left)"
+    before = page.eval_on_selector_all("#labelled td", edges)
+    page.eval_on_selector("#labelled .scroll", "box => box.scrollLeft = 9999")
+    after = page.eval_on_selector_all("#labelled td", edges)
+    assert after[:2] == pytest.approx(before[:2], abs=1) and after[1] < after[-1] < PHONE < before[-1]
+    assert page.eval_on_selector_all("#cramped td", CELLS_BEYOND, PHONE) == 0
+
+
 def test_a_decimal_is_rounded_and_null_is_blank(shown):
     page = shown(DESKTOP)
     assert page.inner_text("#values") == "1.23 ()"
@@ -169,3 +181,67 @@ def test_further_sources_differ_by_marker_or_hatching(caplog):
     assert not caplog.messages
     keys(form_shares, 49)
     assert caplog.messages == ["A figure has 49 series, and only 48 can look different. Split it."]
+
+
+def figure_from(draw, rows, inches=NARROW):
+    figures = []
+    drawn(lambda axes, rows: figures.append(axes.figure) or draw(axes, rows), rows, inches, endings=[])
+    figures[0].draw_without_rendering()
+    return figures[0]
+
+
+def odds(forms, low=0.5, high=2, note=None):
+    return pd.DataFrame(
+        {"choice": f"{form} vs. others", "form": form, "term": term, "note": note if term != "b" else None}
+        | ({} if note and term != "b" else {"odds_ratio": 1.0, "odds_low": low, "odds_high": high})
+        for form in forms
+        for term in ("grammatical role: subject by previous form: description", "b", "c")
+    )
+
+
+def assert_apart(texts):
+    assert not any(a.get_window_extent().overlaps(b.get_window_extent()) for a, b in combinations(texts, 2))
+
+
+@pytest.mark.parametrize("inches", [NARROW, WIDE])
+@pytest.mark.parametrize(
+    ("low", "high"), [(0.95, 1.1), (0.5, 1), (0.3, 9), (0.2, 70), (0.002, 900), (1e-9, 1e12)]
+)
+def test_a_forest_plot_has_three_labelled_ticks(low, high, inches):
+    [axes] = figure_from(forest, odds(["name"], low, high), inches).axes
+    labels = axes.get_xticklabels()
+    assert len(labels) >= 3 and "1" in [label.get_text() for label in labels]
+    assert_apart(labels)
+
+
+def test_notes_on_terms_do_not_overlap():
+    rows = pd.concat([odds(["name", "zero"], note="separated"), odds(["pronoun"], note="aliased")])
+    [axes] = figure_from(forest, rows).axes
+    assert (
+        " ".join(axes.get_yticklabels()[2].get_text().split())
+        == "c (separated for name, zero; aliased for pronoun)"
+    )
+    assert_apart([*axes.get_yticklabels(), *axes.texts])
+
+
+def test_a_form_looks_the_same_in_every_figure():
+    def looks(draw, forms):
+        shares = {
+            "feature": "f",
+            "value": "v",
+            "predicted": 0.5,
+            "low": 0,
+            "high": 1,
+            "observed": 0.5,
+            "n": 1,
+        }
+        rows = odds(forms).assign(**shares, number=np.nan, by_feature=None)
+        keys = figure_from(draw, rows).legends[0].legend_handles
+        return {form: (key.get_color(), key.get_marker()) for form, key in zip(forms, keys, strict=False)}
+
+    every = looks(effects, ["description", "lexical", "name", "pronoun", "zero"])
+    assert len(set(every.values())) == 5
+    for draw, forms in product(
+        [effects, forest], [["pronoun"], ["zero", "lexical"], ["name", "description"]]
+    ):
+        assert looks(draw, forms).items() <= every.items()

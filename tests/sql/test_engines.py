@@ -242,6 +242,12 @@ def result(database, sql, features=None):
         return store.columns_and_rows(sql)
 
 
+def whole_view(database, view):
+    """Only refvar's own file gives choices the sources' own columns."""
+    columns = ", ".join(map(quoted, standard_views()[view].query.named_selects)) if view == "choices" else "*"
+    return result(database, f"SELECT {columns} FROM {view}")
+
+
 def corpus():
     """Positioned mentions with untidy labels, exclusions, empty forms and nested spans, in no order."""
     chance, mentions = random.Random(0), []
@@ -302,6 +308,7 @@ def reference(request, tmp_path_factory):
         database.add_features("study", STUDY, forms="five")
         database.add_features("notes", "remark, animacy")
         database.add_features("expressions", EXPRESSIONS)
+        database.evaluate("wsj_gpt4", against="wsj_human", resamples=100, save="first")
         database.export(folder / "parquet")
         database.parquet = folder / "parquet"
         yield database
@@ -334,7 +341,7 @@ def table(engine, tmp_path):
 @pytest.mark.parametrize("view", [view for view in standard_views() if view != "filtered_slots"])
 def test_every_view(filled, reference, view):
     sql = reference.export_sql(view, dialect=filled.dialect, schema="copied")
-    assert_same_rows(filled.query(sql), result(reference, f"FROM {view}"))
+    assert_same_rows(filled.query(sql), whole_view(reference, view))
 
 
 @pytest.mark.parametrize(
@@ -393,6 +400,12 @@ def test_plain_mentions_with_ready_features(engine, table, reference, counted):
     assert_same_rows(
         engine.query(sql), result(reference, "FROM longitudinal_distribution WHERE source = 'wsj'")
     )
+
+
+def test_a_table_with_positions_is_told_to_list_its_columns(engine, table, empty_db):
+    sql = empty_db.export_sql("category_counts", dialect=engine.dialect, mentions=table(corpus()))
+    with pytest.raises(Exception, match="a table without this column needs --columns"):
+        engine.query(sql)
 
 
 def assert_derives_as_a_load(engine, table, frame, database, view="mentions", features=None, **options):
@@ -549,7 +562,7 @@ def test_every_view_of_plain_mentions_on_duckdb(loaded_frame, view):
     sql = database.export_sql(view, mentions="frame", columns=list(frame))
     engine = DuckDB()
     engine.connection.register("frame", frame)
-    assert_same_rows(engine.query(sql), result(database, f"FROM {view}"))
+    assert_same_rows(engine.query(sql), whole_view(database, view))
 
 
 @needs_engines

@@ -8,7 +8,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from refvar.columns import CHAIN_ATTRIBUTES, FEATURES, INHERITED_BY_SLOTS, POSITIONS
 from refvar.db import table_rules as rules
@@ -20,7 +19,7 @@ from refvar.db.memory import in_row_groups, registered_briefly, without_text_com
 from refvar.db.sources import STRINGS, kind_of
 from refvar.errors import InputError, RefvarError, check_choice
 from refvar.files.delimited import column_name
-from refvar.files.tables import SUFFIXES, open_table
+from refvar.files.tables import SUFFIXES, InMemory, open_table
 from refvar.files.text import plain_stem
 from refvar.progress import tracked
 from refvar.readers.request import Reader, Request
@@ -304,7 +303,7 @@ def _read(tables: Sequence[Columns], load: SourceLoad) -> None:
     load.store.execute("DROP TABLE IF EXISTS temp.table_rows")
 
 
-def _load(store: Store, inputs: Sequence[Path | pd.DataFrame], request: Request) -> list[str]:
+def _load(store: Store, inputs: Sequence[Path | InMemory], request: Request) -> list[str]:
     source = request.source()
     inherited = own_labels(store, request.corpus) if request.corpus else []
     labels = Labels(store, request.labels, request.forms or inherited)

@@ -59,7 +59,7 @@
     return element("table", {}, element("thead", {}, element("tr", {}, ...headings)), element("tbody", {}, ...rows));
   }
 
-  function examples(categories) {
+  function examples(source, categories) {
     const held = categories.flatMap((category) => category.examples);
     const shown = data.forms.map((form) => held.filter((example) => example[0] === form).slice(0, 2));
     const items = shown.flat().map(([form, left, text, right, place]) =>
@@ -68,7 +68,8 @@
       shown[index].length < 2 && categories.some((category) => category.capped.includes(form)));
     const note = `Examples of ${capped.join(", ")} are left out here, because the page holds at most ` +
       `${data.most_examples.toLocaleString("en")} sentences. The database's examples view has them all.`;
-    return [element("ul", {}, ...items), ...(capped.length ? [element("p", { className: "note" }, note)] : [])];
+    const credit = element("p", { className: "credit" }, element("small", {}, `Quoted from ${source.credit ?? source.name}`));
+    return [element("ul", {}, ...items), ...(items.length ? [credit] : []), ...(capped.length ? [element("p", { className: "note" }, note)] : [])];
   }
 
   function panel(source) {
@@ -81,7 +82,7 @@
     const unit = source.unit ? `The intervals take ${source.unit} as the unit.` :
       "This source has no documents, so the width of its intervals is a lower bound.";
     return element("section", {}, heading, table(counts, total, designEffects(source, chosen, counts, total)),
-      element("p", {}, element("small", {}, unit)), ...examples(chosen));
+      element("p", {}, element("small", {}, unit)), ...examples(source, chosen));
   }
 
   // Values that begin with a number come first, by its size; within the others, "band 2" comes before "band 10".

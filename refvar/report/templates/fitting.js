@@ -5,6 +5,7 @@
   const PAPER_WIDTH = 640;
   const SMALLEST_PRINT = 0.7;
   const PROSE_FROM = 40;
+  const MOST_FOR_LABELS = 0.7;
   // A browser may break a line after the dash of 1.0e-05 or 11-20.
   const DASHED_NUMBER = /(\d[\d.,]*(?:e[-+]|[-–])\d+(?:[.,]\d+)*)/;
   const main = document.querySelector("main");
@@ -54,9 +55,29 @@
     return { table, headings, needed, hasWords: headings.length > 0 && table.querySelector(".verdict, .prose") !== null };
   }
 
-  // Numbers are compared down a column, so their tables scroll. Verdicts and notes are read along a row.
-  function fit({ table, needed, hasWords }) {
-    table.classList.toggle("listed-in-screen", hasWords && needed > table.parentElement.clientWidth);
+  // The cells before a row's first number name it, and stay in view while the numbers scroll. Returns their width.
+  function pinLabels(table, headings) {
+    const rows = [...table.rows];
+    const numbers = rows.map((row) => [...row.cells].findIndex((cell) => cell.matches("td.number"))).filter((place) => place >= 0);
+    const labels = headings.length && numbers.length ? Math.max(1, Math.min(...numbers)) : 1;
+    let left = 0;
+    for (let column = 0; column < labels; column++) {
+      const cells = rows.map((row) => row.cells[column]).filter((cell) => cell?.colSpan === 1);
+      cells.forEach((cell) => { cell.classList.add("label"); cell.style.left = `${left}px`; });
+      left += cells[0]?.getBoundingClientRect().width ?? 0;
+    }
+    return left;
+  }
+
+  // Numbers are compared down a column, so their tables scroll. Verdicts and notes are read along a row, and so is a
+  // table whose labels would leave the numbers no room.
+  function fit({ table, headings, needed, hasWords }) {
+    const room = table.parentElement.clientWidth;
+    table.classList.remove("listed-in-screen", "pinned");
+    if (needed <= room) return;
+    const isCramped = pinLabels(table, headings) > MOST_FOR_LABELS * room;
+    if (hasWords || (isCramped && headings.length)) table.classList.add("listed-in-screen");
+    else if (!isCramped) table.classList.add("pinned");
   }
 
   function cue(box) {

@@ -1,5 +1,6 @@
 -- Two examples of each form in each category, picked by a digest so that they vary but never change.
 -- Every first example comes before any second one, for a page that cannot hold them all.
+-- An experiment's texts and its participants' words stay out of a page that may be published.
 SELECT
     source,
     category,
@@ -13,7 +14,7 @@ FROM (
         *,
         row_number() OVER (PARTITION BY source, category, form ORDER BY md5(mention)) AS pick
     FROM examples
-    WHERE list_contains($sources, source)
+    WHERE list_contains($sources, source) AND slot IS NULL
 ) AS picked
 WHERE pick <= 2
 ORDER BY pick, md5(mention), source

@@ -1,4 +1,5 @@
 -- The mentions of every corpus, excluded ones too. One row per mention or a tally of them: use sum(n).
+-- To count forms, use choices.
 SELECT
     contexts.source,
     contexts.mention,
@@ -29,7 +30,8 @@ SELECT
     contexts.start_char,
     contexts.end_char,
     contexts.extra,
-    contexts.each_annotation
+    contexts.each_annotation,
+    contexts.each_standard_feature
 FROM contexts
 LEFT JOIN form_mapping ON contexts.original_fine_form = form_mapping.fine_form
 WHERE contexts.unit = 'mention'

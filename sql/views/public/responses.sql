@@ -1,4 +1,5 @@
 -- The answers of every experiment, excluded ones too. One row per answer or a tally of them: use sum(n).
+-- To count forms, use choices, which has the features too.
 SELECT
     answers.source,
     answers.slot,

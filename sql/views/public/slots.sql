@@ -1,4 +1,4 @@
--- The gaps of every experiment, without their answers. One row per slot that has a kept answer.
+-- The gaps of every experiment, without their answers. One row per source and slot with a kept answer.
 -- Participants never saw original_form, nor the previous_form that it becomes in the next gap.
 WITH answered AS (
     SELECT DISTINCT
@@ -40,7 +40,8 @@ SELECT
     substring(texts.text, contexts.end_char + 1) AS right_context,
     substring(texts.text, 1, contexts.start_char) || '[GAP]'
     || substring(texts.text, contexts.end_char + 1) AS context,
-    contexts.extra
+    contexts.extra,
+    contexts.each_standard_feature
 FROM contexts
 INNER JOIN answered ON contexts.source = answered.source AND contexts.id = answered.slot
 LEFT JOIN form_mapping ON contexts.original_fine_form = form_mapping.fine_form

@@ -1,6 +1,7 @@
 -- The odds ratio of each fixed effect of a regression.
 SELECT
     replace(fits.outcome || ' vs. ' || fits.against, '_', ' ') AS choice,
+    replace(fits.outcome, '_', ' ') AS form,
     replace(CASE
         WHEN contains(coefficients.feature, ':')
             THEN concat_ws(': ', replace(coefficients.feature, ':', ' × '), replace(coefficients.value, ':', ' × '))
