@@ -29,7 +29,7 @@ def feature_set_named_in(store: Store, query: str) -> str | None:
 def _nearest(name: str, known: Collection[str]) -> list[str]:
     """The likely slips first, and then the names that it is a part of."""
     by_lower = {one.lower(): one for one in known}
-    close = get_close_matches(name.lower(), by_lower, cutoff=0.7)
+    close = get_close_matches(name.lower(), by_lower, cutoff=0.65)
     longer = sorted((one for one in by_lower if name.lower() in one), key=len)
     return [by_lower[one] for one in dict.fromkeys([*close, *longer])][:3]
 

@@ -67,6 +67,6 @@ def write_scripted_report(
         with reading(template, encoding):
             text = page.render(template.name, sources=sources, params=dict(parameters), **parameters)
     except (RefvarError, jinja2.TemplateError, ArithmeticError, LookupError, TypeError, ValueError) as error:
-        hint = " A parameter is given with --param NAME=VALUE." if "is undefined" in str(error) else ""
-        raise InputError(f"{_place(error, template)}: {str(error).rstrip('.')}.{hint}") from error
+        hint = ". A parameter is given with --param NAME=VALUE." if "is undefined" in str(error) else ""
+        raise InputError(f"{_place(error, template)}: {error}{hint}") from error
     return page.save(text, path, f"template {template.name}")

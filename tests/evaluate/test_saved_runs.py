@@ -123,7 +123,6 @@ def test_an_unchanged_system_seldom_fails(db, good):
             score(db, sampled(good, 10, random), save=str(week % 2), no_worse_than=str(1 - week % 2))
         except refvar.WorseError:
             failures += 1
-    print("FAILURES", failures)
     assert failures <= 8
 
 

@@ -27,7 +27,7 @@ TEMPLATE = """{% extends "refvar/base.html" %}
   'within the spread' AS verdict, repeat('Why it differs. ', 9) AS note", name="verdicts") }}
 <p id="values">{{ value("SELECT 1.23456") | number(2) }} ({{ value("SELECT NULL") }})</p>
 {{ table("SELECT 1.23456 AS decimal, NULL AS missing", digits=2, name="rounded") }}
-{{ table("SELECT 'subject' AS role, 'name' AS form, * FROM (" ~ columns(8) ~ ")", name="labelled") }}
+{{ table("SELECT $a AS role, $b AS form, * FROM (" ~ columns(8) ~ ")", a="subject", b="name", name="labelled") }}
 {{ table("SELECT repeat('a', 30) AS role, repeat('b', 30) AS form, 1.5 AS share", name="cramped") }}
 {{ table(columns(2), name="two") }}
 {{ table(columns(8), name="eight") }}
