@@ -8,7 +8,7 @@ from __future__ import annotations
 import logging
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
@@ -32,17 +32,32 @@ if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
 
+    from refvar.explain.data import Data
     from refvar.files.tables import ArrowStream
     from refvar.predictor import Predictor
 
 log = logging.getLogger("refvar")
 
+ModelData: TypeAlias = "str | Path | Sequence[str | Path] | pd.DataFrame | ArrowStream"
 Target: TypeAlias = str | Path | duckdb.DuckDBPyConnection | None
 
 DEFAULT_DATABASE = "refvar.duckdb"
 DEFAULT_REPORT_FOLDER = "refvar-report"
 DEFAULT_MEASURES = "jsd, squared_error"
-EXPLAIN_TABLES = ("coefficients", "tests", "groups", "fit", "collinearity", "weights", "effects", "notices")
+EXPLAIN_TABLES = (
+    *(
+        "coefficients",
+        "tests",
+        "groups",
+        "correlations",
+        "members",
+        "fit",
+        "collinearity",
+        "weights",
+        "effects",
+    ),
+    *("pairs", "comparison", "side_by_side", "notices"),
+)
 
 
 def connect(target: Target = None, *, read_only: bool = False, schema: str | None = None) -> Database:
@@ -90,6 +105,41 @@ class Database:
                 warn_of_left_out(store, sources)
                 warn_of_automatic_annotation(store, sources)
                 yield store
+
+    @contextmanager
+    def _modelling(
+        self,
+        given: ModelData,
+        formula: str | None,
+        where: str | None,
+        features: str | None,
+        sheet: str | None,
+        encoding: str | None,
+        write: bool = False,
+    ) -> Iterator[Data]:
+        """Sources or files. A name that is both means the source."""
+        from refvar.explain.data import Files, Sources, sources_or_files
+
+        stored = []
+        if self._session.has_database():
+            with self._session.open() as store:
+                stored = source_names(store)
+        sources, files = sources_or_files(given, stored)
+        if sources:
+            with self._analysing(features, *sources, write=write) as store:
+                yield Sources(store, sources, where)
+        elif features is not None:
+            raise RefvarError(
+                "A feature set is for loaded sources. A file's columns are taken as they stand."
+            )
+        else:
+            is_stored = write or self._session.has_database()
+            with (
+                self._session.open(create=write)
+                if is_stored
+                else nullcontext(Store(duckdb.connect())) as store
+            ):
+                yield Files(store, files, formula, where, sheet, encoding)
 
     def _run(self, query: str, parameters: Parameters, features: str | None, fetch: Fetch[Result]) -> Result:
         with self._session.open() as store:
@@ -412,53 +462,157 @@ class Database:
     @guarded
     def explain(
         self,
-        source: str,
+        source: ModelData,
         formula: str | None = None,
         *,
         where: str | None = None,
-        show: str = "coefficients",
+        show: str | None = None,
+        pairs: Sequence[str] = (),
+        against: str | None = None,
         reference: Mapping[str, str] | None = None,
+        levels: Mapping[str, str | Sequence[str]] | None = None,
+        labels: Mapping[str, str] | None = None,
         contrasts: str | None = None,
         name: str | None = None,
         out: str | Path | None = None,
         glmer: str | Path | None = None,
         features: str | None = None,
+        sheet: str | None = None,
+        encoding: str | None = None,
     ) -> pd.DataFrame:
         """Fit and store a mixed-effects logistic regression: which features condition the form, and how strongly.
 
         `.attrs` has the stored "run", the "formula", and a journal's table as "latex".
 
         Args:
-            source: The source.
+            source: Sources, or table files that need no load. Several are pooled. In Python, also a table.
             formula: As in lme4: 'pronoun ~ animacy + (1 | document)'. Default: the known features and natural groups.
             where: An SQL condition on the rows.
-            show: coefficients, tests, groups, fit, collinearity, weights, effects or notices.
+            show: coefficients, tests, groups, correlations, members, fit, collinearity, weights, effects and more.
+            pairs: Contrast the values of a factor: 'a', or 'b | a' within each value of a.
+            against: A nested model to test against: its formula, or its stored name.
             reference: A factor's reference value, as in grammatical_role=subject.
-            contrasts: treatment (the default), or sum, which factor weights imply.
+            levels: The order of a factor's values, as in grammatical_role=subject,object.
+            labels: What the results call a column or a value, as in grammatical_role=Role.
+            contrasts: treatment (the default), sum, deviation (±0.5) or helmert.
             name: Store it beside the source's other models, by this name.
             out: A folder for a page, with its figures and tables.
             glmer: A folder for the rows, and an R script that fits them.
             features: A feature set.
+            sheet: The sheet of a workbook.
+            encoding: That of a text file. Default: utf-8.
         """
         from refvar.explain.explaining import Question, explain
-        from refvar.report.explain_table import journal_tables, latex_tables
-        from refvar.report.page import write_regression
+        from refvar.explain.rows import Presentation
+        from refvar.report.explain_table import journal_tables, latex_tables, layout_for
 
+        show = show or ("pairs" if pairs else "comparison" if against else "coefficients")
         check_choice("table", show, EXPLAIN_TABLES)
         if show == "weights" and contrasts not in (None, "sum"):
             raise RefvarError("Factor weights need sum contrasts. Leave out --contrasts.")
-        contrasts = contrasts or ("sum" if show == "weights" else "treatment")
-        question, stem = Question(source, formula, where, reference or {}, contrasts, name), name or "explain"
-        with self._analysing(features, source, write=True) as store:
-            run, r_files = explain(store, question, for_r=bool(glmer))
-            write_regression(store, source, run, stem, out, glmer, r_files)
+        if (show == "pairs" and not pairs) or (layout_for(show) == "side_by_side" and not against):
+            raise RefvarError(f"--show {show} needs {'--pairs' if show == 'pairs' else '--against'}.")
+        contrasts, stem = contrasts or ("sum" if show == "weights" else "treatment"), name or "explain"
+        presentation = Presentation(contrasts, reference or {}, levels or {}, labels or {})
+        question = Question(formula, presentation, listed(pairs), against, name, show == "members")
+        with self._modelling(source, formula, where, features, sheet, encoding, write=True) as data:
+            store, (run, r_files) = data.store, explain(data, question, for_r=bool(glmer))
+            if out or glmer:
+                from refvar.report.page import write_regression
+
+                write_regression(
+                    store, data.name, [] if data.is_file else data.parts, run, stem, out, glmer, r_files
+                )
             table = store.frame(sql_text(f"report/tables/explain_{show}"), {"run": run})
             table.attrs = {
                 "run": run,
+                "show": show,
                 "formula": store.value("SELECT formula FROM explain_fits WHERE run = ?", [run]),
-                "latex": latex_tables(journal_tables(store, run), stem),
+                "latex": latex_tables(journal_tables(store, run, layout_for(show)), stem),
             }
         return table
+
+    @guarded
+    def tree(
+        self,
+        source: ModelData,
+        formula: str,
+        *,
+        where: str | None = None,
+        show: str = "tree",
+        alpha: float = 0.05,
+        depth: int | None = None,
+        out: str | Path | None = None,
+        features: str | None = None,
+        sheet: str | None = None,
+        encoding: str | None = None,
+        seed: int = 0,
+    ) -> pd.DataFrame:
+        """Grow a conditional inference tree, or rank the features by their importance to a random forest.
+
+        Args:
+            source: Sources or table files, as in `explain`.
+            formula: As in 'pronoun ~ a + b'. With + (1 | speaker), a split must hold across speakers.
+            where: An SQL condition on the rows.
+            show: tree, or importance.
+            alpha: The level that a split's test must reach.
+            depth: The most splits above a leaf.
+            out: A folder for the figure and the table.
+            features: A feature set.
+            sheet: The sheet of a workbook.
+            encoding: That of a text file. Default: utf-8.
+            seed: The random seed of the forest.
+        """
+        from refvar.explain.models.formula import read_formula
+        from refvar.explain.tree import importance, tree
+
+        check_choice("table", show, ("tree", "importance"))
+        check_at_least("The seed", seed, 0)
+        with self._modelling(source, formula, where, features, sheet, encoding) as data:
+            read = read_formula(formula)
+            table = tree(data, read, alpha, depth) if show == "tree" else importance(data, read, seed)
+        if out:
+            from refvar.report.tree_figures import write_figure
+
+            write_figure(Path(out).expanduser(), show, table)
+        return table
+
+    def power(
+        self,
+        source: ModelData,
+        formula: str,
+        *,
+        term: str,
+        size: Mapping[str, str | int | Sequence[int]] | None = None,
+        effect: float | None = None,
+        simulations: int = 200,
+        where: str | None = None,
+        features: str | None = None,
+        sheet: str | None = None,
+        encoding: str | None = None,
+        seed: int = 0,
+    ) -> pd.DataFrame:
+        """Find how often a term's test would reach p < .05, by simulating studies from the fitted model.
+
+        Args:
+            source: Sources or table files, as in `explain`.
+            formula: As in `explain`, with one two-way choice on the left.
+            term: The fixed term to test, such as a or a:b.
+            size: Numbers of a grouping to try, as in participant=40,80. Default: those of the data.
+            effect: The true effect in log-odds. Default: the estimate.
+            simulations: How many studies to simulate at each size.
+            where: An SQL condition on the rows.
+            features: A feature set.
+            sheet: The sheet of a workbook.
+            encoding: That of a text file. Default: utf-8.
+            seed: The random seed.
+        """
+        from refvar.explain.models.formula import read_formula
+        from refvar.explain.power import power
+
+        check_at_least("The seed", seed, 0)
+        with self._modelling(source, formula, where, features, sheet, encoding) as data:
+            return power(data, read_formula(formula), term, size or {}, effect, simulations, seed)
 
     def train(
         self,

@@ -47,15 +47,24 @@ def _check_regression(name, cells, columns, rows):
     """A journal's cell may hold two numbers, a percentage or a bound."""
     for (label, *shown), row in zip(cells[1:], rows, strict=True):
         found = dict(zip(columns, row, strict=True))
-        named = (found["value"] or found["feature"]).strip("()").replace("_", " ").replace(":", " \u00d7 ")
-        assert named.lower() in label.lower(), (name, label, found)
-        values = [*row, None if found["share"] is None else 100 * found["share"]]
+        named = (found["value"] or found["feature"]).replace(":", " \u00d7 ")
+        assert set(re.findall(r"\w+", named)) <= set(re.findall(r"\w+", label)), (name, label, found)
+        values = row
         for cell in shown:
             if cell == "<.001":
                 assert any(found[p] is not None and found[p] < 0.001 for p in ("p", "term_p")), (name, label)
                 continue
             for text in NUMBER.findall(re.sub(r"(?<=\d),(?=\d)", "", cell).replace("\u2212", "-")):
                 assert any(_is_rounding_of(text, value) for value in values), (name, label, text)
+
+
+def _check_estimates(name, cells, columns, rows):
+    """The other journal tables add headings and tests to their query's rows."""
+    shown = [line[1].replace("\u2212", "-") for line in cells[1:] if NUMBER.search(line[1])]
+    estimates = [row[columns.index("log_odds" if "log_odds" in columns else "estimate")] for row in rows]
+    assert all(
+        _is_rounding_of(text, value) for text, value in zip(shown[: len(estimates)], estimates, strict=True)
+    ), name
 
 
 def _kind_of_figure(name, sql):
@@ -87,6 +96,7 @@ def check_exhibits(database, page):
                 assert not reader.rows(sql) and re.search(r"<p>\w.*\.</p>", body), name
             else:
                 check = _check_regression if cells[0][0] == "Term" else _check_table
+                check = _check_estimates if cells[0][1] == "Log-odds" or cells[0][0] == "Contrast" else check
                 check(name, cells, *reader.columns_and_rows(sql))
         checked.append(name)
     return checked, without_sql

@@ -4,6 +4,7 @@
 set -eu
 usage='usage: weekly.sh PREDICTIONS RUN [EARLIER_RUN]'
 predictions=${1:?$usage} run=${2:?$usage} earlier=${3:-}
+[ "$run" != "$earlier" ] || { echo "Give each run a name of its own." >&2; exit 2; }
 
 [ -e "${REFVAR_DB:-refvar.duckdb}" ] || refvar init
 

@@ -138,7 +138,12 @@ def add_command(
         options |= {key: pairs(flag, options[key]) for key, flag in pair_flags.items() if key in options}
         printer = Printer(format, Path(os.path.expanduser(output)) if output else None)
         with guarding(output, [], inputs, Path(db).expanduser()):
-            if printer.output and prints_table:
+            # Only a journal's table comes as a Word document.
+            if (
+                printer.output
+                and prints_table
+                and (name, printer.output.suffix.lower()) != ("explain", ".docx")
+            ):
                 file_format(printer.output, format)
             with connect(db, read_only=not options.pop("write", True)) as database:
                 (run or _calling(verb, prints_table))(database, printer, **options)

@@ -14,14 +14,23 @@ from refvar.database import Database
 from refvar.db.fetching import fetch_rows
 from refvar.errors import RefvarError, WorseError
 from refvar.files.formats import Table, file_format
-from refvar.files.outputs import note_input, write_text
+from refvar.files.outputs import note_input, write_files, write_text
 from refvar.files.text import lines_of
 from refvar.readers.fetching import fetch
 from refvar.resources import sql_text
 from refvar.study.verbs import Studies
 
 LINE_WIDTH = 78
-EXPLAIN_SUMMARY = {"tests": "Likelihood-ratio tests", "groups": "Random effects", "fit": "Fit"}
+EXPLAIN_SUMMARY = {
+    "coefficients": "",
+    "tests": "\nLikelihood-ratio tests\n",
+    "groups": "\nRandom effects\n",
+    "correlations": "\nTheir correlations\n",
+    "fit": "\nFit\n",
+    "pairs": "\nPairs: a minus b\n",
+    "side_by_side": "\nThe two models\n",
+    "comparison": "\nTheir test\n",
+}
 ABOUT_REFERENCES = """For reference, and not ranked: these rows are computed from the target itself.
 People against people has a harder target, half of the answers. Compare it with jsd_against_half, never with jsd."""
 
@@ -54,25 +63,34 @@ def _compare(database: Database, printer: Printer, summary: bool, **options: Any
         sys.stderr.write(Table.of(means).text())
 
 
-def _explain(
-    database: Database,
-    printer: Printer,
-    show: Annotated[
-        str | None,
-        typer.Option(
-            help="One table: coefficients, tests, groups, fit, collinearity, weights, effects or notices."
-        ),
-    ] = None,
-    **options: Any,
-) -> None:
-    result = database.explain(show=show or "coefficients", **options)
+def _explain(database: Database, printer: Printer, **options: Any) -> None:
+    from refvar.report.explain_table import journal_tables, layout_for
+
+    result, asked = database.explain(**options), options.get("show")
+    show, run = result.attrs["show"], result.attrs["run"]
+    if printer.output and printer.output.suffix.lower() == ".docx":
+        from refvar.report.word import word_document
+
+        with database._session.open() as store:
+            document = word_document(journal_tables(store, run, layout_for(show)).values())
+        return write_files(printer.output.parent, {printer.output.name: document})
     is_latex = printer.output and file_format(printer.output, printer.format) == "tex"
-    if printer.output and is_latex and show in (None, "coefficients"):
+    if printer.output and is_latex and show in (layout_for(show), "comparison"):
         return write_text(printer.output, result.attrs["latex"])
+    if asked or not printer.is_for_reading:
+        return printer.show(result)
+    with database._session.open() as store:
+        for part, heading in EXPLAIN_SUMMARY.items():
+            table = Table(*store.columns_and_rows(sql_text(f"report/tables/explain_{part}"), {"run": run}))
+            sys.stdout.write(heading + table.text() if table.rows else "")
+
+
+def _tree(database: Database, printer: Printer, **options: Any) -> None:
+    result = database.tree(**options)
+    if printer.is_for_reading and "depth" in result:
+        indents = result["depth"].map("\u2502 ".__mul__)
+        result = result.assign(rule=indents + result["rule"]).drop(columns=["parent", "depth"])
     printer.show(result)
-    for part, heading in EXPLAIN_SUMMARY.items() if not show and printer.is_for_reading else ():
-        rows = database.sql(sql_text(f"report/tables/explain_{part}"), {"run": result.attrs["run"]})
-        sys.stdout.write(f"\n{heading}\n{Table.of(rows).text()}" if len(rows) else "")
 
 
 def _evaluate(database: Database, printer: Printer, predictors: Any = (), **options: Any) -> None:
@@ -227,7 +245,9 @@ add("fetch", fetch, "name", prints_table=False)
 add("load", Database.load, "data...", flags={"columns": "--column", "labels": "--label"})
 add("drop", Database.drop, "names...", flags={"runs": "--run"}, prints_table=False)
 add("compare", Database.compare, "a b", run=_compare)
-add("explain", Database.explain, "source", run=_explain)
+add("explain", Database.explain, "source...", flags={"labels": "--label"}, run=_explain)
+add("tree", Database.tree, "source...", run=_tree)
+add("power", Database.power, "source...")
 add("train", Database.train, "source")
 add("evaluate", Database.evaluate, "predictors...", flags={"train_on": None, "columns": None}, run=_evaluate)
 add("label", Database.label, "source")

@@ -16,6 +16,7 @@ log = logging.getLogger("refvar")
 
 # How DuckDB words these errors.
 NO_TABLE = re.compile(r"Table with name \"?(?:\w+\.)*([^\"!]+)\"? does not exist")
+NO_FEATURE_SET = re.compile(r'schema "\w*?features_(\w+)" does not exist')
 NO_COLUMN = re.compile(r'(?:Referenced column|does not have a column named|Binder Error: Column) "([^"]+)"')
 PLACE = re.compile(r"\n+LINE \d+:.*", re.DOTALL)
 VIEWS_SHOWN, VALUES_SHOWN = 4, 12
@@ -73,6 +74,9 @@ def with_nearest_names(store: Store, error: RefvarError, feature_set: str | None
     """The error, with advice if it is about an unknown name."""
     message = str(error)
     table, column = NO_TABLE.search(message), NO_COLUMN.search(message)
+    if schema := NO_FEATURE_SET.search(message):
+        known = ", ".join(store.feature_sets()) or "none yet"
+        return RefvarError(f"There is no feature set named {schema[1]}. Feature sets: {known}.")
     if not (table or column):
         return error
     place = "".join(PLACE.findall(message))

@@ -27,6 +27,11 @@ RESULT_TABLES = (
     "explain_terms",
     "explain_effects",
     "explain_notices",
+    "explain_correlations",
+    "explain_members",
+    "explain_pairs",
+    "explain_comparisons",
+    "explain_side_by_side",
     "run_comparisons",
     "run_compared_categories",
     "run_size_curves",
@@ -44,7 +49,6 @@ LIBRARIES = (
     "xgboost",
     "xgboost-cpu",
     "catboost",
-    "gpboost",
 )
 
 Results = dict[str, list[dict[str, Any]]]

@@ -15,7 +15,10 @@ SHAPES = "a table or dictionary with a column for each form, or an array with a 
 
 def _as_frame(returned: Any, index: pd.Index, forms: list[str]) -> pd.DataFrame:
     if isinstance(returned, Mapping):
-        return pd.DataFrame(returned, index=index)
+        has_own_index = any(isinstance(column, pd.Series) for column in returned.values())
+        return pd.DataFrame(returned, index=None if has_own_index else index)
+    if isinstance(returned, pd.Series):
+        raise TypeError("one column cannot hold a probability for each form")
     if (table := in_memory(returned)) is not None:
         return table if isinstance(table, pd.DataFrame) else table.to_pandas()
     if len(returned) and isinstance(returned[0], Mapping):

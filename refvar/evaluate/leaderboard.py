@@ -92,7 +92,7 @@ class Scoring:
         encoding: str | None = None,
     ) -> None:
         check_at_least("The number of resamples", resamples, 100)
-        self.resamples, self.seed = resamples, seed
+        self.resamples, self.seed, self.is_partial = resamples, seed, partial
         predictors = opened_predictors(store, given, encoding)
         self.target = target = Target(
             store, against, by_mention=by_mention or any(map(needs_mentions, predictors.values()))

@@ -141,6 +141,11 @@ def worse_than(scoring: Scoring, run: str, top: int) -> str:
         measure = _fair_measure(scoring, now, before)
         # Both are scored on the units that both have.
         is_unpaired = np.isnan(now.jsd + before.jsd)
+        if is_unpaired.any() and not scoring.is_partial:
+            raise RefvarError(
+                f"The run {run} lacks {is_unpaired.sum()} of the {target.unit} for {name}. "
+                "To test the others alone, add --partial."
+            )
         if is_unpaired.any():
             log.warning("%s: one of the two runs lacks %d %s.", name, is_unpaired.sum(), target.unit)
         now, before = (

@@ -6,9 +6,11 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from refvar.explain.models.formula import Term, term_name, variables_of
+from refvar.errors import RefvarError
+from refvar.explain.models.formula import INTERCEPT, Term, term_name, variables_of
 from refvar.explain.models.regression import Regression
-from refvar.explain.rows import ModelRows, Notices, some_of
+from refvar.explain.notices import Notices, some_of
+from refvar.explain.rows import ModelRows
 from refvar.explain.steps import Step
 
 MIN_GROUPS = 5
@@ -91,7 +93,7 @@ def _separation(step: Step, rows: ModelRows) -> Findings:
     if not separated.any():
         return
     named, unnamed = [], separated.copy()
-    for term in regression.design.terms[1:]:
+    for term in filter(None, regression.design.terms):
         for cell, inside in _pure_cells(step, rows, term) if all(map(rows.coding.is_factor, term)) else ():
             if separated[inside].all() and unnamed[inside].any():
                 named.append(cell)
@@ -102,8 +104,11 @@ def _separation(step: Step, rows: ModelRows) -> Findings:
             named.append(f"rows with {_described(patterns.rows[rest], rows)} ({counts})")
     others = patterns.total[~separated].sum()
     if not others:
-        advice = "No rows are left to estimate anything from. Does a term give the form away?"
-    elif rows.coding.contrasts == "sum":
+        raise RefvarError(
+            f"The model cannot be fitted, because its terms predict {step.outcome} perfectly: it never varies in "
+            f"{some_of(named, '; ')}. Does a term give the outcome away?"
+        )
+    if rows.coding.contrasts == "sum":
         advice = (
             "Nor has any sum contrast with it. Join that value with another, or leave it out with --where."
         )
@@ -116,56 +121,76 @@ def _separation(step: Step, rows: ModelRows) -> Findings:
     yield "separation", f"Separation: the form never varies in {some_of(named, '; ')}. {infinite} {advice}"
 
 
+def _what_to_drop(regression: Regression) -> str:
+    """Of the singular terms' effects: one of the highest order, and among those the one that adds least variance."""
+    blocks, candidates = regression.choice.blocks, []
+    for place in regression.singular_blocks():
+        block = blocks[place]
+        added = regression.added_variances(place)
+        for term in dict.fromkeys(effect.term for effect in block.effects):
+            own = np.nansum(added[[effect.term == term for effect in block.effects]])
+            candidates.append((-len(term), own, place, term))
+    *_, place, term = min(candidates, key=lambda candidate: candidate[:3])
+    block, label = blocks[place], regression.design.coding.term_label
+    written = " + ".join(
+        ["0"] * (INTERCEPT not in block.written.terms) + [label(one) for one in block.written.terms]
+    )
+    bar = f"({written.replace(label(INTERCEPT), '1')} {'|' if block.written.is_correlated else '||'} {block.label})"
+    if len(block.written.terms) == 1:
+        return f"Drop {bar} first."
+    return f"Drop {label(term) if term else 'the intercept'} from {bar} first."
+
+
+def _singularity(regression: Regression) -> Findings:
+    causes = []
+    for place in regression.singular_blocks():
+        block, variances = regression.choice.blocks[place], np.diag(regression.group_covariances[place])
+        zeros = [
+            f"the variance of {block.describe(block.effects[at])} is zero"
+            for at in np.flatnonzero(variances == 0)
+        ]
+        causes += zeros or [f"the effects by {block.label} are perfectly correlated, alone or in combination"]
+    if causes:
+        yield "singular", f"Singular fit: {some_of(causes, '; ')}. {_what_to_drop(regression)}"
+
+
 def _groups(regression: Regression) -> Findings:
-    effects = regression.choice.effects
-    for grouping, count in {":".join(effect.grouping): effect.group_count for effect in effects}.items():
+    blocks = regression.choice.blocks
+    for grouping, count in {block.label: block.group_count for block in blocks}.items():
         if count < MIN_GROUPS:
             yield (
                 "few_groups",
-                (
-                    f"Too few groups: {grouping} has {count}, and a variance needs about {MIN_GROUPS}. "
-                    "Intervals may be too narrow. Consider it as a fixed factor."
-                ),
+                f"Too few groups: {grouping} has {count}, and a variance needs about {MIN_GROUPS}. "
+                "Intervals may be too narrow. Consider it as a fixed factor.",
             )
-    for effect, added in zip(effects, regression.added_variances, strict=True):
-        if not effect.is_intercept and not effect.varies_within_a_group():
-            yield "slope", f"The data say little about {effect}, since that never varies within a group."
-        if added == 0:
-            yield (
-                "singular",
-                (
-                    f"Singular fit: the variance of {effect} is zero. The estimates are those of the model without it."
-                ),
-            )
-        elif added > MAX_ADDED_VARIANCE:
-            yield (
-                "large_variance",
-                (
-                    f"The variance of {effect} is huge: most groups have one form only. The Laplace approximation is "
-                    "poor then, so do not rely on the estimates."
-                ),
-            )
+    if any(effect.codes and not block.written.is_correlated for block in blocks for effect in block.effects):
+        yield (
+            "uncorrelated",
+            "With ||, a factor has one slope for each sum contrast, as in the R package afex. "
+            "lme4 would correlate them; for that, write (1 | g) + (0 + a | g).",
+        )
+    for place, block in enumerate(blocks):
+        added = regression.added_variances(place)
+        for effect, varies, own in zip(block.effects, block.varies_within_a_group(), added, strict=True):
+            if effect.term and not varies:
+                yield (
+                    "slope",
+                    f"The data say little about {block.describe(effect)}, since that never varies within a group.",
+                )
+            if own > MAX_ADDED_VARIANCE:
+                yield (
+                    "large_variance",
+                    f"The variance of {block.describe(effect)} is huge: most groups have one form only. The Laplace "
+                    "approximation is poor then, so do not rely on the estimates.",
+                )
 
 
 def _fit(step: Step) -> Findings:
     regression, cells = step.regression, step.regression.choice.cells
-    if not regression.converged:
-        yield (
-            "not_converged",
-            "The fit did not converge, so do not rely on it. Try fewer random effects or terms.",
-        )
     if unsure := [term_name(term) for term, test in step.tests.items() if not test.converged]:
         yield (
             "not_converged",
-            f"A fit did not converge in the test of {some_of(unsure)}, so do not rely on that.",
-        )
-    if regression.converged and regression.takes_variances_as_known:
-        yield (
-            "standard_errors",
-            (
-                "The model is too large for the whole Hessian, so the standard errors take the variances as known, "
-                "like lme4's with use.hessian = FALSE. They may be a few percent too small."
-            ),
+            f"A smaller model did not converge, so there is no test of {some_of(unsure)}.",
         )
     rarer = min(cells.chosen.sum(), (cells.total - cells.chosen).sum())
     if rarer < MIN_CASES_PER_COEFFICIENT * (regression.rank - 1):
@@ -190,11 +215,31 @@ def _fit(step: Step) -> Findings:
         yield "collinear", f"Collinear, so that their effects are hard to tell apart: {some_of(inflated)}."
 
 
+def _check_converged(step: Step) -> None:
+    regression = step.regression
+    if block := regression.boundless_block():
+        raise RefvarError(
+            f"The model of {step.outcome} cannot be fitted, because the outcome hardly varies within a {block.label} "
+            "in one condition, so that a variance grows without bound. Drop its slopes or that grouping."
+        )
+    if not regression.converged:
+        blocks = regression.choice.blocks
+        has_slopes = any(effect.term for block in blocks for effect in block.effects)
+        advice = "Drop some random slopes, or write || for |" if has_slopes else "Try fewer terms"
+        raise RefvarError(
+            f"The model of {step.outcome} did not converge. It has {regression.parameters} "
+            f"parameters for {regression.choice.cells.total.sum():,} rows. {advice}, and scale() any numbers."
+        )
+
+
 def diagnose(step: Step, rows: ModelRows, notices: Notices) -> None:
+    """It raises if the fit has no estimates that could be shown."""
+    _check_converged(step)
     for kind, message in (
         *_empty_cells(step, rows),
         *_aliases(step.regression),
         *_separation(step, rows),
+        *_singularity(step.regression),
         *_groups(step.regression),
         *_fit(step),
     ):

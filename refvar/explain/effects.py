@@ -6,10 +6,13 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from refvar.explain.data import COUNT
 from refvar.explain.models.formula import Term, variables_of
 from refvar.explain.models.shares import can_predict, mean_shares
-from refvar.explain.rows import ModelRows, Notices, binomial_counts, some_of
+from refvar.explain.notices import Notices, some_of
+from refvar.explain.rows import ModelRows
 from refvar.explain.steps import Step
 from refvar.maths.divergence import Integers
 from refvar.progress import tracked
@@ -28,7 +31,7 @@ class Axis:
 
 
 def _axis(rows: ModelRows, name: str) -> Axis:
-    values, counts = rows.coded[name].to_numpy(), rows.coded["n"].to_numpy()
+    values, counts = rows.coded[name].to_numpy(), rows.tally[COUNT].to_numpy()
     if labels := rows.coding.values.get(name):
         return Axis(labels, np.arange(len(labels)), values)
 
@@ -76,17 +79,15 @@ def _rows_to_average(possible: list[np.ndarray], counts: Integers) -> tuple[list
     return [own if place in apart else shared for place, own in enumerate(possible)], apart
 
 
-def effect_rows(
-    steps: list[Step], rows: ModelRows, shown_forms: list[str], notices: Notices
-) -> Iterator[dict[str, Any]]:
+def effect_rows(steps: list[Step], rows: ModelRows, notices: Notices) -> Iterator[dict[str, Any]]:
     """A prediction is the mean over the data's own rows, with the feature set to the value in each of them."""
     regressions = [step.regression for step in steps]
     patterns, terms = regressions[0].choice.patterns, regressions[0].design.terms
     axes = {name: _axis(rows, name) for name in variables_of(terms)}
     narrowed, set_apart = [], []
     for names in tracked(_panels(terms, rows), "Predicting"):
-        banded = rows.coded[["form", "n"]].assign(**{name: axes[name].point_of_row for name in names})
-        observed = [binomial_counts(rows.store, banded, form, steps[0].forms) for form in shown_forms]
+        banded = pd.DataFrame({name: axes[name].point_of_row for name in names})
+        observed = [rows.counts(banded, form, steps[0].forms) for form in rows.outcome.shown]
         points = observed[0].rows.to_dict("records")
         settings = [{name: axes[name].settings[point[name]] for name in names} for point in points]
         labels = [[axes[name].labels[point[name]] for name in names] for point in points]
@@ -97,12 +98,12 @@ def effect_rows(
         for place, setting in enumerate(settings):
             weights = patterns.total * averaged[place]
             shares = mean_shares(regressions, patterns.rows.assign(**setting), weights)
-            for form, counts, share in zip(shown_forms, observed, shares, strict=False):
+            for form, counts, share in zip(rows.outcome.shown, observed, shares, strict=False):
                 yield {
-                    "feature": names[0],
+                    "feature": rows.coding.label(names[0]),
                     "value": labels[place][0],
                     "number": np.nan if names[0] in rows.coding.values else setting[names[0]],
-                    "by_feature": names[1] if names[1:] else None,
+                    "by_feature": rows.coding.label(names[1]) if names[1:] else None,
                     "by_value": labels[place][1] if names[1:] else None,
                     "form": form,
                     "predicted": share.p,

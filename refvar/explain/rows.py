@@ -1,43 +1,32 @@
-"""The rows that a formula is fitted to, read from a source, and the notices about what was done to them."""
+"""The rows that a formula is fitted to: complete, and with numbers for values."""
 
 import logging
 import re
-import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from difflib import get_close_matches
-from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
-import sqlglot
-from sqlglot import exp
 
-from refvar.columns import ANNOTATIONS, ATTRIBUTES, CHAIN_ATTRIBUTES, NUMBER_TYPES
-from refvar.db.column_types import ColumnType, column_types
-from refvar.db.connection import Store, plain_errors
+from refvar.arguments import names_in
+from refvar.db.column_types import ColumnType
+from refvar.db.connection import Store
 from refvar.db.forms import folded
-from refvar.db.sources import kind_of
 from refvar.errors import RefvarError, check_choice
-from refvar.explain.models.design import Cells, Coding, group_column
-from refvar.explain.models.formula import INTERCEPT, Formula, Predictor, term_name
-from refvar.features.definition import stored_feature_set
+from refvar.explain.data import COUNT, NUMBER, Data, in_r_order
+from refvar.explain.models.design import CONTRASTS, Cells, Coding
+from refvar.explain.models.formula import Formula, Predictor
+from refvar.explain.models.random_effects import group_column
+from refvar.explain.notices import Notices, some_of
+from refvar.explain.outcome import OUTCOME, Outcome, left_columns, with_outcome
 from refvar.features.privacy import PEOPLE, features_naming_people
-from refvar.features.views import counted_live
 from refvar.files.delimited import column_name
 from refvar.resources import sql_text
 
 log = logging.getLogger("refvar")
 
-MAX_NAMED = 6
-
-# An entity's id need be unique only within its document. The escapes keep two pairs from sharing one text.
-ENTITY_IN_DOCUMENT = r"coalesce(replace(replace(document, '\', '\\'), '/', '\/') || '/', '') || entity"
-NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,2})?")
-
-# Such as 1 to 6 and `more`.
-MAX_LEVELS_OF_A_SCALE = 7
 MAX_NUMBERS_UNREMARKED = 3
 PLACEHOLDER = re.compile(r"[-?._\u2013\u2014]+")
 LARGEST_NUMBER = 1e15
@@ -46,159 +35,64 @@ AWKWARD_SPREAD = 1_000
 DISTANCES = ("word_distance", "sentence_distance", "paragraph_distance")
 
 
-def some_of(names: Sequence[str], separator: str = ", ") -> str:
-    more = f"{separator}and {len(names) - MAX_NAMED} more" if len(names) > MAX_NAMED else ""
-    return separator.join(names[:MAX_NAMED]) + more
+@dataclass(frozen=True)
+class Presentation:
+    """The user's wishes for the factors. The keys are as typed."""
 
+    contrasts: str = "treatment"
+    reference: Mapping[str, str] = field(default_factory=dict)
+    levels: Mapping[str, str | Sequence[str]] = field(default_factory=dict)
+    labels: Mapping[str, str] = field(default_factory=dict)
 
-@dataclass
-class Notices:
-    rows: list[dict[str, str | None]] = field(default_factory=list)
-
-    def add(self, kind: str, message: str, outcome: str | None = None) -> None:
-        """`outcome` names the two-way choice, unless the notice is about the whole analysis."""
-        self.rows.append({"outcome": outcome, "kind": kind, "message": message})
-
-    def lines(self) -> list[str]:
-        """A message that holds for several choices is given once."""
-        outcomes: dict[str, list[str]] = {}
-        for row in self.rows:
-            outcomes.setdefault(str(row["message"]), []).extend([row["outcome"]] if row["outcome"] else [])
-        return [f"{', '.join(named)}: {message}" if named else message for message, named in outcomes.items()]
-
-
-def in_r_order(values: Iterable[str]) -> list[str]:
-    """Numbers by size, and words as R sorts them in English: by letter, whatever the case and accents."""
-    listed = list(values)
-    if all(map(NUMBER.fullmatch, listed)):
-        return sorted(listed, key=lambda value: (float(value), value))
-
-    def letters(value: str) -> str:
-        decomposed = unicodedata.normalize("NFKD", value.casefold())
-        return "".join(letter for letter in decomposed if not unicodedata.combining(letter))
-
-    return sorted(listed, key=lambda value: (letters(value), value.swapcase()))
-
-
-class SourceColumns:
-    """What can be asked of a source under the feature set in use, among the rows that meet `where`."""
-
-    def __init__(self, store: Store, source: str, where: str | None) -> None:
-        self.store, self.source, self.where = store, source, where
-        self.is_experiment = kind_of(store, source) != "corpus"
-        self.unit = "answers" if self.is_experiment else "mentions"
-        self.features_condition = store.value(
-            "SELECT condition FROM feature_set_records WHERE name = ?", [store.feature_set]
-        )
-        self.feature_set = stored_feature_set(store, store.feature_set)
-        self.types = column_types(store, source)
-        self._further = {"form": self._form_of("fine_form")}
-        if self.is_experiment:
-            self._further |= {
-                "slot": exp.column("id"),
-                "referent": exp.column("entity"),
-                "original_form": self._form_of("original_fine_form"),
-            }
-
-    @property
-    def whole_condition(self) -> str | None:
-        both = [condition for condition in (self.features_condition, self.where) if condition]
-        return " AND ".join(f"({condition})" for condition in both) if both[1:] else next(iter(both), None)
-
-    def _form_of(self, column: str) -> exp.Expr:
-        form = exp.case(column)
-        for fine_form, counted_as in self.store.rows("SELECT fine_form, form FROM form_mapping ORDER BY 1"):
-            form = form.when(exp.Literal.string(fine_form), exp.Literal.string(counted_as))
-        return form
-
-    @cached_property
-    def further_columns(self) -> dict[str, bool]:
-        """The source's own columns and annotation, each with whether it varies within a slot."""
-        return dict(self.store.rows(sql_text("explain/further_columns"), {"source": self.source}))
-
-    def is_users_column(self, name: str) -> bool:
-        ours = (*ATTRIBUTES, "participant", *(column.name for column in ANNOTATIONS))
-        is_hidden = name in self.types and name in ATTRIBUTES
-        return (is_hidden or name not in ours) and name not in (*self._further, *self.feature_set.features)
-
-    def _check_has(self, name: str) -> None:
-        if self.is_users_column(name) and name not in self.further_columns:
-            known = sorted(
-                {*self.further_columns, *self.feature_set.features, *CHAIN_ATTRIBUTES, *self._further}
+    def __post_init__(self) -> None:
+        check_choice("contrasts", self.contrasts, CONTRASTS)
+        if not all(isinstance(one, Mapping) for one in (self.reference, self.levels, self.labels)):
+            raise RefvarError(
+                "Each of reference, levels and labels is a dictionary: reference maps a factor to a value, as in "
+                "{'animacy': 'other'}."
             )
-            close = get_close_matches(name, [*known, *ATTRIBUTES], n=1)
-            hint = f"Did you mean {close[0]}?" if close else f"Among its columns are: {', '.join(known)}."
-            raise RefvarError(f"{self.source} has no column {name!r}. {hint}")
 
-    def expressions(self, names: list[str]) -> dict[str, exp.Expr]:
-        """A name means the feature of that name if there is one, or else the column."""
-        for name in names:
-            self._check_has(name)
-        entity = sqlglot.parse_one(ENTITY_IN_DOCUMENT, read="duckdb")
-        nested = dict.fromkeys(("entity", "referent") if self.is_experiment else ("entity",), entity)
-        own = self._further | self.feature_set.features | nested
-        columns: list[exp.Expr] = [exp.column(name, quoted=True) for name in names if name not in own]
-        others = iter(self.feature_set.resolved(self.store, self.source, columns, own))
-        return {name: own[name] if name in own else next(others) for name in names}
-
-    def tally(self, expressions: Mapping[str, exp.Expr]) -> pd.DataFrame:
-        """A categorical column of text for each expression; then `form` and `n`."""
-        condition: exp.Expr = exp.column("source").eq(self.source)
-        if self.where:
-            condition = exp.and_(
-                condition, self.feature_set.condition(self.store, self.source, self.where, self._further)
-            )
-        # Numbered names cannot hide a column of the views. A set needs one feature at least.
-        texts = [*(exp.cast(value, "TEXT") for value in expressions.values()), exp.column("unit")]
-        features = replace(self.feature_set, features={f"_{place}": text for place, text in enumerate(texts)})
-        query = counted_live(sql_text("explain/kept_tallies"), features, condition)
-        with plain_errors():
-            found = self.store.connection.sql(query).to_arrow_table()
-        if not found.num_rows:
-            cause = (
-                f"No kept row of {self.source} meets {self.where}"
-                if self.where
-                else f"{self.source} has nothing kept"
-            )
-            raise RefvarError(f"{cause}, so there is nothing to explain.")
-        found = found.drop_columns(f"_{len(expressions)}").rename_columns([*expressions, "form", "n"])
-        return found.to_pandas(strings_to_categorical=True)
-
-    def known_tally(self, expressions: Mapping[str, exp.Expr]) -> pd.DataFrame:
-        """As `tally`, with the values in order, and unknown as missing."""
-        tally = self.tally(expressions)
-        for name in expressions:
-            tally[name] = tally[name].cat.set_categories(
-                sorted(set(tally[name].cat.categories) - {"unknown"})
-            )
-        return tally
+    def first_values(self) -> dict[str, list[str]]:
+        """For each factor, the values that come before the rest."""
+        first = {column_name(name): [str(value)] for name, value in self.reference.items()}
+        for name, values in self.levels.items():
+            listed = names_in(values) if isinstance(values, str) else map(str, values)
+            first.setdefault(column_name(name), []).extend(listed)
+        return first
 
 
 @dataclass(frozen=True)
 class ModelRows:
-    """`coded` has a column for each variable and group, then `form` and `n`. `tally` has the same rows as text."""
+    """`coded` has a column for each variable and group. `tally` has the same rows as text, with OUTCOME and COUNT."""
 
-    store: Store
+    data: Data
     tally: pd.DataFrame
     coded: pd.DataFrame
     coding: Coding
-    # The counts of the rows that had something unknown, each under its form.
-    dropped: pd.Series
+    outcome: Outcome
+    # The rows that had something unknown.
+    dropped: pd.DataFrame
 
-    def counts(self, by: Sequence[str], outcome: str, forms: Sequence[str]) -> Cells:
-        return binomial_counts(self.store, self.coded[[*by, "form", "n"]], outcome, forms)
-
-
-def binomial_counts(store: Store, coded: pd.DataFrame, outcome: str, forms: Sequence[str]) -> Cells:
-    # DuckDB refuses an EXCLUDE that leaves no column.
-    with store.registered("coded_rows", coded.assign(**{"every row": np.int8(0)})):
-        found = store.frame(sql_text("explain/binomial_counts"), {"outcome": outcome, "forms": list(forms)})
-    return Cells(found.iloc[:, :-3], found.iloc[:, -2].to_numpy(), found.iloc[:, -1].to_numpy())
+    def counts(self, by: pd.DataFrame | Sequence[str], outcome: str, among: Sequence[str]) -> Cells:
+        by = by if isinstance(by, pd.DataFrame) else self.coded[list(by)]
+        return binomial_counts(self.data.store, by, self.tally[OUTCOME], self.tally[COUNT], outcome, among)
 
 
-def _complete_rows(tally: pd.DataFrame, columns: SourceColumns, notices: Notices) -> pd.DataFrame:
-    unknown, total = tally.isna(), tally["n"].sum()
-    by_column = {name: count for name in tally if (count := tally["n"][unknown[name]].sum())}
+def binomial_counts(
+    store: Store, by: pd.DataFrame, outcomes: pd.Series, counts: pd.Series, outcome: str, among: Sequence[str]
+) -> Cells:
+    # A user's column may be named form or n. DuckDB refuses an EXCLUDE that leaves no column.
+    numbered = by.set_axis([f"_{place}" for place in range(by.shape[1])], axis=1)
+    with store.registered("coded_rows", numbered.assign(every_row=np.int8(0), form=outcomes, n=counts)):
+        found = store.frame(sql_text("explain/binomial_counts"), {"outcome": outcome, "forms": list(among)})
+    return Cells(
+        found.iloc[:, :-3].set_axis(by.columns, axis=1), found["chosen"].to_numpy(), found["total"].to_numpy()
+    )
+
+
+def _complete_rows(tally: pd.DataFrame, data: Data, notices: Notices) -> pd.DataFrame:
+    unknown, total = tally.isna(), tally[COUNT].sum()
+    by_column = {name: count for name in tally if (count := tally[COUNT][unknown[name]].sum())}
     causes = "; ".join(
         f"{name} for {count:,}" + (", which include every first mention" if name in DISTANCES else "")
         for name, count in by_column.items()
@@ -206,43 +100,35 @@ def _complete_rows(tally: pd.DataFrame, columns: SourceColumns, notices: Notices
     complete = tally[~unknown.any(axis=1)].reset_index(drop=True)
     if complete.empty:
         raise RefvarError(
-            f"Each of the {total:,} {columns.unit} of {columns.source} has something unknown: {causes}. "
+            f"Each of the {total:,} {data.unit} of {data.name} has something unknown: {causes}. "
             "Leave that out of the formula."
         )
-    if dropped := total - complete["n"].sum():
+    if dropped := total - complete[COUNT].sum():
         notices.add(
             "dropped",
-            f"{dropped:,} of {total:,} {columns.unit} ({dropped / total:.0%}) were dropped, "
+            f"{dropped:,} of {total:,} {data.unit} ({dropped / total:.0%}) were dropped, "
             f"because something is unknown: {causes}.",
         )
-    for name in complete.columns.drop("n"):
+    for name in complete.columns.drop(COUNT):
         complete[name] = complete[name].cat.remove_unused_categories()
     return complete
 
 
-def _check_numbers(name: str, values: list[str], source: str) -> None:
+def _as_numbers(column: pd.Series, source: str) -> np.ndarray:
+    """NaN where it is unknown."""
+    name, values = str(column.name), list(column.cat.categories)
     if other := next((value for value in values if not NUMBER.fullmatch(value)), None):
         cause = ColumnType(text_in=source, example=other, is_damaged=True).why_text(name)
         raise RefvarError(f"{cause} Correct the file, or for categories write factor({name}).")
+    return np.array([*values, "nan"], dtype=float)[column.cat.codes]
 
 
-def _holds_numbers(name: str, values: list[str], columns: SourceColumns) -> bool:
-    """A column of numbers with a slip in it counts too, so that the slip is reported."""
-    if name in columns.feature_set.features:
-        return False
-    own = columns.types.get(name, ColumnType())
-    has_a_slip = own.is_damaged and (len(values) > MAX_LEVELS_OF_A_SCALE or "," in str(own.example))
-    return own.is_number or has_a_slip if columns.is_users_column(name) else name in NUMBER_TYPES
-
-
-def _is_number(
-    name: str, values: list[str], formula: Formula, columns: SourceColumns, notices: Notices
-) -> bool:
+def _is_number(name: str, values: list[str], formula: Formula, data: Data, notices: Notices) -> bool:
     uses = [predictor for predictor in formula.predictors if name in predictor.variables]
     is_number = any(use.needs_numbers for use in uses)
-    if not is_number and any(not use.wrapper for use in uses) and _holds_numbers(name, values, columns):
+    if not is_number and any(not use.wrapper for use in uses) and data.holds_numbers(name, values):
         is_number = True
-        if columns.is_users_column(name):
+        if data.may_be_categories(name, values):
             notices.add("number", f"{name} is read as a number. For categories, write factor({name}).")
     is_declared_factor = any(use.wrapper == "factor" for use in uses)
     if is_number and is_declared_factor:
@@ -257,110 +143,135 @@ def _is_number(
     return is_number
 
 
-def _factor_values(name: str, values: list[str], reference: str | None, notices: Notices) -> list[str]:
-    values = in_r_order(values)
+def _check_spelling(name: str, values: list[str], notices: Notices) -> None:
     spellings = Counter(value.casefold() for value in values)
     if alike := [value for value in values if spellings[value.casefold()] > 1]:
         notices.add(
             "spelling",
             f"{name} has values that differ only in letter case, and they are kept apart: {some_of(alike)}. "
-            f"Correct the file, or join them with the feature 'lower({name}) AS {name}'.",
+            "If they are one, correct the file.",
         )
     if (marks := list(filter(PLACEHOLDER.fullmatch, values))) and "+" not in values:
         notices.add(
             "spelling", f"{name} has {' and '.join(marks)} as a value. If that means missing, write NA."
         )
-    if reference is None:
-        return values
-    close = [value for value in values if folded(value) == folded(reference)]
-    first = close[0] if len(close) == 1 else reference
-    check_choice(f"value of {name}", first, values)
-    return [first, *(value for value in values if value != first)]
 
 
-def _numbered(name: str, tally: pd.DataFrame, references: dict[str, str]) -> tuple[list[str], dict[str, str]]:
-    """Replaces people's ids in `tally`, since the results are for publication. Only the terminal gets the key."""
-    ids = _factor_values(name, list(tally[name].cat.categories), references.get(name), Notices())
-    numbers = {one: f"#{number:0{len(str(len(ids)))}}" for number, one in enumerate(ids, 1)}
-    tally[name] = tally[name].cat.rename_categories(numbers)
-    log.warning(
-        "The results number %s: %s.", name, "; ".join(f"{new} is {old}" for old, new in numbers.items())
+def _in_order(name: str, values: list[str], first: Sequence[str]) -> list[str]:
+    found = []
+    for typed in first:
+        close = [value for value in values if folded(value) == folded(typed)]
+        found.append(close[0] if len(close) == 1 else typed)
+        check_choice(f"value of {name}", found[-1], values)
+    return list(dict.fromkeys([*found, *values]))
+
+
+def numbered(name: str, ids: Sequence[str], *, tells_key: bool = True) -> list[str]:
+    """Stand-ins for people's ids, since the results are for publication. Only the terminal gets the key."""
+    numbers = [f"#{number:0{len(str(len(ids)))}}" for number in range(1, len(ids) + 1)]
+    if tells_key:
+        key = "; ".join(f"{new} is {old}" for new, old in zip(numbers, ids, strict=True))
+        log.warning("The results number %s: %s.", name, key)
+    return numbers
+
+
+def _relabelled(coding: Coding, formula: Formula, given: Mapping[str, str]) -> Coding:
+    """A key is a column, a predictor such as log(x), a value, or column:value."""
+    labels, values = dict(coding.labels), dict(coding.values)
+    used = {name for one in formula.predictors for name in (str(one), *one.variables)}
+    names = {column_name(name): name for name in sorted({*used, *formula.grouping_variables})}
+    for key, label in given.items():
+        owner, _, own_value = key.partition(":")
+        places = [
+            (name, own.index(value))
+            for name, own in coding.values.items()
+            for value in {key, own_value if column_name(owner) == name else key} & set(own)
+        ]
+        if not places:
+            check_choice("column or value for --label", column_name(key), names)
+            labels[names[column_name(key)]] = str(label)
+        for name, place in places:
+            values[name] = [*values[name][:place], str(label), *values[name][place + 1 :]]
+    for own in (*values.values(), [labels.get(name, name) for name in names.values()]):
+        if len(set(own) - {""}) < len(own):
+            raise RefvarError(
+                f"--label leaves some of these alike or empty: {some_of(own)}. It only renames."
+            )
+    return replace(coding, values=values, labels=labels)
+
+
+def _check_defined(
+    predictor: Predictor, coded: pd.DataFrame, counts: Any, data: Data, notices: Notices
+) -> None:
+    values = predictor.unscaled_values(coded)
+    if (undefined := ~(np.abs(values) < LARGEST_NUMBER)).any():
+        example = ", ".join(f"{name} is {coded[name][undefined].iloc[0]:g}" for name in predictor.variables)
+        raise RefvarError(
+            f"{predictor} is undefined or huge for {counts[undefined].sum():,} {data.unit}, as where {example}. "
+            "Use log1p for a number that can be 0, or leave those out with --where."
+        )
+    if len(np.unique(values)) <= predictor.degree and predictor.wrapper == "poly":
+        raise RefvarError(f"{predictor} needs over {predictor.degree} different values. Lower its degree.")
+    if predictor.wrapper not in ("scale", "poly") and values.std() > AWKWARD_SPREAD:
+        notices.add(
+            "number", f"{predictor} is so spread out that one unit means little. Use scale() or log()."
+        )
+
+
+def _add_scaling(coding: Coding, predictor: Predictor, values: np.ndarray, counts: np.ndarray) -> None:
+    # Sorted, so that the sums do not depend on the order of the rows.
+    order = np.lexsort((counts, values))
+    values, counts = values[order], counts[order]
+    centre, varies = (
+        np.average(values, weights=counts),
+        predictor.wrapper != "centre" and values[0] < values[-1],
     )
-    return list(numbers.values()), references | {name: numbers[ids[0]]}
+    spread = np.sqrt(np.cov(values, fweights=counts)) if varies else 1
+    coding.scalings[predictor] = float(centre), float(spread)
+    if predictor.wrapper == "poly":
+        powers = np.vander((values - centre) / spread, predictor.degree + 1, True)
+        triangle = np.linalg.qr(powers * np.sqrt(counts)[:, None], mode="r")
+        coding.polynomials[predictor] = (np.linalg.inv(triangle) * np.sign(np.diag(triangle)))[:, 1:]
 
 
-def _scalings(
-    predictors: list[Predictor], coded: pd.DataFrame, columns: SourceColumns, notices: Notices
-) -> dict[Predictor, tuple[float, float]]:
-    scalings: dict[Predictor, tuple[float, float]] = {}
-    counts = coded["n"].to_numpy()
-    for predictor in predictors:
-        values = predictor.unscaled_values(coded)
-        if (undefined := ~(np.abs(values) < LARGEST_NUMBER)).any():
-            example = ", ".join(
-                f"{name} is {coded[name][undefined].iloc[0]:g}" for name in predictor.variables
-            )
-            raise RefvarError(
-                f"{predictor} is undefined or huge for {counts[undefined].sum():,} {columns.unit}, as where {example}. "
-                "Use log1p for a number that can be 0, or leave those out with --where."
-            )
-        if predictor.wrapper != "scale" and values.std() > AWKWARD_SPREAD:
-            notices.add(
-                "number", f"{predictor} is so spread out that one unit means little. Use scale() or log()."
-            )
-        if predictor.wrapper:
-            # Sorted, so that the sums do not depend on the order of the rows.
-            order = np.lexsort((counts, values))
-            centre = np.average(values[order], weights=counts[order])
-            varies = predictor.wrapper == "scale" and values.min() < values.max()
-            spread = np.sqrt(np.cov(values[order], fweights=counts[order])) if varies else 1
-            scalings[predictor] = float(centre), float(spread)
-    return scalings
-
-
-def _check_slopes(formula: Formula, coding: Coding) -> None:
-    for random in formula.random:
-        if INTERCEPT not in random.terms and any(
-            coding.is_factor(one) for term in random.terms for one in term
-        ):
-            slopes = " + ".join(map(term_name, random.terms))
-            raise RefvarError(
-                "A factor's slopes without an intercept are correlated effects in lme4, which are not supported. "
-                f"Write (1 + {slopes} || {':'.join(random.grouping)})."
-            )
-
-
-def read_model_rows(
-    columns: SourceColumns, formula: Formula, reference: Mapping[str, str], contrasts: str, notices: Notices
-) -> ModelRows:
+def read_model_rows(data: Data, formula: Formula, wishes: Presentation, notices: Notices) -> ModelRows:
     variables = list(dict.fromkeys(name for predictor in formula.predictors for name in predictor.variables))
-    names = list(dict.fromkeys([*variables, *formula.grouping_variables]))
-    if {"form", "n"}.intersection(names):
-        raise RefvarError("form and n are what is counted, so they cannot stand to the right of ~.")
-    everything = columns.known_tally(columns.expressions(names))
-    tally = _complete_rows(everything, columns, notices)
-    references = {column_name(name): str(value) for name, value in reference.items()}
-    coded: dict[str, np.ndarray] = {}
-    factors: dict[str, list[str]] = {}
-    people = features_naming_people(columns.store)
+    left = left_columns(formula.left, data)
+    if both := set(left) & {*variables, *formula.grouping_variables}:
+        raise RefvarError(f"{min(both)} is what is explained, so it cannot stand to the right of ~.")
+    names = list(dict.fromkeys([*variables, *formula.grouping_variables, *left]))
+    everything = data.tally(names, formula.grouping_variables, notices)
+    tally, outcome = with_outcome(_complete_rows(everything, data, notices), formula.left, data, notices)
+    coded, first_values = pd.DataFrame(index=tally.index), wishes.first_values()
+    coding = Coding({}, wishes.contrasts, labels=formula.spellings if data.is_file else {})
     for name in variables:
-        values = list(tally[name].cat.categories)
-        if _is_number(name, values, formula, columns, notices):
-            _check_numbers(name, values, columns.source)
-            coded[name] = np.array(values, dtype=float)[tally[name].cat.codes]
-        else:
-            if PEOPLE.fullmatch(name) or name in people:
-                values, references = _numbered(name, tally, references)
-            factors[name] = _factor_values(name, values, references.get(name), notices)
-            coded[name] = tally[name].cat.reorder_categories(factors[name]).cat.codes.to_numpy()
-    for name in references:
-        check_choice("factor for --reference", name, factors)
-    coded |= {
-        group_column(name): tally[name].cat.codes.to_numpy(np.int32) for name in formula.grouping_variables
-    }
-    rows = pd.DataFrame(coded | {"form": tally["form"], "n": tally["n"]})
-    numbers = [predictor for predictor in formula.predictors if predictor.variables[0] not in factors]
-    coding = Coding(factors, contrasts, _scalings(numbers, rows, columns, notices))
-    _check_slopes(formula, coding)
-    incomplete = everything[everything.isna().any(axis=1)]
-    return ModelRows(columns.store, tally, rows, coding, incomplete.set_index("form")["n"])
+        values = in_r_order(tally[name].cat.categories)
+        if _is_number(name, values, formula, data, notices):
+            coded[name] = _as_numbers(tally[name], data.name)
+            continue
+        ordered = _in_order(name, values, first_values.get(name, ()))
+        coded[name] = tally[name].cat.reorder_categories(ordered).cat.codes
+        coding.alphabetical[name] = pd.Index(ordered).get_indexer(pd.Index(values)).tolist()
+        if PEOPLE.fullmatch(name) or name in features_naming_people(data.store):
+            ordered = numbered(name, ordered)
+        _check_spelling(name, ordered, notices)
+        coding.values[name] = ordered
+    for name in first_values:
+        check_choice("factor for --reference or --levels", name, coding.values)
+    for name in formula.grouping_variables:
+        coded[group_column(name)] = tally[name].cat.codes.astype(np.int32)
+    for predictor in (one for one in formula.predictors if not coding.is_factor(one)):
+        _check_defined(predictor, coded, tally[COUNT], data, notices)
+        if predictor.wrapper in ("scale", "centre", "poly"):
+            # R scales a file's column before it drops the incomplete rows.
+            basis = everything if data.is_file else tally
+            own = pd.DataFrame({name: _as_numbers(basis[name], data.name) for name in predictor.variables})
+            numbers = predictor.unscaled_values(own)
+            _add_scaling(
+                coding,
+                predictor,
+                numbers[np.isfinite(numbers)],
+                basis[COUNT].to_numpy()[np.isfinite(numbers)],
+            )
+    dropped = everything[everything.isna().any(axis=1)]
+    return ModelRows(data, tally, coded, _relabelled(coding, formula, wishes.labels), outcome, dropped)

@@ -1,25 +1,22 @@
-"""The two-way choices that the left side of a formula stands for, each fitted and turned into result rows."""
+"""Each two-way choice of an analysis, fitted and turned into result rows."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 from scipy.special import expit, ndtr
 
-from refvar.db.connection import Store
-from refvar.db.forms import forms_as_written
-from refvar.db.sources import form_names
 from refvar.errors import RefvarError
-from refvar.explain.models.design import Cells, Effect, random_effects
-from refvar.explain.models.formula import Formula, Term, distinct_terms, term_name, variables_of
-from refvar.explain.models.regression import Choice, Regression, TermTest, fit_and_test
+from refvar.explain.data import COUNT
+from refvar.explain.models.design import Cells, Effect
+from refvar.explain.models.formula import INTERCEPT, Formula, Term, distinct_terms, variables_of
+from refvar.explain.models.random_effects import random_blocks
+from refvar.explain.models.regression import Choice, RatioTest, Regression
 from refvar.explain.models.shares import Z_95
-from refvar.explain.rows import ModelRows, Notices
-from refvar.progress import tracked
-
-EVERY_FORM = "form"
-LEAST_EXPLICIT_FIRST = ("zero", "empty", "pronoun", "name", "demonstrative", "description", "non_pronoun")
+from refvar.explain.notices import Notices
+from refvar.explain.rows import ModelRows
 
 Row = dict[str, Any]
 
@@ -29,42 +26,11 @@ class Step:
     outcome: str
     against: list[str]
     regression: Regression
-    tests: dict[Term, TermTest]
+    tests: dict[Term, RatioTest]
 
     @property
     def forms(self) -> list[str]:
         return [self.outcome, *self.against]
-
-
-def forms_in_sequence(store: Store, inventory: str, outcome: str) -> list[str]:
-    """refvar cannot rank a user's own forms, so an inventory that has any keeps the order in which it was written."""
-    forms = form_names(store)
-    if outcome not in (*forms, EVERY_FORM):
-        raise RefvarError(
-            f"The left side of the formula is {outcome!r}. It must be one of {', '.join(forms)}, or {EVERY_FORM} for "
-            "all of them. To count other forms, see `refvar features add --forms`."
-        )
-    if set(forms) <= set(LEAST_EXPLICIT_FIRST):
-        return sorted(forms, key=LEAST_EXPLICIT_FIRST.index)
-    return forms_as_written(inventory)
-
-
-def _choices(
-    outcome: str, forms: list[str], notices: Notices, found: set[str]
-) -> list[tuple[str, list[str]]]:
-    present = [form for form in forms if form in found]
-    if len(present) < 2 or outcome not in (*present, EVERY_FORM):
-        raise RefvarError(
-            f"These rows have only the form{'s' * (len(present) > 1)} {', '.join(present)}, so there is no choice "
-            f"of {outcome} to explain."
-        )
-    if outcome != EVERY_FORM:
-        return [(outcome, [form for form in present if form != outcome])]
-    if absent := [form for form in forms if form not in found]:
-        notices.add(
-            "left_out", f"These rows have no {' and no '.join(absent)}, so that is no part of the choice."
-        )
-    return [(form, present[place + 1 :]) for place, form in enumerate(present[:-1])]
 
 
 def _without_constants(terms: list[Term], constant: list[str]) -> list[Term]:
@@ -72,41 +38,51 @@ def _without_constants(terms: list[Term], constant: list[str]) -> list[Term]:
     return sorted(distinct_terms(kept), key=len)
 
 
-def _step(formula: Formula, rows: ModelRows, outcome: str, against: list[str], notices: Notices) -> Step:
-    forms, fixed = [outcome, *against], variables_of(formula.terms)
-    cells = rows.counts(list(rows.coded.columns.drop(["form", "n"])), outcome, forms)
+def unfitted_step(
+    formula: Formula, rows: ModelRows, outcome: str, against: list[str], notices: Notices
+) -> Step:
+    forms, fixed = [outcome, *against], variables_of([*formula.terms, tuple(formula.offsets)])
+    cells = rows.counts(rows.coded, outcome, forms)
     constant = [name for name in fixed if name in rows.coding.values and np.ptp(cells.rows[name]) == 0]
     for name in constant:
         value = rows.coding.values[name][cells.rows[name].iloc[0]]
         notices.add("left_out", f"{name} is {value} in all of these rows, so it was left out.", outcome)
-    effects, left_out = random_effects(formula.random, rows.coding, cells)
+    blocks, left_out = random_blocks(formula.random, rows.coding, cells)
     for effect, reason in left_out.items():
         notices.add("left_out", f"The model leaves out {effect}, because {reason}.", outcome)
-    choice = Choice(rows.coding, cells, rows.counts(fixed, outcome, forms), effects)
-    return Step(outcome, against, *fit_and_test(choice, _without_constants(formula.terms, constant)))
+    choice = Choice(rows.coding, cells, rows.counts(fixed, outcome, forms), blocks, formula.offsets)
+    regression = Regression(choice, _without_constants(formula.terms, constant))
+    if not regression.rank:
+        raise RefvarError("Every term is zero in these rows, so there is nothing to estimate.")
+    return Step(outcome, against, regression, {})
 
 
-def fitted_steps(formula: Formula, rows: ModelRows, forms: list[str], notices: Notices) -> list[Step]:
-    choices = _choices(formula.outcome, forms, notices, set(rows.coded["form"].cat.categories))
-    return [_step(formula, rows, *choice, notices) for choice in tracked(choices, "Fitting")]
-
-
-def fit_row(step: Step) -> Row:
-    regression, cells = step.regression, step.regression.choice.cells
-    n, parameters = int(cells.total.sum()), regression.rank + len(regression.variances)
-    marginal, conditional = regression.r_squared()
+def information_row(regression: Regression, rows: ModelRows) -> Row:
+    n, parameters = int(regression.choice.cells.total.sum()), regression.parameters
+    log_likelihood = regression.log_likelihood + rows.outcome.log_orderings
     return {
-        "against": ", ".join(step.against),
         "n": n,
-        "chosen": int(cells.chosen.sum()),
         "parameters": parameters,
-        "log_likelihood": regression.log_likelihood,
-        "aic": 2 * parameters - 2 * regression.log_likelihood,
-        "bic": np.log(n) * parameters - 2 * regression.log_likelihood,
+        "log_likelihood": log_likelihood,
+        "aic": 2 * parameters - 2 * log_likelihood,
+        "bic": np.log(rows.outcome.counted_rows or n) * parameters - 2 * log_likelihood,
+    }
+
+
+def fit_row(step: Step, rows: ModelRows) -> Row:
+    regression, dropped = step.regression, rows.dropped
+    marginal, conditional = regression.r_squared()
+    # A choice never had the rows whose form an earlier choice took.
+    if earlier := [form for form in rows.outcome.shown[:-1] if form not in step.forms]:
+        dropped = dropped[~dropped["form"].isin(earlier)]
+    return information_row(regression, rows) | {
+        "against": ", ".join(step.against),
+        "chosen": int(regression.choice.cells.chosen.sum()),
+        "dropped": int(dropped[COUNT].sum()),
         "marginal_r2": marginal,
         "conditional_r2": conditional,
-        "singular": regression.is_singular,
-        "converged": regression.converged,
+        "singular": bool(regression.singular_blocks()),
+        "converged": True,
     }
 
 
@@ -126,8 +102,8 @@ def _estimated(regression: Regression, effect: Effect) -> Row:
         return {"note": "aliased"}
     if (found := regression.estimate(effect.weights)) is None:
         return {"note": "separation"}
-    has_weight = is_sum and len(effect.codes) == len(effect.term)
-    note = "not converged" if not regression.converged else None if stands_alone else "includes aliased terms"
+    has_weight = is_sum and len(effect.codes) == len(effect.term) and INTERCEPT in regression.design.terms
+    note = None if stands_alone else "includes aliased terms"
     return _wald(*found) | {"factor_weight": expit(found[0]) if has_weight else np.nan, "note": note}
 
 
@@ -138,8 +114,8 @@ def _sizes(cells: Cells, effect: Effect) -> Row:
     return {"n": int(cells.total[inside].sum()), "chosen": int(cells.chosen[inside].sum())}
 
 
-def _named(effect: Effect) -> Row:
-    return {"feature": term_name(effect.term), "value": effect.value or None}
+def named(effect: Effect) -> Row:
+    return {"feature": effect.label, "value": effect.value or None}
 
 
 def coefficient_rows(step: Step) -> Iterator[Row]:
@@ -147,18 +123,30 @@ def coefficient_rows(step: Step) -> Iterator[Row]:
     for effect in regression.design.effects():
         sizes = _sizes(regression.choice.patterns, effect)
         yield (
-            _named(effect) | {"reference": effect.reference or None} | _estimated(regression, effect) | sizes
+            named(effect) | {"reference": effect.reference or None} | _estimated(regression, effect) | sizes
         )
 
 
 def group_rows(step: Step) -> Iterator[Row]:
-    for random, variance in zip(step.regression.choice.effects, step.regression.variances, strict=True):
-        yield _named(random.effect) | {
-            "grouped_by": ":".join(random.grouping),
-            "group_count": random.group_count,
-            "variance": variance,
-            "sd": np.sqrt(variance),
-        }
+    for block, covariance in zip(
+        step.regression.choice.blocks, step.regression.group_covariances, strict=True
+    ):
+        for effect, variance in zip(block.effects, np.diag(covariance), strict=True):
+            sizes = {"group_count": block.group_count, "variance": variance, "sd": np.sqrt(variance)}
+            yield named(effect) | {"grouped_by": block.label} | sizes
+
+
+def correlation_rows(step: Step) -> Iterator[Row]:
+    for block, covariance in zip(
+        step.regression.choice.blocks, step.regression.group_covariances, strict=True
+    ):
+        for a, b in combinations(range(len(block.effects)), 2):
+            spread = np.sqrt(covariance[a, a] * covariance[b, b])
+            yield named(block.effects[a]) | {
+                "grouped_by": block.label,
+                **{f"with_{name}": value for name, value in named(block.effects[b]).items()},
+                "correlation": np.clip(covariance[a, b] / spread, -1, 1) if spread > 0 else np.nan,
+            }
 
 
 def term_rows(step: Step) -> Iterator[Row]:
@@ -166,7 +154,7 @@ def term_rows(step: Step) -> Iterator[Row]:
     for term, test in step.tests.items():
         inflation, width = inflations.get(term, (np.nan, 1))
         yield {
-            "feature": term_name(term),
+            "feature": step.regression.design.coding.term_label(term),
             "chi_squared": test.chi_squared,
             "df": test.df,
             "p": test.p,

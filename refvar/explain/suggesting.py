@@ -22,7 +22,9 @@ from refvar.columns import CHAIN_ATTRIBUTES, FEATURES, GIVENNESS, STANDARD_INVEN
 from refvar.db.connection import Store
 from refvar.db.sources import form_names
 from refvar.errors import RefvarError
-from refvar.explain.rows import NUMBER, SourceColumns, binomial_counts
+from refvar.explain.data import NUMBER
+from refvar.explain.rows import binomial_counts
+from refvar.explain.source_columns import SourceColumns
 from refvar.features.definition import FeatureSet, check_new_definition, parse_expressions, reserved_names
 from refvar.features.units import Unit, unit_of
 from refvar.maths.divergence import Floats, Integers
@@ -100,12 +102,9 @@ def _banded(definition: exp.Expr, values: pd.Series, counts: pd.Series) -> exp.E
 
 
 def _gives_a_form_away(columns: SourceColumns, tally: pd.DataFrame, name: str, doubt_left: float) -> bool:
-    coded, forms = (
-        tally[["form", "n"]].assign(value=tally[name].cat.codes),
-        list(tally["form"].cat.categories),
-    )
+    values, forms = tally[name].cat.codes.to_frame(), list(tally["form"].cat.categories)
     for form in forms:
-        cells = binomial_counts(columns.store, coded, form, forms)
+        cells = binomial_counts(columns.store, values, tally["form"], tally["n"], form, forms)
         doubt, doubt_before = 1 - cells.chosen / cells.total, 1 - cells.chosen.sum() / cells.total.sum()
         certain = (cells.total >= MIN_ROWS_OF_A_VALUE) & (doubt <= doubt_left * doubt_before)
         if cells.chosen[certain].sum() >= cells.chosen.sum() / 2:

@@ -136,7 +136,7 @@ def _check_columns(store: Store, expressions: list[exp.Expr], known: list[str], 
             check_choice("column", name, available)
 
 
-def _parse_condition(text: str) -> exp.Expr:
+def parse_condition(text: str) -> exp.Expr:
     expressions = parse_expressions(text)
     if len(expressions) != 1 or isinstance(expressions[0], exp.Alias):
         raise RefvarError(f"{text!r} must be one condition. Join several with AND.")
@@ -183,7 +183,7 @@ class FeatureSet:
         # Where a feature has a column's name, the condition means the column, which may be NULL.
         columns = _column_names(parse_expressions(definition)) | {column.name for column in ANNOTATIONS}
         own = {name: value for name, value in features.items() if name not in columns}
-        return cls(features, inventory, resolved(_parse_condition(where), own | attributes))
+        return cls(features, inventory, resolved(parse_condition(where), own | attributes))
 
     @classmethod
     def standard(cls) -> "FeatureSet":
@@ -222,7 +222,7 @@ class FeatureSet:
         self, store: Store, source: str, text: str, further: Mapping[str, exp.Expr] | None = None
     ) -> exp.Expr:
         """A user's filter on a source's rows of the observations view."""
-        [condition] = self.resolved(store, source, [_parse_condition(text)], further)
+        [condition] = self.resolved(store, source, [parse_condition(text)], further)
         try:
             store.rows(f"DESCRIBE SELECT 1 FROM observations WHERE {condition.sql('duckdb')}")
         except RefvarError as error:
@@ -242,7 +242,7 @@ def check_new_definition(store: Store, definition: str, forms: list[str], where:
     """Refuse what would be unknown everywhere, or would hide a column that the views need."""
     expressions = parse_expressions(definition)
     names = [expression.alias_or_name.lower() for expression in expressions]
-    conditions = [] if where is None else [_parse_condition(where)]
+    conditions = [] if where is None else [parse_condition(where)]
     named = _column_names(expressions) | (_column_names(conditions) - set(names))
     _check_one_value_a_slot(store, named - set(ATTRIBUTES))
     _check_columns(store, expressions, list(ATTRIBUTES), *CONTEXT_TABLES)

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from sqlglot import exp
 
 from refvar import resources
-from refvar.columns import column_comments
+from refvar.columns import NUMBER_TYPES, column_comments
 from refvar.db.column_types import record_column_types
 from refvar.db.connection import Store, identifier, literal, values_sql
 from refvar.db.forms import own_labels, read_inventory
@@ -22,6 +22,7 @@ from refvar.features.definition import (
     FeatureSet,
     check_new_definition,
     further_column,
+    parse_expressions,
     stored_feature_set,
 )
 from refvar.features.views import (
@@ -110,18 +111,22 @@ def _feature_comments(features: FeatureSet) -> dict[str, str]:
 def _own_columns(store: Store) -> dict[str, exp.Cast]:
     """The sources' further columns, in terms of the observations view."""
     columns = {}
-    for name, sql_type, in_answers_of in store.rows(sql_text("features/own_columns")):
-        value = further_column(name)
-        if in_answers_of:
-            is_of_answer = exp.column("source").isin(*in_answers_of)
-            value = exp.case().when(is_of_answer, further_column(name, "answer_extra")).else_(value)
-        columns[name] = exp.cast(value, sql_type)
+    for shown_as, name, sql_type, *owners in store.rows(sql_text("features/own_columns")):
+        value = exp.case()
+        for sources, holder in zip(owners, ("answer_extra", "extra"), strict=True):
+            if sources:
+                value = value.when(exp.column("source").isin(*sources), further_column(name, holder))
+        columns[shown_as] = exp.cast(value, sql_type)
     return columns
 
 
 def _add_own_columns(store: Store, feature_set: str | None, columns: dict[str, exp.Cast]) -> None:
     features = stored_feature_set(store, feature_set)
-    view = choices_view(features, columns)
+    written = store.column("SELECT definition FROM feature_set_records WHERE name = ?", [feature_set])
+    plain = [
+        one.name.lower() for text in written for one in parse_expressions(text) if isinstance(one, exp.Column)
+    ]
+    view = choices_view(features, columns, plain)
     ours = {*standard_views()[view.name].query.named_selects}
     comments = dict.fromkeys(columns.keys() - ours, "A column of a source's own.")
     drop_objects(store, feature_set, view.name)
@@ -138,6 +143,13 @@ def changing_sources(store: Store) -> Iterator[None]:
         if (columns := _own_columns(store)) != before:
             for feature_set in (None, *store.feature_sets()):
                 _add_own_columns(store, feature_set, columns)
+    for name in sorted(columns.keys() - before.keys()):
+        if (shared := name.removesuffix("_as_text")) != name and shared in columns:
+            log.warning(
+                "%s has numbers in some sources and text in others. In choices, that text is %s.",
+                shared,
+                name,
+            )
 
 
 def install_views(store: Store) -> None:
@@ -201,7 +213,7 @@ def install_feature_set(store: Store, name: str, *, counts_live: bool = False) -
     else:
         store.execute(f"CREATE TABLE {schema}.stored_tallies AS SELECT * FROM {schema}.fresh_tallies")
     create_views(store, views.values(), name, own, comments)
-    if columns := _own_columns(store):
+    if (columns := _own_columns(store)) or features.features.keys() & NUMBER_TYPES:
         _add_own_columns(store, name, columns)
 
 

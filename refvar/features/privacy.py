@@ -36,6 +36,8 @@ def _names_people(value: exp.Expr) -> bool:
 
 def features_naming_people(store: Store) -> list[str]:
     """The features in use whose values may be people's ids."""
+    if store.feature_set is None:
+        return []
     written = store.column("SELECT definition FROM feature_set_records WHERE name = ?", [store.feature_set])
     return [
         one.alias_or_name.lower() for text in written for one in parse_expressions(text) if _names_people(one)

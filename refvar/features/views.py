@@ -1,6 +1,6 @@
 """The views of sql/: parsed, ordered, filled in for a feature set, and inlined. sql/README.md has the markers."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, reduce
 from graphlib import TopologicalSorter
@@ -225,8 +225,11 @@ def views_for(features: FeatureSet) -> dict[str, View]:
     return {name: _instantiated_view(marked_views()[name], features) for name in varying_views()}
 
 
-def choices_view(features: FeatureSet, own_columns: Mapping[str, exp.Cast]) -> View:
-    """Where a source has its own column by one of refvar's names, such as participant, that name gives the source's."""
+def choices_view(features: FeatureSet, own_columns: Mapping[str, exp.Cast], plain: Iterable[str]) -> View:
+    """Where a source has its own column by one of refvar's names, such as participant, that name gives the source's.
+
+    `plain` are the features that are just a column. One that holds numbers stays a number, and does not become text.
+    """
     view = _instantiated_view(marked_views()["choices"], features)
     columns = {one.alias_or_name: one.unalias() for one in view.query.selects}
     fixed = {"source", "form", "category", "extra", *NUMBER_TYPES, *features.features}
@@ -237,6 +240,11 @@ def choices_view(features: FeatureSet, own_columns: Mapping[str, exp.Cast]) -> V
             columns[name] = typed.this
         elif name not in fixed:
             columns[name] = exp.Coalesce(this=typed.this.copy(), expressions=[columns[name]])
+    for name in plain:
+        if name in NUMBER_TYPES:
+            columns[name] = exp.column(name)
+        elif name in own_columns and not own_columns[name].is_type("text"):
+            columns[name] = exp.TryCast(this=columns[name], to=own_columns[name].to.copy())
     listed = (exp.alias_(value, name, quoted=True) for name, value in columns.items())
     return replace(view, query=view.query.select(*listed, append=False))
 

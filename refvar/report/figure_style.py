@@ -28,7 +28,7 @@ COLOURS = (
 # There is one fewer of these than of the colours, so a colour that comes round again has another marker.
 MARKERS = "osD^vP<X>p*"
 # Each form's place among the colours and the markers, in every figure.
-FORMS = ("pronoun", "name", "description", "zero", "demonstrative", "non pronoun")
+FORMS = ("pronoun", "name", "description", "zero", "demonstrative", "non_pronoun")
 # Bars are hatched once the colours are used up.
 HATCHES = ("", "////", "....", "xxxx")
 # A figure's width in inches, on paper or a large screen and on a phone.

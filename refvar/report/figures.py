@@ -42,6 +42,7 @@ from refvar.report.figure_style import (
 )
 
 INCHES_A_ROW = 0.24
+MAX_NAMED_MEMBERS = 50
 # A number's axis is stretched at the low end if its top is this many times its middle.
 SKEWED_FROM = 6
 
@@ -154,6 +155,31 @@ def effects(axes: Axes, rows: pd.DataFrame) -> None:
     labels = [f"{by.iloc[0]}: {name}" if len(by) else f"{name}, predicted" for name in names]
     figure.set_figheight(0.8 + 2.8 * down)
     legend_above(figure, [*keys.values(), observed], [*labels, "raw share"])
+
+
+def members(axes: Axes, rows: pd.DataFrame) -> None:
+    """A panel for each form and effect, with the members in the order of the first."""
+    figure, places = figure_of(axes), {member: place for place, member in enumerate(rows["member"].unique())}
+    forms = series_of(rows, "form")
+    panels = [
+        (f"{form}: {effect}" if forms[1:] else effect, own, number)
+        for (form, of_form), number in zip(forms, form_numbers([form for form, _ in forms]), strict=True)
+        for effect, own in series_of(of_form, "effect")
+    ]
+    across, is_named = min(len(panels), 1 if is_narrow(axes) else 4), len(places) <= MAX_NAMED_MEMBERS
+    down = -(-len(panels) // across)
+    axes.remove()
+    for place, (title, own, number) in enumerate(panels):
+        panel, y = figure.add_subplot(down, across, place + 1), own["member"].map(places)
+        panel.hlines(y, own["low"], own["high"], color=f"C{number}", alpha=0.5, linewidth=1)
+        panel.plot(own["estimate"], y, marker(number), color=f"C{number}", markersize=3)
+        panel.axvline(0, color=INK, linewidth=0.8, linestyle=":")
+        names = [name[-20:] for name in places] if is_named and place % across == 0 else []
+        panel.set_yticks(range(len(names)), names, fontsize=SMALL_TEXT)
+        panel.set_title(wrapped(title, (figure.get_figwidth() - 1) / across), fontsize=SMALL_TEXT)
+        panel.set_ylim(-1, len(places))
+    figure.supxlabel("Departure in log-odds, with its 95% interval", fontsize=10)
+    figure.set_figheight(0.4 + down * (0.9 + (0.15 * len(places) if is_named else 3)))
 
 
 def _rank_lines(axes: Axes, rows: pd.DataFrame, y: str, x_label: str, y_label: str) -> None:
@@ -326,7 +352,7 @@ def scores(axes: Axes, rows: pd.DataFrame) -> None:
     named = list(runs)[:: -math.ceil(len(runs) / (2 * figure.get_figwidth()))]
     name_ticks(axes, np.array([runs[run] for run in named]), named, figure.get_figwidth() - 1.5)
     axes.set(xlim=(-0.5, len(runs) - 0.5), ylim=(0, None), ylabel=JSD_LABEL)
-    axes.set_xlabel("Run" if rows["is_current"].all() else "Run (*: the target has changed since)")
+    axes.set_xlabel("Run" if rows["is_comparable"].all() else "Run (*: on other or fewer data)")
     legend_above(figure, lines, [*(name for name, _ in systems), "best baseline"])
 
 
@@ -344,6 +370,7 @@ FIGURES: dict[str, Callable[[Axes, pd.DataFrame], None]] = {
         size_curve,
         forest,
         effects,
+        members,
         scores,
     )
 }

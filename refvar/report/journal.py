@@ -15,6 +15,7 @@ LATEX_SYMBOLS = {
     DAGGER: r"$^\dagger$",
     "χ²": r"$\chi^2$",
     "R²": "$R^2$",
+    "±": r"$\pm$",
     r"\textless{}": "$<$",
 }
 
@@ -59,11 +60,11 @@ class JournalTable:
     sections: list[list[list[str]]]
     notes: str
 
-    def _filled(self, row: list[str]) -> list[str]:
+    def filled(self, row: list[str]) -> list[str]:
         return row + [""] * (len(self.columns) - len(row))
 
     def plain(self) -> Table:
-        rows = [self._filled(row) for section in self.sections for row in section]
+        rows = [self.filled(row) for section in self.sections for row in section]
         return Table(self.columns, rows, numeric=[place > 0 for place in range(len(self.columns))])
 
     def latex(self, label: str) -> str:
@@ -71,7 +72,7 @@ class JournalTable:
             line
             for section in self.sections
             if section
-            for line in (r"\midrule", *(_latex_row(self._filled(row)) for row in section))
+            for line in (r"\midrule", *(_latex_row(self.filled(row)) for row in section))
         ]
         alignment = r"@{}>{\raggedright\arraybackslash}X" + "r" * (len(self.columns) - 1) + "@{}"
         lines = [
@@ -79,7 +80,7 @@ class JournalTable:
             r"\begin{table}[htbp]",
             rf"\caption{{{_latex(self.caption)}}}",
             rf"\label{{{label}}}",
-            r"\smallskip\footnotesize\setlength{\tabcolsep}{4pt}",
+            rf"\smallskip\footnotesize\setlength{{\tabcolsep}}{{{4 if len(self.columns) < 9 else 2}pt}}",
             rf"\begin{{tabularx}}{{\linewidth}}{{{alignment}}}",
             r"\toprule",
             _latex_row(self.columns),

@@ -85,7 +85,7 @@ def predicted_and_observed(axes: Axes, shares: pd.DataFrame) -> None:
     """A panel for each predictor, and a point for each form of each slot."""
     figure, panels = figure_of(axes), series_of(shares, "predictor")[:MAX_PANELS]
     forms = [name.removeprefix("predicted_") for name in shares if name.startswith("predicted_")]
-    looks = form_numbers([form.replace("_", " ") for form in forms])
+    looks = form_numbers(forms)
     axes.remove()
     across = min(len(panels), 3)
     down = -(-len(panels) // across)

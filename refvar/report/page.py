@@ -24,7 +24,7 @@ from refvar.files.folders import write_set
 from refvar.files.formats import Table, latex_text, markdown_text, shown
 from refvar.files.outputs import note_input
 from refvar.files.text import codec_of
-from refvar.report.explain_table import journal_tables, latex_tables
+from refvar.report.explain_table import file_name, journal_tables, latex_tables
 from refvar.report.findings import finding, how_often
 from refvar.report.printing import checked_digits, print_values_plainly
 from refvar.report.pseudonyms import Pseudonyms
@@ -142,7 +142,7 @@ class Page:
             comment_start_string="{#" if language == "html" else "{##",
         )
         print_values_plainly(self.environment)
-        self.environment.filters |= {"finding": finding, "how_often": how_often}
+        self.environment.filters |= {"finding": finding, "how_often": how_often, "file_name": file_name}
         helpers = (
             self.query,
             self.value,
@@ -194,6 +194,11 @@ class Page:
             kind_of(self.store, source)
         return automatic_annotation(self.store, listed(sources))
 
+    @property
+    def _count(self) -> int:
+        """Of the tables and figures so far."""
+        return len({name.rpartition(".")[0] for name in self.files})
+
     def _keep(self, folder: str, name: str, contents: dict[str, bytes]) -> None:
         if not re.fullmatch(r"[\w-]+", name):
             raise RefvarError(f"{name!r} cannot name a file. Use letters, digits, _ and -.")
@@ -236,7 +241,7 @@ class Page:
         digits = checked_digits(digits)
         table = self._pseudonyms.table(replace(self._result(sql, parameters), digits=digits))
         caption = self._with_object_note(caption, (cell for row in table.rows for cell in row), parameters)
-        name = name or f"table_{len(self.files) // 2 + 1}"
+        name = name or f"table_{self._count + 1}"
         self._keep("tables", name, {"csv": table.csv().encode(), "tex": table.latex().encode()})
         readable = Table([column.replace("_", " ") for column in table.columns], table.rows, digits)
         is_explained = not table.rows and self.language == "html"
@@ -269,26 +274,38 @@ class Page:
             caption, rows.select_dtypes(exclude="number").to_numpy().ravel(), parameters
         )
         files = drawn(FIGURES[kind], rows)
-        name = name or f"{kind}_{len(self.files) // 2 + 1}"
+        name = name or f"{kind}_{self._count + 1}"
         self._keep("figures", name, files)
         image = Picture.of(files["svg"])
         narrow = for_a_phone(FIGURES[kind], rows) if self.language == "html" else None
         return self._exhibit(name, title, caption, sql, image=image, narrow=narrow)
 
-    def explain_table(self, run: str, *, name: str | None = None) -> Markup:
+    def explain_table(self, run: str, *, name: str | None = None, show: str = "coefficients") -> Markup:
         """A stored regression as a journal would print it."""
-        tables, sql = journal_tables(self.store, run), self.saved("explain_coefficients")
-        name = name or f"table_{len(self.files) // 2 + 1}"
+        from refvar.report.word import word_document
+
+        tables, sql = journal_tables(self.store, run, show), self.saved(f"explain_{show}")
+        name = name or f"table_{self._count + 1}"
         latex, estimates = latex_tables(tables, name), Table(*self.store.columns_and_rows(sql, {"run": run}))
-        self._keep("tables", name, {"csv": estimates.csv().encode(), "tex": latex.encode()})
+        files = {
+            "csv": estimates.csv().encode(),
+            "tex": latex.encode(),
+            "docx": word_document(tables.values()),
+        }
+        self._keep("tables", name, files)
         if self.language == "tex":
             return Markup(latex)
+        if show == "coefficients":
+            sql = self.saved("explain_journal")
         return Markup("\n").join(
             self._exhibit(
-                f"{name}-{outcome}",
+                f"{name}-{file_name(outcome)}",
                 table.caption,
                 table.notes,
-                with_values(self.saved("explain_journal"), {"run": run, "outcome": outcome}),
+                with_values(
+                    sql.replace("WHERE run = $run\n", "WHERE run = $run AND outcome = $outcome\n"),
+                    {"run": run, "outcome": outcome},
+                ),
                 body=self._body(table.plain()),
             )
             for outcome, table in tables.items()
@@ -340,6 +357,7 @@ class Page:
 def write_regression(
     store: Store,
     source: str,
+    sources: list[str],
     run: str,
     name: str,
     out: str | Path | None,
@@ -353,7 +371,7 @@ def write_regression(
     is_together = folder and r_folder and folder.resolve() == r_folder.resolve()
     if folder:
         page = Page(store)
-        text = page.render("refvar/explain.html", source=source, run=run, name=name)
+        text = page.render("refvar/explain.html", source=source, sources=sources, run=run, name=name)
         page.files |= r_files if is_together else {}
         log.info("Wrote %s", page.save(text, folder / f"{name}.html", "regression"))
         if not is_together and (folder / "explain.R").exists():

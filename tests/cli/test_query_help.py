@@ -6,6 +6,7 @@ import refvar
 
 MISTAKES = {
     "FROM choice": "no view or table choice. Nearest: choices",
+    "FROM features_mien.choices": "no feature set named mien. Feature sets: mine",
     "FROM wsj": "Write: FROM choices WHERE source = 'wsj'",
     "SELECT animacy FROM responses": "The column animacy is in: choices, ",
     "SELECT r.animacy FROM responses AS r": "The column animacy is in: choices, ",

@@ -136,6 +136,9 @@ def test_a_test_that_could_not_fail_is_an_error(db, good):
         db.evaluate(against="vareg_human", no_worse_than="before")
     with pytest.raises(refvar.RefvarError, match="could never find"):
         score(db, good[:20], no_worse_than="before", partial=True)
+    score(db, good[100:], save="some", partial=True)
+    with pytest.raises(refvar.RefvarError, match="lacks 100 of the slots for ours"):
+        score(db, spoilt(good, good.index[:100]), no_worse_than="some")
     with pytest.raises(refvar.RefvarError, match="its own results"):
         score(db, good, save="papers")
 

@@ -1,13 +1,11 @@
 """lme4 is the reference: its figures on the WSJ experiment, and its own fits of the files that --glmer writes."""
 
-import subprocess
-
 import numpy as np
 import pandas as pd
 import pytest
 
 import refvar
-from helpers import rscript_with, simulated_mentions
+from helpers import simulated_mentions
 
 REFERENCE = "grammatical_role + animacy + sentence_recency + original_form + (1 | participant) + (1 | slot)"
 # lme4 1.1-31: the estimates, their standard errors, the groups' standard deviations and the log-likelihood.
@@ -67,21 +65,25 @@ def test_the_reference_models(full_db):
     assert list(tests["df"]) == [2, 1, 2, 2]
 
 
-@pytest.fixture(scope="module")
-def in_r():
-    """Runs the exported script, and gives the value of each R expression."""
-    rscript = rscript_with("lme4")
-
-    def run(folder, *expressions):
-        printing = "".join(f'cat("\\nfound", format({one}, digits = 10), "\\n");' for one in expressions)
-        done = subprocess.run(
-            [rscript, "-e", f'source("explain.R");{printing}'], cwd=folder, capture_output=True, text=True
-        )
-        assert done.returncode == 0, done.stderr
-        found = (line.split()[1:] for line in done.stdout.splitlines() if line.startswith("found"))
-        return [np.array(words, dtype=float) for words in found]
-
-    return run
+def test_the_reference_models_with_correlated_slopes(full_db, caplog):
+    table = full_db.explain(
+        "wsj_human",
+        "pronoun ~ grammatical_role + animacy + (1 + grammatical_role | participant) + (1 | slot)",
+    )
+    # At its default tolerance, lme4 stops 0.016 short of the peak.
+    assert list(table["estimate"]) == pytest.approx([-1.3579, 3.1381, 1.4672, -0.4800], abs=0.01)
+    assert list(table["se"]) == pytest.approx([0.2794, 0.3216, 0.2406, 0.2000], rel=0.02)
+    assert list(stored(full_db, "groups", "pronoun")["sd"]) == pytest.approx(
+        [1.418, 1.191, 0.535, 1.833], abs=0.005
+    )
+    correlations = stored(full_db, "correlations", "pronoun")["correlation"]
+    assert list(correlations) == pytest.approx([-0.732, -0.894, 0.639], abs=0.005)
+    assert stored(full_db, "fits", "pronoun")["log_likelihood"][0] == pytest.approx(-3735.070, abs=0.02)
+    assert "Intercept with grammatical\\_role: possessive & $-$0.73" in table.attrs["latex"]
+    formula = "pronoun ~ grammatical_role * animacy + (1 + animacy | participant) + (1 | slot)"
+    [fit] = full_db.explain("wsj_human", formula, show="fit").itertuples()
+    assert (fit.singular, fit.log_likelihood) == (True, pytest.approx(-3771.447, abs=0.02))
+    assert "Drop animacy from (1 + animacy | participant) first." in caplog.text
 
 
 @pytest.fixture(scope="module")
@@ -165,6 +167,13 @@ def test_everything_else_follows_from_lme4s_fit(empty_db, in_r, tmp_path):
         ("animacy/kind + I(distance^2/10) + (1 + animacy || speaker)", "treatment", "nothing"),
         ("(kind + animacy + scale(distance, scale = FALSE))^2 - kind:animacy", "treatment", "nothing"),
         ("kind:distance + factor(`for`)", "sum", "12"),
+        ("kind * animacy + (1 + animacy | speaker)", "deviation", "nothing"),
+        ("kind * poly(distance, 2) + (1 + poly(distance, 2) || speaker)", "helmert", "nothing"),
+        (
+            "0 + distance + kind + animacy + offset(distance/9) + (0 + animacy | speaker)",
+            "treatment",
+            "nothing",
+        ),
     ],
 )
 def test_terms_are_coded_as_in_r_and_values_stay_text(empty_db, in_r, tmp_path, right, contrasts, not_in_r):

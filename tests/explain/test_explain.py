@@ -1,4 +1,5 @@
 import io
+import re
 import sys
 
 import numpy as np
@@ -76,10 +77,13 @@ def test_factor_weights(empty_db):
     counted(empty_db, a=(10, 30), b=(24, 6), c=(5, 5))
     weights = empty_db.explain("counted", "pronoun ~ kind", show="weights")
     log_odds = logit([0.25, 0.8, 0.5])
-    expected = expit([log_odds.mean(), *(log_odds - log_odds.mean())])
+    expected = expit([log_odds.mean(), *(log_odds - log_odds.mean())[[1, 2, 0]]])
     assert list(weights["factor_weight"]) == pytest.approx(expected, abs=1e-4)
-    assert list(weights["n"]) == [80, 40, 30, 10]
+    assert list(weights["n"]) == [80, 30, 10, 40]
     assert weights["weight_range"][1] == pytest.approx(np.ptp(expected[1:]), abs=1e-4)
+    lines = re.findall(r"quad{}(\w+).* (\S+) &  & ", weights.attrs["latex"])
+    assert lines == [("b", "0.78"), ("c", "0.48"), ("a", "0.23"), ("Range", "0.55")]
+    assert "Weight" not in empty_db.explain("counted", "pronoun ~ kind", contrasts="sum").attrs["latex"]
 
 
 def test_form_is_a_sequence_of_choices_whose_predictions_sum_to_one(simulated):
@@ -165,7 +169,7 @@ def test_separation_names_the_cell_and_gives_no_estimate(empty_db):
     assert empty_db.explain("counted", "pronoun ~ kind", reference={"kind": "c"})["estimate"].isna().all()
 
 
-def test_separation_in_an_interaction_or_by_a_number(empty_db, tmp_path):
+def test_separation_in_an_interaction_or_by_a_number(empty_db):
     frame = simulated_mentions()
     frame.loc[(frame["grammatical_role"] == "subject") & (frame["animacy"] == "other"), "form"] = "pronoun"
     empty_db.load(frame.assign(words=np.where(frame["form"] == "pronoun", 1, 2 + frame["distance"])), "mine")
@@ -175,8 +179,8 @@ def test_separation_in_an_interaction_or_by_a_number(empty_db, tmp_path):
     assert column(
         empty_db, "SELECT sum(predicted) FROM explain_effects GROUP BY value, by_value"
     ) == pytest.approx([1] * 8)
-    assert empty_db.explain("mine", "pronoun ~ words + (1 | speaker)", out=tmp_path)["estimate"].isna().all()
-    assert "rows with words = 2 to 7 (0 of" in notices(empty_db, "separation")[0]
+    with pytest.raises(RefvarError, match=r"predict pronoun perfectly.*rows with words = 2 to 7 \(0 of"):
+        empty_db.explain("mine", "pronoun ~ words + (1 | speaker)")
 
 
 def test_groups_that_say_little_are_pointed_out(empty_db):
@@ -203,13 +207,22 @@ def test_collinear_terms_are_pointed_out(empty_db):
     assert notices(empty_db, "collinear")[0].endswith("distance, near.")
 
 
-def test_a_failure_to_converge_is_said_everywhere(simulated, monkeypatch, capfd):
-    monkeypatch.setattr("refvar.explain.models.laplace.OPTIMISER", {"maxit": 1})
-    table = simulated.explain("simulated", f"pronoun ~ {MODEL}")
-    assert set(table["note"]) == {"not converged"}
-    assert len(notices(simulated, "not_converged")) == 2
-    assert "did not converge" in table.attrs["latex"]
-    assert capfd.readouterr().out == ""
+def test_a_model_that_does_not_converge_gives_no_table(simulated, monkeypatch):
+    monkeypatch.setattr("refvar.explain.models.laplace.MAX_STEPS", 2)
+    with pytest.raises(RefvarError, match=r"did not converge\. It has 4 parameters for 600 rows"):
+        simulated.explain("simulated", f"pronoun ~ {MODEL}")
+    assert rows(simulated, "FROM explain_coefficients") == []
+
+
+def test_a_model_that_the_rows_cannot_decide_gives_no_table(empty_db):
+    frame = simulated_mentions()
+    frame["form"] = np.where(
+        (frame["speaker"] < "person4") == (frame["animacy"] == "human"), "pronoun", "name"
+    )
+    with pytest.raises(RefvarError, match="hardly varies within a speaker"):
+        empty_db.explain(frame, "pronoun ~ animacy + (1 + animacy | speaker)")
+    with pytest.raises(RefvarError, match="3 effects for each of the 300 groups of pair"):
+        empty_db.explain(frame.assign(pair=frame.index // 2), "pronoun ~ (animacy + distance | pair)")
 
 
 def test_users_columns_as_people_type_them(empty_db):
@@ -264,7 +277,20 @@ def with_a_stored_model():
         ("pronoun ~ damaged", {}, "damaged has 'ten'"),
         ("pronoun ~ distance + factor(distance)", {}, "both as a factor and as a number"),
         ("pronoun ~ factor(row)", {}, r"600 coefficients, 599 of them for factor\(row\)"),
-        ("pronoun ~ (0 + animacy | speaker)", {}, r"Write \(1 \+ animacy \|\| speaker\)"),
+        ("pronoun ~ poly(distance, 6)", {}, "needs over 6 different values"),
+        ("distance ~ animacy", {}, 'distance has 6: 0, 1.*Write distance == "5"'),
+        ('animacy == "robot" ~ distance', {}, "Accepted: human, other"),
+        ("distance > 9 ~ animacy", {}, "holds in none of these rows"),
+        ("cbind(distance, 3 - distance) ~ animacy", {}, "needs counts, and 3 - distance is -"),
+        ("pronoun ~ animacy", {"pairs": "genre"}, "Unknown fixed factor for --pairs"),
+        ("pronoun ~ distance", {"pairs": "distance"}, "is a number"),
+        ("pronoun ~ animacy", {"show": "pairs"}, "needs --pairs"),
+        ("pronoun ~ animacy", {"against": "pronoun ~ distance"}, "Neither model is a special case"),
+        ("pronoun ~ animacy", {"against": "pronoun ~ 0 + animacy"}, "the same model"),
+        ("pronoun ~ animacy", {"against": "name ~ 1"}, "the same left side"),
+        ("pronoun ~ animacy", {"against": "null"}, "Stored: explain:mine"),
+        ("pronoun ~ animacy", {"labels": {"human": "other"}}, "It only renames"),
+        ("pronoun ~ animacy", {"labels": {"humans": "people"}}, "Unknown column or value for --label"),
         ("pronoun ~ animacy", {"where": "distance > 99"}, "No kept row of mine meets"),
         ("pronoun ~ animacy", {"where": "form = 'name'"}, "only the form name"),
         ("pronoun ~ animacy", {"where": "1; DROP TABLE mention_records"}, "SQL expressions alone"),
@@ -290,7 +316,7 @@ def test_results_are_stored_like_other_runs(simulated):
         ("explain.second:simulated", "name ~ animacy", True),
         ("explain:simulated", "pronoun ~ animacy", True),
     ]
-    assert "gpboost" in value(simulated, "SELECT versions FROM runs")
+    assert "numpy" in value(simulated, "SELECT versions FROM runs")
     simulated.load(simulated_mentions(seed=1), "simulated", replace=True)
     assert rows(simulated, "SELECT run FROM runs UNION SELECT run FROM explain_coefficients") == []
 

@@ -3,10 +3,11 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
-from refvar.explain.models import laplace, regression
-from refvar.explain.models import laplace as curvature
-from refvar.explain.models.design import Cells, Coding, group_column, random_effects
+from refvar.explain.models import estimability, precision
+from refvar.explain.models.design import Cells, Coding
 from refvar.explain.models.formula import read_formula
+from refvar.explain.models.laplace import Laplace
+from refvar.explain.models.random_effects import group_column, random_blocks
 from refvar.explain.models.regression import Choice, Regression
 from refvar.explain.models.shares import Z_95, mean_shares
 
@@ -25,9 +26,9 @@ def simulated_fit(random, speakers=40, items=30):
     cells = Cells(
         rows, (random.random(len(item)) < expit(log_odds)).astype(int), np.ones(len(item), dtype=int)
     )
-    effects, _ = random_effects(FORMULA.random, Coding({}), cells)
-    fit = Regression(Choice(Coding({}), cells, cells, effects), FORMULA.terms)
-    fit.measure_curvature()
+    blocks, _ = random_blocks(FORMULA.random, Coding({}), cells)
+    fit = Regression(Choice(Coding({}), cells, cells, blocks), FORMULA.terms)
+    fit.fit()
     return fit
 
 
@@ -46,22 +47,45 @@ def test_intervals_cover_the_truth():
     assert ((coverage >= 0.92) & (coverage <= 0.98)).all(), coverage
 
 
-def test_a_large_models_errors_are_a_little_smaller(monkeypatch):
-    whole = simulated_fit(np.random.default_rng(1))
-    monkeypatch.setattr(curvature, "MAX_CELLS_EVALUATED", 0)
-    partial = simulated_fit(np.random.default_rng(1))
-    assert (whole.takes_variances_as_known, partial.takes_variances_as_known) == (False, True)
-    assert partial.converged
-    assert np.diag(partial.covariance) ** 0.5 == pytest.approx(np.diag(whole.covariance) ** 0.5, rel=0.05)
+def blocks_of(structure, random, size=300):
+    one, slope = np.ones((size, 1)), random.normal(size=(size, 2))
+    a, b, c = random.integers(30, size=size), random.integers(7, size=size), random.integers(4, size=size)
+    return {
+        "none": [],
+        "one": [(a, np.hstack([one, slope]))],
+        "crossed": [(b, np.hstack([one, slope[:, :1]])), (a, one), (c, one), (c, slope[:, 1:])],
+        "nested": [(a // 10, one), (a, np.hstack([one, slope[:, :1]])), (np.maximum(a, 9) // 4, slope)],
+    }[structure]
 
 
-@pytest.mark.parametrize("setting", [{"maxit": 1}, {"optimizer_cov": "gradient_descent", "lr_cov": 1e-12}])
-def test_a_search_that_stops_early_has_not_converged(monkeypatch, setting):
-    monkeypatch.setattr(laplace, "OPTIMISER", laplace.OPTIMISER | setting)
-    assert not simulated_fit(np.random.default_rng(1)).converged
+def plain_laplace(model, parameters):
+    """The same approximation with dense matrices."""
+    m, modes = np.zeros((len(model.x), len(model.modes))), np.zeros(len(model.modes))
+    np.put_along_axis(m, model.layout.places, model.m, axis=1)
+    for _ in range(50):
+        p = expit(model.x @ parameters[: model.x.shape[1]] + model.offset + m @ modes)
+        whole = m.T * (model.total * p * (1 - p)) @ m + np.eye(len(modes))
+        modes += np.linalg.solve(whole, m.T @ (model.chosen - model.total * p) - modes)
+    log_likelihood = model.chosen @ np.log(p) + (model.total - model.chosen) @ np.log1p(-p)
+    return (modes @ modes + np.linalg.slogdet(whole)[1]) / 2 - log_likelihood
 
 
-@pytest.mark.parametrize("size", [200, 5 * regression.SAMPLE])
+@pytest.mark.parametrize("dense_advantage", [0, np.inf])
+@pytest.mark.parametrize("structure", ["none", "one", "crossed", "nested"])
+def test_the_loss_and_its_gradient_are_exact(monkeypatch, structure, dense_advantage):
+    monkeypatch.setattr(precision, "DENSE_ADVANTAGE", dense_advantage)
+    random = np.random.default_rng(0)
+    total = random.integers(1, 4, size=300)
+    fixed, offset = random.normal(size=(300, 2)), random.normal(size=300) / 3
+    model = Laplace(fixed, random.binomial(total, 0.4), total, offset, blocks_of(structure, random))
+    parameters = random.normal(size=2 + len(model.free[0])) / 2
+    assert model.loss(parameters) == pytest.approx(plain_laplace(model, parameters), abs=1e-7)
+    gradient, steps = model.gradient(), np.eye(len(parameters)) * 1e-4
+    differences = [(model.loss(parameters + step) - model.loss(parameters - step)) / 2e-4 for step in steps]
+    assert gradient == pytest.approx(differences, abs=1e-3)
+
+
+@pytest.mark.parametrize("size", [200, 5 * estimability.SAMPLE])
 def test_separation_is_found_in_single_rows_of_any_number(size):
     random = np.random.default_rng(0)
     x, rare = random.normal(size=size), np.isin(np.arange(size), [7, 11])
@@ -69,7 +93,7 @@ def test_separation_is_found_in_single_rows_of_any_number(size):
     chance = (random.random(size) < 0.5).astype(int)
 
     def separated(chosen):
-        return regression.is_moved(matrix, regression.separating_direction(matrix, chosen, ones))
+        return estimability.is_moved(matrix, estimability.separating_direction(matrix, chosen, ones))
 
     chance[[7, 11]] = 0, 1
     assert not separated(chance).any()

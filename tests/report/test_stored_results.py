@@ -78,8 +78,8 @@ def test_under_a_feature_set_and_with_an_empty_table(small, tmp_path):
 
 @pytest.mark.parametrize("contrasts", ["treatment", "sum"])
 def test_the_sql_of_a_regression_returns_each_row(small, tmp_path, contrasts):
-    formula = "form ~ grammatical_role * distance + (1 | speaker)"
-    small.explain("it's", formula, contrasts=contrasts, out=tmp_path)
+    formula = "form ~ grammatical_role * distance + (1 + distance | speaker)"
+    small.explain("it's", formula, contrasts=contrasts, pairs="grammatical_role", out=tmp_path)
     checked, without_sql = check_exhibits(small, tmp_path / "explain.html")
     assert {"explain-pronoun", "explain-name", "explain_forest"} <= {*checked} and not without_sql
 

@@ -36,7 +36,7 @@ def test_a_feature_set_keeps_the_standard_features(db, view):
     assert rows(db, listed.format("features_few")) == rows(db, listed.format("main"))
 
 
-def test_own_columns_have_their_types_while_their_source_is_there(empty_db):
+def test_own_columns_have_their_types_while_their_source_is_there(empty_db, caplog):
     spoken = {"form": ["name", "pronoun"], "age": ["9", "10"], "rate": ["1.5", "NA"], "code": ["07", "8"]}
     empty_db.load(pd.DataFrame(spoken), "spoken")
     empty_db.add_features("two", forms="two")
@@ -44,7 +44,8 @@ def test_own_columns_have_their_types_while_their_source_is_there(empty_db):
         found = rows(empty_db, f"SELECT age, rate, code FROM {schema}.choices ORDER BY age")
         assert found == [(9, 1.5, "07"), (10, None, "8")]
     empty_db.load(pd.DataFrame({"form": ["name"], "age": ["old"]}), "other")
-    assert column(empty_db, "SELECT age FROM choices ORDER BY 1") == ["10", "9", "old"]
+    assert rows(empty_db, "SELECT max(age), max(age_as_text) FROM choices") == [(10, "old")]
+    assert "In choices, that text is age_as_text" in caplog.text
     empty_db.drop("spoken")
     assert "rate" not in empty_db.sql("FROM choices")
 
@@ -55,6 +56,16 @@ def test_a_column_of_each_answer_is_not_filled_from_its_slot(empty_db):
     empty_db.load(pd.DataFrame(answers), "answers", corpus="corpus")
     found = column(empty_db, "SELECT gender FROM choices WHERE source = 'answers' ORDER BY participant")
     assert found == ["fem", "masc", None]
+    empty_db.add_features("own", "gender")
+    of_slots = "SELECT DISTINCT gender FROM features_own.category_counts WHERE source = 'answers'"
+    assert column(empty_db, of_slots) == ["unknown"]
+
+
+def test_a_number_stays_a_number_as_a_feature(db):
+    db.load(pd.DataFrame({"form": "name", "age": ["9", "10", "NA"]}), "mine")
+    db.add_features("plain", "word_distance, age")
+    query = "SELECT max(word_distance), max(age), count(age) FROM {}.choices"
+    assert rows(db, query.format("features_plain")) == rows(db, query.format("main")) == [(414, 10, 2)]
 
 
 def test_every_built_in_source_has_examples(full_db):

@@ -1,23 +1,28 @@
-"""A formula as arrays: the model matrix, coded as R's model.matrix codes it, and the random effects."""
+"""A formula's terms as a model matrix, coded as R's model.matrix codes it."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import reduce
 from itertools import product
 from math import prod
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from refvar.errors import RefvarError
-from refvar.explain.models.formula import INTERCEPT, Predictor, RandomTerm, Term, distinct_terms, term_name
+from refvar.explain.models.formula import INTERCEPT_NAME, Predictor, Term, term_name
 from refvar.maths.divergence import Floats, Integers
 
 MAX_COEFFICIENTS = 200
 MAX_MATRIX_VALUES = 50_000_000
-CONTRASTS = ("treatment", "sum")
-
-MAX_RANDOM_EFFECTS = 30
+# For a factor with k values: a row for each, and a column for each coefficient.
+CONTRASTS: dict[str, Callable[[int], Floats]] = {
+    "treatment": lambda k: np.eye(k)[:, 1:],
+    "sum": lambda k: np.eye(k)[:, :-1] - np.eye(k)[:, -1:],
+    "deviation": lambda k: np.eye(k)[:, 1:] - 1 / k,
+    "helmert": lambda k: (np.diag(np.arange(k)) - np.triu(np.ones((k, k)), 1))[:, 1:],
+}
 
 
 @dataclass(frozen=True)
@@ -38,9 +43,27 @@ class Coding:
     contrasts: str = "treatment"
     # What scale() subtracts, and what it then divides by.
     scalings: dict[Predictor, tuple[float, float]] = field(default_factory=dict)
+    # What poly() multiplies the powers of a scaled number by, from the power 0 on.
+    polynomials: dict[Predictor, Floats] = field(default_factory=dict)
+    # Each factor's codes in the order that R would give its values, whatever order the user chose.
+    alphabetical: dict[str, list[int]] = field(default_factory=dict)
+    # What the results call a variable or a predictor.
+    labels: Mapping[str, str] = field(default_factory=dict)
 
     def is_factor(self, predictor: Predictor) -> bool:
         return predictor.variables[0] in self.values
+
+    def label(self, variable: str) -> str:
+        return self.labels.get(variable, variable)
+
+    def term_label(self, term: Term) -> str:
+        return ":".join(self.labels.get(str(one), one.written(self.label)) for one in term) or INTERCEPT_NAME
+
+    def numbers(self, predictor: Predictor, rows: pd.DataFrame) -> Floats:
+        """A column, or one for each degree of a polynomial."""
+        centre, spread = self.scalings.get(predictor, (0, 1))
+        powers = np.vander((predictor.unscaled_values(rows) - centre) / spread, predictor.degree + 1, True)
+        return powers @ self.polynomials[predictor] if predictor in self.polynomials else powers[:, 1:]
 
 
 @dataclass(frozen=True)
@@ -48,26 +71,38 @@ class Effect:
     """What a row of a table of coefficients estimates: `weights` times the coefficients."""
 
     term: Term
+    label: str
     # The code of each of the term's factors.
     codes: dict[str, int]
     # The factors whose values are set against each other, and do not each have a column.
     contrasted: list[str]
+    # The degree of each of its polynomials.
+    degrees: dict[Predictor, str]
     value: str
     reference: str
     weights: Floats
 
     def __str__(self) -> str:
-        return term_name(self.term) + (f" = {self.value}" if self.value else "")
+        return self.label + (f" = {self.value}" if self.value else "")
+
+
+class _Level(NamedTuple):
+    """A factor's value or a polynomial's degree that has an effect. `weights` are of its predictor's columns."""
+
+    value: str
+    weights: Floats
+    code: int | None = None
 
 
 @dataclass(frozen=True)
-class _Factor:
-    variable: str
-    present: Integers
-    # A row for each code. It is NaN for a value that the fitted rows lack.
-    columns: Floats
-    # Whether the first value has no effect of its own.
-    has_reference: bool
+class _Part:
+    """One predictor of one term. The first `width` levels are those of its columns."""
+
+    width: int
+    levels: list[_Level]
+    reference: str = ""
+    # A factor has a row for each code, which is NaN for a value that the fitted rows lack.
+    by_code: Floats | None = None
 
 
 def _by_column(blocks: list[Floats], height: int) -> Floats:
@@ -80,36 +115,42 @@ def _by_column(blocks: list[Floats], height: int) -> Floats:
 
 
 class Design:
-    """`terms` begin with the intercept. `rows` decide which of a factor's values get a column."""
+    """`rows` decide which of a factor's values get a column.
 
-    def __init__(self, terms: list[Term], coding: Coding, rows: pd.DataFrame) -> None:
+    With `is_fixed_coding`, the contrasts are sum contrasts in R's order, whatever the user chose.
+    """
+
+    def __init__(
+        self, terms: list[Term], coding: Coding, rows: pd.DataFrame, *, is_fixed_coding: bool = False
+    ) -> None:
         self.terms, self.coding = terms, coding
+        self._contrasts = "sum" if is_fixed_coding else coding.contrasts
         present = {name: np.flatnonzero(np.bincount(rows[name])) for name in coding.values if name in rows}
-        self._check_size(present, len(rows))
-        self._factors = {
-            term: {
-                predictor: self._coded(predictor, term, present[predictor.variables[0]])
-                for predictor in term
-                if coding.is_factor(predictor)
+        if is_fixed_coding:
+            present = {
+                name: np.array([code for code in coding.alphabetical[name] if code in codes])
+                for name, codes in present.items()
             }
-            for term in terms
-        }
+        self._check_size(present, len(rows))
+        self._parts = {term: [self._part(one, term, present) for one in term] for term in terms}
         self.column_terms = [
-            term
-            for term, factors in self._factors.items()
-            for _ in range(prod(factor.columns.shape[1] for factor in factors.values()))
+            term for term, parts in self._parts.items() for _ in range(prod(part.width for part in parts))
         ]
 
     def _has_contrasts(self, predictor: Predictor, term: Term) -> bool:
         """R's rule: a factor needs no column for one of its values if an earlier term covers the rest of this one."""
-        return any(set(term) - {predictor} <= set(other) for other in self.terms[: self.terms.index(term)])
+        earlier = self.terms[: self.terms.index(term)]
+        if len(term) == 1:
+            return any(all(map(self.coding.is_factor, other)) for other in earlier)
+        return any(set(term) - {predictor} <= set(other) for other in earlier)
 
     def _check_size(self, present: dict[str, Integers], height: int) -> None:
         widths = {
             term: prod(
                 len(present[predictor.variables[0]]) - self._has_contrasts(predictor, term)
-                for predictor in term
                 if self.coding.is_factor(predictor)
+                else predictor.degree
+                for predictor in term
             )
             for term in self.terms
         }
@@ -125,49 +166,55 @@ class Design:
                 f"{MAX_MATRIX_VALUES:,}. Use fewer terms, or fewer rows with --where."
             )
 
-    def _coded(self, predictor: Predictor, term: Term, present: Integers) -> _Factor:
-        [variable] = predictor.variables
-        contrasts, has_reference = np.eye(len(present)), False
+    def _part(self, predictor: Predictor, term: Term, present: dict[str, Integers]) -> _Part:
+        if not self.coding.is_factor(predictor):
+            degrees = enumerate(np.eye(predictor.degree), 1)
+            return _Part(
+                predictor.degree, [_Level(str(n) * (predictor.degree > 1), unit) for n, unit in degrees]
+            )
+        codes, values = present[predictor.variables[0]], self.coding.values[predictor.variables[0]]
+        contrasts = weights = np.eye(len(codes))
+        shown, reference = codes, ""
         if self._has_contrasts(predictor, term):
-            has_reference = self.coding.contrasts == "treatment"
-            contrasts = contrasts[:, 1:] if has_reference else contrasts[:, :-1] - contrasts[:, -1:]
-        columns = np.full((len(self.coding.values[variable]), contrasts.shape[1]), np.nan)
-        columns[present] = contrasts
-        return _Factor(variable, present, columns, has_reference)
-
-    def _block(self, predictor: Predictor, term: Term, rows: pd.DataFrame) -> Floats:
-        if factor := self._factors[term].get(predictor):
-            return factor.columns[rows[factor.variable].to_numpy()]
-        centre, spread = self.coding.scalings.get(predictor, (0, 1))
-        return ((predictor.unscaled_values(rows) - centre) / spread)[:, None]
+            contrasts = weights = CONTRASTS[self._contrasts](len(codes))
+            if self._contrasts != "sum":
+                shown, weights = codes[1:], np.eye(len(codes) - 1)
+                reference = (
+                    "those before" if self._contrasts == "helmert" and codes[2:].size else values[codes[0]]
+                )
+        by_code = np.full((len(values), contrasts.shape[1]), np.nan)
+        by_code[codes] = contrasts
+        levels = [_Level(values[code], own, int(code)) for code, own in zip(shown, weights, strict=True)]
+        return _Part(contrasts.shape[1], levels, reference, by_code)
 
     def matrix(self, rows: pd.DataFrame) -> Floats:
-        return np.hstack(
-            [_by_column([self._block(one, term, rows) for one in term], len(rows)) for term in self.terms]
-        )
+        def block(predictor: Predictor, part: _Part) -> Floats:
+            if part.by_code is None:
+                return self.coding.numbers(predictor, rows)
+            return part.by_code[rows[predictor.variables[0]].to_numpy()]
 
-    def _effect(self, term: Term, codes: tuple[int, ...]) -> Effect:
-        factors = list(zip(self._factors[term].values(), codes, strict=True))
-        weights, values = np.zeros(len(self.column_terms)), self.coding.values
-        own_columns = [other == term for other in self.column_terms]
-        weights[own_columns] = _by_column([factor.columns[[code]] for factor, code in factors], 1)[0]
-        return Effect(
-            term,
-            {factor.variable: int(code) for factor, code in factors},
-            [factor.variable for factor, _ in factors if factor.columns.shape[1] < len(factor.present)],
-            ":".join(values[factor.variable][code] for factor, code in factors),
-            ":".join(values[one.variable][one.present[0]] for one, _ in factors if one.has_reference),
-            weights,
+        return np.hstack(
+            [_by_column(list(map(block, term, parts)), len(rows)) for term, parts in self._parts.items()]
         )
 
     def _effects(self, *, only_columns: bool) -> Iterator[Effect]:
-        for term, factors in self._factors.items():
-            shown = [
-                factor.present[factor.has_reference :][: factor.columns.shape[1] if only_columns else None]
-                for factor in factors.values()
-            ]
-            for reversed_codes in product(*reversed(shown)):
-                yield self._effect(term, reversed_codes[::-1])
+        for term, parts in self._parts.items():
+            shown = [part.levels[: part.width if only_columns else None] for part in parts]
+            for levels in (backward[::-1] for backward in product(*reversed(shown))):
+                weights = np.zeros(len(self.column_terms))
+                own_columns = [other == term for other in self.column_terms]
+                weights[own_columns] = _by_column([level.weights[None] for level in levels], 1)[0]
+                coded = list(zip(term, levels, strict=True))
+                yield Effect(
+                    term,
+                    self.coding.term_label(term),
+                    {one.variables[0]: level.code for one, level in coded if level.code is not None},
+                    [one.variables[0] for one in term if self._has_contrasts(one, term)],
+                    {one: level.value for one, level in coded if one.degree > 1},
+                    ":".join(level.value for level in levels if level.value),
+                    ":".join(part.reference for part in parts if part.reference),
+                    weights,
+                )
 
     def columns(self) -> list[Effect]:
         """The effect that each column's coefficient is."""
@@ -176,84 +223,3 @@ class Design:
     def effects(self) -> list[Effect]:
         """Those of the columns and, under sum contrasts, of each factor's last value, which follows from them."""
         return list(self._effects(only_columns=False))
-
-
-def group_column(variable: str) -> str:
-    """A variable may be a predictor too, so as a group it has a column of its own."""
-    return f"{variable} as a group"
-
-
-@dataclass(frozen=True)
-class RandomEffect:
-    """One variance: that of an intercept, or of one column's slope, among the groups."""
-
-    grouping: tuple[str, ...]
-    effect: Effect
-    # For each cell, its group and what the group's effect is multiplied by.
-    groups: Integers
-    multiplier: Floats
-
-    def __str__(self) -> str:
-        varying = "the intercept" if self.is_intercept else f"the slope of {self.effect}"
-        return f"{varying} by {':'.join(self.grouping)}"
-
-    @property
-    def is_intercept(self) -> bool:
-        return self.effect.term == INTERCEPT
-
-    @property
-    def group_count(self) -> int:
-        return len(np.unique(self.groups))
-
-    def varies_within_a_group(self) -> bool:
-        one_of_each = np.zeros(self.groups.max() + 1)
-        one_of_each[self.groups] = self.multiplier
-        return bool((one_of_each[self.groups] != self.multiplier).any())
-
-    def of_cells(self, kept: np.ndarray) -> "RandomEffect":
-        return replace(self, groups=self.groups[kept], multiplier=self.multiplier[kept])
-
-
-def _groups(rows: pd.DataFrame, grouping: tuple[str, ...]) -> Integers:
-    """Numbered as they first appear, so that two groupings that divide the rows alike are equal."""
-    groups = np.zeros(len(rows), dtype=np.int64)
-    for variable in grouping:
-        codes = rows[group_column(variable)].to_numpy()
-        groups = pd.factorize(groups * (codes.max() + 1) + codes)[0]
-    return groups
-
-
-def _why_left_out(effect: RandomEffect, earlier: list[RandomEffect], cells: Cells) -> str | None:
-    if effect.group_count < 2:
-        return "there is only one group"
-    if effect.group_count == cells.total.sum():
-        return "no group has more than one row"
-    if not effect.multiplier.any():
-        return "it is zero in every row"
-    for other in earlier:
-        if np.array_equal(other.groups, effect.groups) and np.array_equal(
-            other.multiplier, effect.multiplier
-        ):
-            return f"in these rows it is the same as {other}"
-    return None
-
-
-def random_effects(
-    random: list[RandomTerm], coding: Coding, cells: Cells
-) -> tuple[list[RandomEffect], dict[str, str]]:
-    """The effects to fit, and for each of the others the reason."""
-    effects: list[RandomEffect] = []
-    left_out = {}
-    for term in random:
-        design = Design(distinct_terms([INTERCEPT, *term.terms]), coding, cells.rows)
-        groups = _groups(cells.rows, term.grouping)
-        for column, multiplier in zip(design.columns(), design.matrix(cells.rows).T, strict=True):
-            if column.term in term.terms:
-                effect = RandomEffect(term.grouping, column, groups, multiplier)
-                if reason := _why_left_out(effect, effects, cells):
-                    left_out[str(effect)] = reason
-                else:
-                    effects.append(effect)
-    if len(effects) > MAX_RANDOM_EFFECTS:
-        raise RefvarError(f"The model has {len(effects)} variances; the limit is {MAX_RANDOM_EFFECTS}.")
-    return effects, left_out

@@ -1,4 +1,4 @@
-"""Reads an lme4 formula into its outcome, fixed terms and random effects. Nothing in it is ever run."""
+"""Reads an lme4 formula into its left side, fixed terms, offsets and random effects."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -10,25 +10,15 @@ import numpy as np
 import pandas as pd
 
 from refvar.errors import RefvarError
+from refvar.explain.models.syntax import COMPARISONS, Node, parse
 from refvar.files.delimited import column_name
 from refvar.maths.divergence import Floats
-
-MAX_TOKENS = 300
-TOKEN = re.compile(
-    r"\s*(?:(?P<number>[0-9]+\.?[0-9]*|\.[0-9]+)(?![\w.])|"
-    # In scripts such as Devanagari, a vowel sign is not \w.
-    r"(?P<name>\w(?:[\w.]|[^\x00-\x7f\s])*)|`(?P<quoted>[^`\w]*\w[^`]*)`"
-    r"|(?P<symbol>\|\||[-~+*/:^|(),=]))"
-)
-# How tightly each operator binds, as in R.
-PRECEDENCE = {"=": 1, "~": 2, "|": 3, "||": 3, "+": 4, "-": 4, "*": 5, "/": 5, ":": 6, "^": 8}
-SIGN_PRECEDENCE = 7
-UNSPACED = (":", "^", "/")
 
 FUNCTIONS: dict[str, Callable[..., Floats]] = {
     "I": np.positive,
     "as.numeric": np.positive,
     "abs": np.abs,
+    "exp": np.exp,
     "log": np.log,
     "log1p": np.log1p,
     "log2": np.log2,
@@ -43,168 +33,97 @@ ARITHMETIC: dict[str, Callable[..., Floats]] = {
     "^": np.power,
 }
 AS_FACTOR = ("factor", "as.factor")
-ONLY_CENTRED = ("scale = FALSE", "scale = F")
-
+MAX_DEGREE = 9
 MAX_TERMS = 100
 EXAMPLE = "pronoun ~ grammatical_role + (1 | document)"
+LEFT_SIDES = (
+    'To the left of ~, write a form, a column with two values, x == "value" or cbind(yes, no), as in: '
+    f"{EXAMPLE}."
+)
+TRUTH_VALUES = ("TRUE", "FALSE")
 INTERCEPT_NAME = "(Intercept)"
-
-
-@dataclass(frozen=True)
-class Node:
-    """`kind` is name, number, call, brackets, sign or operator. `text` is the name, the digits or the symbol."""
-
-    kind: str
-    text: str
-    parts: tuple["Node", ...] = ()
-
-    def __str__(self) -> str:
-        parts = [str(part) for part in self.parts]
-        if self.kind in ("call", "brackets"):
-            return f"{self.text}({', '.join(parts)})"
-        if self.kind == "operator":
-            return (self.text if self.text in UNSPACED else f" {self.text} ").join(parts)
-        return self.text + "".join(parts)
-
-    def is_operator(self, *symbols: str) -> bool:
-        return self.kind == "operator" and self.text in symbols
-
-    def walk(self) -> list["Node"]:
-        return [self, *(node for part in self.parts for node in part.walk())]
-
-
-def _tokens(text: str) -> list[Node]:
-    tokens: list[Node] = []
-    place, text = 0, text.rstrip()
-    while place < len(text):
-        found = TOKEN.match(text, place)
-        if not found or not found.lastgroup:
-            raise RefvarError(
-                f"The formula cannot be read from {text[place:].strip()[:30]!r}. It may have names, numbers, "
-                "brackets and ~ + - * / : ^ | ||. Define anything else as a feature, with `refvar features add`."
-            )
-        tokens.append(Node(found.lastgroup.replace("quoted", "name"), found[found.lastgroup]))
-        place = found.end()
-        if len(tokens) > MAX_TOKENS:
-            raise RefvarError(f"A formula may have {MAX_TOKENS} names and symbols at most.")
-    return tokens
-
-
-class _Parser:
-    def __init__(self, text: str) -> None:
-        self.waiting = _tokens(text)[::-1]
-
-    def next_symbol(self) -> str:
-        return self.waiting[-1].text if self.waiting and self.waiting[-1].kind == "symbol" else ""
-
-    def takes(self, symbol: str) -> bool:
-        return self.next_symbol() == symbol and bool(self.waiting.pop())
-
-    def unexpected(self, expected: str) -> RefvarError:
-        found = f"has {self.waiting[-1].text!r}" if self.waiting else "ends"
-        return RefvarError(f"The formula {found} where {expected} should be.")
-
-    def until_closed(self, *, listed: bool) -> tuple[Node, ...]:
-        parts = [self.expression()]
-        while listed and self.takes(","):
-            parts.append(self.expression())
-        if not self.takes(")"):
-            raise self.unexpected("an operator or )")
-        return tuple(parts)
-
-    def operand(self) -> Node:
-        if self.takes("("):
-            return Node("brackets", "", self.until_closed(listed=False))
-        if self.takes("-"):
-            return Node("sign", "-", (self.expression(SIGN_PRECEDENCE),))
-        if not self.waiting or self.next_symbol():
-            raise self.unexpected("a name")
-        word = self.waiting.pop()
-        if word.kind == "name" and self.takes("("):
-            return Node("call", word.text, self.until_closed(listed=True))
-        return word
-
-    def expression(self, tighter_than: int = 0) -> Node:
-        left = self.operand()
-        while PRECEDENCE.get(symbol := self.next_symbol(), 0) > tighter_than:
-            self.waiting.pop()
-            # Only powers group from the right.
-            right = self.expression(SIGN_PRECEDENCE if symbol == "^" else PRECEDENCE[symbol])
-            left = Node("operator", symbol, (left, right))
-        return left
-
-
-def parse(text: str) -> Node:
-    parser = _Parser(text)
-    tree = parser.expression()
-    if parser.waiting:
-        raise parser.unexpected("an operator such as +")
-    return tree
 
 
 def _checked(node: Node) -> Node:
     """The arithmetic, with its variables named as refvar names columns."""
-    if node.kind == "name":
-        return replace(node, text=column_name(node.text))
     if node.kind == "call" and (node.text not in FUNCTIONS or len(node.parts) != 1):
-        hint = " For a curve, write x + I(x^2)." if node.text in ("poly", "s", "ns", "bs") else ""
+        hint = " For a curve, write poly(x, 2)." if node.text in ("s", "ns", "bs") else ""
+        hint += " For a reference value, use --reference." if node.text == "relevel" else ""
         raise RefvarError(
-            f"{node} is not supported. A formula may use factor(x), scale(x), scale(x, scale = FALSE), "
-            f"and within those {', '.join(FUNCTIONS)}, each with one argument.{hint}"
+            f"{node} is not supported. A formula may use factor(x), scale(x), scale(x, scale = FALSE), poly(x, 2), "
+            f"offset(x), and within those {', '.join(FUNCTIONS)}, each with one argument.{hint}"
         )
-    if node.kind == "operator" and node.text not in ARITHMETIC:
-        raise RefvarError(f"{node} is not supported. Within a function, use only + - * / and ^.")
-    return replace(node, parts=tuple(map(_checked, node.parts)))
+    if node.kind == "string" or (node.kind == "operator" and node.text not in ARITHMETIC):
+        raise RefvarError(
+            f"{node} is not supported. Within a function, use only + - * / and ^. "
+            "Make anything else a column, or a feature with `refvar features add`."
+        )
+    text = column_name(node.text) if node.kind == "name" else node.text
+    return replace(node, text=text, parts=tuple(map(_checked, node.parts)))
 
 
-def _computed(node: Node, rows: pd.DataFrame) -> Floats:
+def computed(node: Node, rows: pd.DataFrame) -> Floats:
     if node.kind in ("name", "number"):
         return rows[node.text].to_numpy(float) if node.kind == "name" else np.array(float(node.text))
-    parts = [_computed(part, rows) for part in node.parts]
+    parts = [computed(part, rows) for part in node.parts]
     if node.kind in ("brackets", "sign"):
         return -parts[0] if node.kind == "sign" else parts[0]
-    return (FUNCTIONS | ARITHMETIC)[node.text](*parts)
+    with np.errstate(all="ignore"):
+        return (FUNCTIONS | ARITHMETIC)[node.text](*parts)
+
+
+def _wrapper(call: Node) -> tuple[str, int]:
+    """What a function does to the whole of its first argument, and how many columns that gives."""
+    # R takes T for TRUE.
+    options = {str(part).removesuffix("RUE").removesuffix("ALSE") for part in call.parts[1:]}
+    if call.is_call(*AS_FACTOR) and call.parts[0].kind == "name" and not options:
+        return "factor", 1
+    if call.is_call("scale") and options <= {"center = T", "scale = T", "scale = F"}:
+        return "centre" if "scale = F" in options else "scale", 1
+    for degree in range(1, MAX_DEGREE + 1) if call.is_call("poly") else ():
+        if options - {"raw = T", "raw = F"} in ({str(degree)}, {f"degree = {degree}"}):
+            return "powers" if "raw = T" in options else "poly", degree
+    return "", 1
 
 
 @dataclass(frozen=True)
 class Predictor:
-    """`wrapper` is factor, scale, centre or nothing. It applies to the whole of `inner`."""
+    """`wrapper` is factor, scale, centre, poly, powers or nothing. It applies to the whole of `inner`."""
 
     inner: Node
     wrapper: str = ""
+    degree: int = 1
 
     @classmethod
     def read(cls, node: Node) -> "Predictor":
-        options = [str(part) for part in node.parts[1:]]
-        if node.kind == "call" and node.text in AS_FACTOR and node.parts[0].kind == "name" and not options:
-            predictor = cls(_checked(node.parts[0]), "factor")
-        elif node.kind == "call" and node.text == "scale" and set(options) <= set(ONLY_CENTRED):
-            predictor = cls(_checked(node.parts[0]), "centre" if options else "scale")
-        else:
-            predictor = cls(_checked(node))
+        wrapper, degree = _wrapper(node)
+        predictor = cls(_checked(node.parts[0] if wrapper else node), wrapper, degree)
         if not predictor.variables:
             raise RefvarError(f"{node} names no column.")
         return predictor
 
-    def written_around(self, inner: Node) -> str:
-        if self.wrapper == "centre":
-            return f"scale({inner}, {ONLY_CENTRED[0]})"
-        return f"{self.wrapper}({inner})" if self.wrapper else str(inner)
+    def written(self, name_of: Callable[[str], str] = str) -> str:
+        inner = self.inner.renamed(name_of)
+        return {
+            "": str(inner),
+            "centre": f"scale({inner}, scale = FALSE)",
+            "poly": f"poly({inner}, {self.degree})",
+            "powers": f"poly({inner}, {self.degree}, raw = TRUE)",
+        }.get(self.wrapper, f"{self.wrapper}({inner})")
 
     def __str__(self) -> str:
-        return self.written_around(self.inner)
+        return self.written()
 
     @cached_property
     def variables(self) -> list[str]:
-        return list(dict.fromkeys(node.text for node in self.inner.walk() if node.kind == "name"))
+        return self.inner.names()
 
     @property
     def needs_numbers(self) -> bool:
-        return self.inner.kind != "name" or self.wrapper in ("scale", "centre")
+        return self.inner.kind != "name" or self.wrapper not in ("", "factor")
 
     def unscaled_values(self, rows: pd.DataFrame) -> Floats:
-        with np.errstate(all="ignore"):
-            return _computed(self.inner, rows)
+        return computed(self.inner, rows)
 
 
 # A main effect, or an interaction of several predictors. The empty term is the intercept.
@@ -232,28 +151,43 @@ def distinct_terms(terms: Iterable[Term]) -> list[Term]:
 
 @dataclass(frozen=True)
 class RandomTerm:
-    """Effects that vary by the combinations of the variables in `grouping`, each independent of the others."""
+    """Effects that vary by the combinations of the variables in `grouping`."""
 
     grouping: tuple[str, ...]
     terms: list[Term]
+    is_correlated: bool = True
 
 
 @dataclass(frozen=True)
 class Formula:
     text: str
-    outcome: str
+    # A name, a comparison of a name with a value, or a call of cbind.
+    left: Node
     # The intercept, then main effects, then interactions by their size, as R orders them.
     terms: list[Term]
     random: list[RandomTerm]
+    offsets: list[Predictor]
+    # How the user wrote each variable.
+    spellings: dict[str, str]
 
     @property
     def predictors(self) -> list[Predictor]:
-        terms = [*self.terms, *(term for random in self.random for term in random.terms)]
+        terms = [*self.terms, *(term for random in self.random for term in random.terms), self.offsets]
         return list(dict.fromkeys(predictor for term in terms for predictor in term))
 
     @property
     def grouping_variables(self) -> list[str]:
         return list(dict.fromkeys(name for random in self.random for name in random.grouping))
+
+    def with_variables_of(self, other: "Formula") -> "Formula":
+        """For reading the rows that both can be fitted to."""
+        return replace(
+            self,
+            terms=self.terms + other.terms,
+            random=self.random + other.random,
+            offsets=self.offsets + other.offsets,
+            spellings=other.spellings | self.spellings,
+        )
 
 
 def _interactions(left: list[Term], right: list[Term]) -> list[Term]:
@@ -267,11 +201,11 @@ def _expanded(node: Node) -> list[Term]:
         return _expanded(node.parts[0])
     if node.is_operator("|", "||"):
         raise RefvarError(f"Put {node} in brackets and add it to the rest, as in: {EXAMPLE}.")
-    if node.is_operator("^") and node.parts[1].text.isdecimal() and int(node.parts[1].text) > 0:
+    if node.is_operator("^") and node.parts[1].kind == "number" and float(node.parts[1].text) >= 1:
         base = terms = _expanded(node.parts[0])
         if len(base) == 1:
             raise RefvarError(f"In a formula, {node} is not a power. Write I({node}).")
-        for _ in range(min(int(node.parts[1].text), len(base)) - 1):
+        for _ in range(int(min(float(node.parts[1].text), len(base))) - 1):
             terms = distinct_terms([*terms, *_interactions(terms, base)])
         return terms
     if not node.is_operator("+", "-", "*", "/", ":"):
@@ -302,7 +236,16 @@ def _predictors_in(node: Node) -> list[Predictor]:
 def _summands(node: Node) -> list[tuple[str, Node]]:
     """What is added and subtracted, each with its sign."""
     if node.is_operator("+", "-"):
-        return [*_summands(node.parts[0]), (node.text, node.parts[1])]
+        left, right = node.parts
+        is_group = node.text == "+" and right.kind == "brackets"
+        return [*_summands(left), *(_summands(right) if is_group else [(node.text, right)])]
+    # Brackets around a sum change nothing, unless they limit what a minus removes.
+    if (
+        node.kind == "brackets"
+        and node.parts[0].is_operator("+")
+        and "-" not in dict(_summands(node.parts[0]))
+    ):
+        return _summands(node.parts[0])
     return [("-", node.parts[0])] if node.kind == "sign" else [("+", node)]
 
 
@@ -326,34 +269,58 @@ def _random_terms(bar: Node) -> list[RandomTerm]:
     terms = _terms(_summands(effects))
     if not terms:
         raise RefvarError(f"({bar}) has no effect that could vary. For an intercept write (1 | {groups}).")
-    if bar.text == "|" and len(terms) > 1:
-        raise RefvarError(
-            f"({bar}) asks for correlated effects, which are not supported. "
-            f"For uncorrelated ones write ({effects} || {groups})."
-        )
-    if not all(node.kind in ("name", "brackets") or node.is_operator(":", "/") for node in groups.walk()):
+    groupings = _expanded(groups)
+    if any(predictor.needs_numbers for grouping in groupings for predictor in grouping):
         raise RefvarError(f"In ({bar}), the groups must be one column, or several joined by : or /.")
-    return [RandomTerm(tuple(variables_of([grouping])), terms) for grouping in _expanded(groups)]
+    return [RandomTerm(tuple(variables_of([grouping])), terms, bar.text == "|") for grouping in groupings]
 
 
 def _is_random(node: Node) -> bool:
     return node.kind == "brackets" and node.parts[0].is_operator("|", "||")
 
 
+def _is_offset(node: Node) -> bool:
+    return node.is_call("offset") and len(node.parts) == 1
+
+
+def _left_side(node: Node) -> Node:
+    while len(node.parts) == 1 and (
+        node.kind == "brackets" or node.is_call(*AS_FACTOR, "I", "as.numeric", "as.integer")
+    ):
+        node = node.parts[0]
+    if node.kind == "name":
+        return _checked(node)
+    if node.is_call("cbind") and len(node.parts) == 2 and node.names():
+        return replace(node, parts=tuple(map(_checked, node.parts)))
+    if node.is_operator(*COMPARISONS) and node.parts[0].kind == "name":
+        column, value = node.parts
+        is_number = (value.parts[0] if value.kind == "sign" else value).kind == "number"
+        if is_number or (
+            node.text in ("==", "!=") and (value.kind == "string" or value.text in TRUTH_VALUES)
+        ):
+            # A name here would pass for a column.
+            return replace(node, parts=(_checked(column), Node("string", str(value))))
+    raise RefvarError(LEFT_SIDES)
+
+
 def read_formula(text: str) -> Formula:
-    tree = parse(text) if "~" in text.strip()[1:] else None
-    if tree is None or not tree.is_operator("~") or tree.parts[0].kind != "name":
-        raise RefvarError(f"A formula has one form, or the word form, to the left of ~, as in: {EXAMPLE}.")
-    summands = _summands(tree.parts[1])
-    random = [node for sign, node in summands if sign == "+" and _is_random(node)]
-    terms = _terms([(sign, node) for sign, node in summands if sign == "-" or not _is_random(node)])
-    if INTERCEPT not in terms:
-        raise RefvarError(
-            "A model without an intercept is not supported. --show effects gives each value's own probability."
-        )
+    if text.lstrip().startswith("~"):
+        raise RefvarError(LEFT_SIDES)
+    if re.match(r"[^~]*\b(glmer|glm|lmer) *\(", text):
+        raise RefvarError(f"Give the formula alone, without R's call around it, as in: {EXAMPLE}.")
+    if not (tree := parse(text)).is_operator("~"):
+        raise RefvarError(LEFT_SIDES)
+    left, summands = _left_side(tree.parts[0]), _summands(tree.parts[1])
+    apart = [node for sign, node in summands if sign == "+" and (_is_random(node) or _is_offset(node))]
+    terms = _terms([(sign, node) for sign, node in summands if sign == "-" or node not in apart])
+    if not terms:
+        raise RefvarError("The formula has no fixed term. Keep the intercept, or add a term.")
     return Formula(
         " ".join(text.split()),
-        column_name(tree.parts[0].text),
+        left,
         terms,
-        [term for node in random for term in _random_terms(node.parts[0])],
+        [term for node in filter(_is_random, apart) for term in _random_terms(node.parts[0])],
+        # As a call of I, an offset must be a number.
+        [Predictor.read(replace(node, text="I")) for node in dict.fromkeys(filter(_is_offset, apart))],
+        {column_name(name): name for name in reversed(tree.names())},
     )

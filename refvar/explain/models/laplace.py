@@ -1,197 +1,250 @@
-"""Maximum likelihood by the Laplace approximation, as in glmer, with standard errors. GPBoost does the fitting."""
+"""Maximum likelihood by the Laplace approximation, as in glmer, with its exact gradient.
+
+A row's log-odds are X b + offset + Z L u, where u is standard normal and L L' is the covariance of the random effects.
+The parameters are b and the lower triangle of each block of L. Nothing bounds them: a singular fit has a zero in L.
+"""
 
 from dataclasses import dataclass
-from itertools import combinations
-from typing import Any
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.linalg import splu
-from scipy.special import expit, gammaln
+from scipy.special import expit
 
-from refvar.errors import RefvarError
-from refvar.explain.models.design import RandomEffect
+from refvar.explain.models.precision import Layout, Precision, sums
 from refvar.maths.divergence import Floats, Integers
 
-OPTIMISER = {"m_lbfgs": 20, "maxit": 1000}
-TOLERANCE = 1e-10
-RAN_OUT_OF_ITERATIONS = 1
-# GPBoost searches on the log scale, so it never reaches a variance of zero, and cannot leave one that is near it.
-ZERO_VARIANCE = 1e-20
-LEAST_STARTING_VARIANCE = 0.05
-
-# Steps are about a thirtieth of a standard error: small against the curve, and large against rounding.
-COEFFICIENT_STEP = 0.03
-DEVIATION_STEP = 0.003
-# The whole Hessian needs a likelihood for each pair of parameters. Past this many cells in all, it takes minutes.
-MAX_CELLS_EVALUATED = 30_000_000
-# A second difference smaller than this is rounding: the data do not decide that combination of parameters.
-FLAT_BELOW = 1e-9
-# A fit has converged if moving on could add no more than this to its log-likelihood.
+MAX_STEPS, MAX_INNER_STEPS, MAX_HALVINGS = 1_000, 200, 30
+# The first steps measure the curvature. Later ones update it, by the method of BFGS.
+MEASURED_STEPS = 3
+LONGEST_STEP = 2
+STARTING_DEVIATION = 0.7
+# The search ends when a step could add no more than this to the log-likelihood.
+GAIN_LEFT = 1e-8
+# A fit has converged if the exact curvature shows no more than this to be left.
 MAX_GAIN_LEFT = 0.005
+MODE_TOLERANCE, ROUNDING = 1e-9, 1e-14
+DIFFERENCE_STEP = 1e-4
+# A curvature below this means that the data do not decide that combination of variances.
+FLAT_BELOW = 1e-2
 
 
 @dataclass(frozen=True)
-class Start:
-    """Where a search begins: each cell's log-odds, and the variances."""
+class Fit:
+    # That of single rows, without the binomial coefficients.
+    log_likelihood: float
+    converged: bool
+    coefficients: Floats
+    covariance: Floats
+    # For each block: the covariance of its effects; and for each group, their conditional modes and deviations.
+    group_covariances: list[Floats]
+    group_effects: list[Floats]
+    group_errors: list[Floats]
 
-    log_odds: Floats
-    variances: Floats
+
+def _whitening(matrix: Floats, total: Integers) -> Floats:
+    """Makes the columns uncorrelated and of one size, so that the search is short whatever their units."""
+    return np.linalg.inv(np.linalg.qr(matrix * np.sqrt(total / total.sum())[:, None], mode="r"))
 
 
 class Laplace:
-    """One fitted model. The first column of `matrix` is the intercept, and none is aliased.
-
-    Slopes are scaled to a mean square of 1 and `variances` are theirs, so each is what it adds to the log-odds.
-    """
+    """No column of `matrix`, or of a block, is aliased. A block is a group for each row, and its correlated columns."""
 
     def __init__(
         self,
         matrix: Floats,
-        effects: list[RandomEffect],
         chosen: Integers,
         total: Integers,
-        start: Start | None = None,
-        tolerance: float = TOLERANCE,
+        offset: Floats,
+        blocks: list[tuple[Integers, Floats]],
     ) -> None:
-        self.matrix, self.effects, self.total = matrix, effects, total
-        self.slope_sizes = np.sqrt([np.average(one.multiplier**2, weights=total) for one in effects])
-        self._shares = chosen / total
-        # Without the binomial coefficients, a tally has the likelihood of its rows.
-        self._orderings = (gammaln(total + 1) - gammaln(chosen + 1) - gammaln(total - chosen + 1)).sum()
-        # GPBoost lists the variances of intercepts before those of slopes.
-        self._order = np.argsort([not effect.is_intercept for effect in effects], kind="stable")
-        self._model = self._new_model()
-        self._fit(start, tolerance)
-
-    def _new_model(self) -> Any:
-        import gpboost
-
-        # Each thread must ask for GPBoost's messages to go through Python, where they can be silenced.
-        gpboost.basic._LIB.LGBM_RegisterLogCallback(gpboost.basic._LIB.callback)
-        options: dict[str, Any] = {"num_data": len(self.total)}
-        if self.effects:
-            # Each intercept has a column of groups. A slope has its own too, whose intercept is dropped.
-            ordered = [self.effects[place] for place in self._order]
-            options = {"group_data": np.column_stack([effect.groups for effect in ordered])}
-            if slopes := [place for place, effect in enumerate(ordered) if not effect.is_intercept]:
-                sizes = self.slope_sizes[self._order]
-                options |= {
-                    "group_rand_coef_data": np.column_stack(
-                        [ordered[i].multiplier / sizes[i] for i in slopes]
-                    ),
-                    "ind_effect_group_rand_coef": [place + 1 for place in slopes],
-                    "drop_intercept_group_rand_effect": [not effect.is_intercept for effect in ordered],
-                }
-        return gpboost.GPModel(
-            likelihood="binomial_logit",
-            weights=self.total.astype(float),
-            # The default for crossed groups is a random approximation.
-            matrix_inversion_method="cholesky",
-            num_parallel_threads=1,
-            free_raw_data=True,
-            **options,
+        self.chosen, self.total, self.offset, self.blocks = (
+            chosen.astype(float),
+            total.astype(float),
+            offset,
+            blocks,
         )
+        self.to_coefficients = _whitening(matrix, total)
+        self.x = matrix @ self.to_coefficients
+        self._lay_out_blocks()
+        self.modes = np.zeros(self.layout.first_count + self.layout.other_count)
+        self.precision: Precision | None = None
 
-    def _fit(self, start: Start | None, tolerance: float) -> None:
-        from gpboost.basic import GPBoostError
-
-        # Uncorrelated columns of one size make the search short, whatever the predictors' units.
-        weights = self.total / self.total.sum()
-        triangle = np.linalg.qr(self.matrix * np.sqrt(weights)[:, None], mode="r")
-        to_coefficients = np.linalg.inv(triangle) * np.sign(np.diag(triangle))
-        columns = self.matrix @ to_coefficients
-        columns[:, 0] = 1
-        settings: dict[str, Any] = OPTIMISER | {"delta_rel_conv": tolerance}
-        if start:
-            settings["init_coef"] = (weights * start.log_odds) @ columns
-            if self.effects:
-                settings["init_cov_pars"] = np.maximum(start.variances, LEAST_STARTING_VARIANCE)[self._order]
-        try:
-            self._model.fit(self._shares, columns, params=settings)
-        except GPBoostError as error:
-            raise RefvarError(
-                f"The model could not be fitted. Try a simpler one. GPBoost said: {error}"
-            ) from error
-        self.coefficients: Floats = to_coefficients @ np.ravel(self._model.get_coef(format_pandas=False))
-        self.variances: Floats = np.zeros(len(self.effects))
-        self.variances[self._order] = np.ravel(self._model.get_cov_pars(format_pandas=False))[
-            : len(self.effects)
+    def _lay_out_blocks(self) -> None:
+        """Blocks with the same groups stand together, and the grouping with the most effects comes first."""
+        by_groups: dict[bytes, list[int]] = {}
+        for place, (groups, _) in enumerate(self.blocks):
+            by_groups.setdefault(groups.tobytes(), []).append(place)
+        groupings = [
+            (
+                np.unique(self.blocks[own[0]][0], return_inverse=True)[1],
+                sum(self.blocks[at][1].shape[1] for at in own),
+                own,
+            )
+            for own in by_groups.values()
         ]
-        self.log_likelihood = float(-self._model.get_current_neg_log_likelihood() - self._orderings)
-        self.finished = self._model._get_convergence_status() != RAN_OUT_OF_ITERATIONS
+        groupings.sort(key=lambda one: -(one[0].max() + 1) * one[1])
+        # A model without random effects gets one that is always zero.
+        groupings = groupings or [(np.zeros(len(self.x), dtype=np.int64), 1, [])]
+        width, others, count = sum(one[1] for one in groupings), np.zeros((len(self.x), 0), dtype=np.int64), 0
+        for groups, own_width, _ in groupings[1:]:
+            others = np.hstack([others, count + groups[:, None] * own_width + np.arange(own_width)])
+            count += (groups.max() + 1) * own_width
+        self.layout = Layout(groupings[0][0], groupings[0][1], others)
+        self.z, self.to_effects = np.zeros((len(self.x), width)), np.zeros((width, width))
+        self.columns_of: dict[int, slice] = {}
+        is_free, start = np.zeros((width, width), dtype=bool), 0
+        for place in (place for _, _, own in groupings for place in own):
+            columns = self.blocks[place][1]
+            self.columns_of[place] = own = slice(start, start := start + columns.shape[1])
+            self.to_effects[own, own] = _whitening(columns, self.total)
+            self.z[:, own], is_free[own, own] = columns @ self.to_effects[own, own], True
+        self.free = np.nonzero(np.tril(is_free))
 
-    def log_likelihood_at(self, coefficients: Floats, variances: Floats) -> float:
-        listed = np.maximum(variances[self._order] if self.effects else [0], ZERO_VARIANCE)
-        found = self._model.neg_log_likelihood(listed, self._shares, self.matrix @ coefficients)
-        return float(-found - self._orderings)
+    def _root(self, parameters: Floats) -> Floats:
+        root = np.zeros_like(self.to_effects)
+        root[self.free] = parameters[self.x.shape[1] :]
+        return root
 
-    def information_given_variances(self) -> Floats:
-        """The inverse of the coefficients' covariance if the variances were known: lme4's RX, squared."""
-        log_odds = self.matrix @ self.coefficients
-        if self.effects:
-            # GPBoost gives each cell's own part of each effect; a slope's is still to be multiplied.
-            modes = self._model.predict_training_data_random_effects().to_numpy()
-            for mode, place in zip(modes.T, self._order, strict=True):
-                log_odds += mode * self.effects[place].multiplier / self.slope_sizes[place]
-        root_weights = np.sqrt(self.total * expit(log_odds) * expit(-log_odds))
-        fixed = self.matrix * root_weights[:, None]
-        if not self.effects:
-            return fixed.T @ fixed
-        spreads, cells = np.sqrt(self.variances) / self.slope_sizes, np.arange(len(fixed))
-        random = sparse.hstack(
-            [
-                sparse.csc_array((root_weights * effect.multiplier * spread, (cells, effect.groups)))
-                for effect, spread in zip(self.effects, spreads, strict=True)
-            ]
+    def _by_row(self, effects: Floats) -> Floats:
+        return np.einsum("ik,ik->i", self.m, effects[self.layout.places])
+
+    def _by_effect(self, rows: Floats) -> Floats:
+        return sums(self.layout.places, self.m * rows[:, None], len(self.modes))
+
+    def _penalised_loss(self, log_odds: Floats, modes: Floats) -> float:
+        softplus = np.maximum(log_odds, 0) + np.log1p(np.exp(-np.abs(log_odds)))
+        return float(self.total @ softplus - self.chosen @ log_odds + modes @ modes / 2)
+
+    def loss(self, parameters: Floats) -> float:
+        """The negative log-likelihood. It first finds the modes of u, from where they were."""
+        self.m = self.z @ self._root(parameters)
+        log_odds = self.x @ parameters[: self.x.shape[1]] + self.offset + self._by_row(self.modes)
+        value, precision, sizes = self._penalised_loss(log_odds, self.modes), self.precision, [np.inf, np.inf]
+        for _ in range(MAX_INNER_STEPS):
+            self.chances = expit(log_odds)
+            self.weights = self.total * self.chances * (1 - self.chances)
+            is_last = sizes[-1] < MODE_TOLERANCE
+            # An earlier precision serves for as long as the steps shrink fast.
+            if precision is None or is_last or sizes[-1] > sizes[-2] / 4:
+                precision = Precision(self.layout, self.m, self.weights)
+            if is_last:
+                self.precision = precision
+                return value + precision.log_determinant / 2
+            step = precision.solve(self._by_effect(self.chosen - self.total * self.chances) - self.modes)
+            moved = self._by_row(step)
+            sizes.append(np.abs(step).max())
+            for halvings in range(MAX_HALVINGS):
+                tried = self._penalised_loss(log_odds + moved, self.modes + step)
+                if tried <= value + 100 * ROUNDING * abs(value):
+                    value, log_odds, self.modes = tried, log_odds + moved, self.modes + step
+                    precision = None if halvings else precision
+                    break
+                step, moved = step / 2, moved / 2
+        self.modes, self.precision = np.zeros_like(self.modes), None
+        return np.inf
+
+    def gradient(self) -> Floats:
+        """At the parameters of the last loss. The determinant depends on them directly, and through the weights."""
+        assert self.precision
+        residuals, places = self.chosen - self.total * self.chances, self.layout.places
+        inverse_m = np.einsum("ijk,ik->ij", self.precision.inverse_by_row(), self.m)
+        through_weights = self.weights * (0.5 - self.chances) * np.einsum("ij,ij->i", inverse_m, self.m)
+        through_modes = self.precision.solve(self._by_effect(through_weights))
+        by_log_odds = through_weights - self.weights * self._by_row(through_modes) - residuals
+        by_m = (
+            by_log_odds[:, None] * self.modes[places]
+            + residuals[:, None] * through_modes[places]
+            + self.weights[:, None] * inverse_m
         )
-        shared = random.T @ fixed
-        among_groups = (random.T @ random + sparse.eye_array(random.shape[1])).tocsc()
-        # The matrix is symmetric and positive definite, so pivoting would only fill it in.
-        factors = splu(among_groups, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
-        return fixed.T @ fixed - shared.T @ factors.solve(shared)
+        return np.concatenate([by_log_odds @ self.x, (self.z.T @ by_m)[self.free]])
 
+    def _rough_curvature(self) -> Floats:
+        """The average information, which is exact without random effects, and never negative."""
+        assert self.precision
+        moves = np.hstack([self.x, self.z[:, self.free[0]] * self.modes[self.layout.places[:, self.free[1]]]])
+        weighted = moves.T * self.weights
+        absorbed = [self._by_row(self.precision.solve(self._by_effect(one))) for one in weighted]
+        curvature = weighted @ (moves - np.transpose(absorbed))
+        # Effects that are all near zero say nothing of their variance's curvature.
+        return (curvature + curvature.T) / 2 + np.diag(
+            np.r_[np.full(self.x.shape[1], 1e-8), np.ones(len(self.free[0]))]
+        )
 
-@dataclass(frozen=True)
-class Curvature:
-    covariance: Floats
-    is_at_peak: bool
-    # If so, the covariance leaves out the uncertainty of the variances, and is a little too small.
-    takes_variances_as_known: bool
+    def _search(self) -> tuple[Floats, float, bool]:
+        """The best parameters, their loss, and whether the search came to its end."""
+        crude = np.log((self.chosen + 0.5) / (self.total - self.chosen + 0.5)) - self.offset
+        here = np.r_[
+            crude * self.total @ self.x / self.total.sum(), STARTING_DEVIATION * np.equal(*self.free)
+        ]
+        value, gains = self.loss(here), [np.inf]
+        if not np.isfinite(value):
+            return here, value, False
+        gradient = self.gradient()
+        for number in range(MAX_STEPS):
+            if number < MEASURED_STEPS or not self.blocks:
+                inverse = np.linalg.inv(self._rough_curvature())
+            step = -inverse @ gradient
+            gains.append(float(-gradient @ step / 2))
+            if max(gains[-2:]) < GAIN_LEFT:
+                return here, value, True
+            step /= max(1, np.abs(step).max() / LONGEST_STEP)
+            for _ in range(MAX_HALVINGS):
+                if (tried := self.loss(here + step)) <= value + gradient @ step / 1e4 + ROUNDING * abs(value):
+                    break
+                step /= 2
+            else:
+                return here, self.loss(here), gains[-1] < MAX_GAIN_LEFT
+            here, value, change = here + step, tried, (new_gradient := self.gradient()) - gradient
+            gradient, bend = new_gradient, step @ change
+            if bend > 1e-8 * np.linalg.norm(step) * np.linalg.norm(change):
+                kept = np.eye(len(here)) - np.outer(step, change) / bend
+                inverse = kept @ inverse @ kept.T + np.outer(step, step) / bend
+            else:
+                # The loss is not convex along this step, so the next may be longer.
+                inverse = inverse + np.outer(step, step) / max(-gradient @ step, GAIN_LEFT)
+        return here, value, False
 
+    def _covariance(self, best: Floats) -> np.ndarray | None:
+        """From the Hessian over all parameters, as in glmer. None if they are at no peak."""
+        width, gradient = self.x.shape[1], self.gradient()
+        if not self.blocks:
+            return np.linalg.inv(self._rough_curvature())
+        rows = []
+        for step in np.eye(len(best)) * DIFFERENCE_STEP:
+            if not np.isfinite(self.loss(best + step)):
+                return None
+            rows.append((self.gradient() - gradient) / DIFFERENCE_STEP)
+        hessian = (np.array(rows) + np.transpose(rows)) / 2
+        if np.linalg.eigvalsh(hessian[:width, :width])[0] <= 0:
+            return None
+        given_variances = np.linalg.inv(hessian[:width, :width])
+        follows = given_variances @ hessian[:width, width:]
+        sizes, directions = np.linalg.eigh(hessian[width:, width:] - hessian[width:, :width] @ follows)
+        moved = follows @ directions[:, sizes > FLAT_BELOW]
+        return given_variances + moved / sizes[sizes > FLAT_BELOW] @ moved.T
 
-def _is_positive_definite(matrix: Floats, least: float = 0) -> bool:
-    return bool(np.isfinite(matrix).all() and (np.linalg.eigvalsh(matrix) > least).all())
-
-
-def curvature(fit: Laplace) -> Curvature:
-    """By finite differences over the coefficients and the standard deviations, as glmer does."""
-    given_variances = np.linalg.pinv(fit.information_given_variances(), rcond=0, hermitian=True).astype(float)
-    if not _is_positive_definite(given_variances):
-        return Curvature(np.full_like(given_variances, np.nan), False, False)
-    width, size = len(given_variances), len(given_variances) + len(fit.variances)
-    coefficient_steps = np.linalg.cholesky(given_variances) * COEFFICIENT_STEP
-
-    def loss(steps: Floats) -> float:
-        deviations = np.sqrt(fit.variances) + DEVIATION_STEP * steps[width:]
-        return -fit.log_likelihood_at(fit.coefficients + coefficient_steps @ steps[:width], deviations**2)
-
-    unit = np.eye(size)
-    here = loss(np.zeros(size))
-    ahead, behind = (np.array([loss(sign * step) - here for step in unit]) for sign in (1, -1))
-    gradient, hessian = (ahead - behind) / 2, np.diag(ahead + behind)
-    is_whole = bool(fit.effects) and size**2 / 2 * len(fit.total) <= MAX_CELLS_EVALUATED
-    if is_whole:
-        for i, j in combinations(range(size), 2):
-            hessian[i, j] = hessian[j, i] = loss(unit[i] + unit[j]) - here - ahead[i] - ahead[j]
-    else:
-        # The steps were chosen to make this so, and differences of a huge likelihood are mostly rounding.
-        hessian[:width, :width] = np.eye(width) * COEFFICIENT_STEP**2
-    if not _is_positive_definite(hessian, FLAT_BELOW):
-        return Curvature(given_variances, False, bool(fit.effects))
-    inverse = np.linalg.inv(hessian)
-    return Curvature(
-        coefficient_steps @ inverse[:width, :width] @ coefficient_steps.T,
-        fit.finished and bool(gradient @ inverse @ gradient / 2 <= MAX_GAIN_LEFT),
-        bool(fit.effects) and not is_whole,
-    )
+    def fit(self, *, needs_errors: bool) -> Fit:
+        best, value, converged = self._search()
+        root, width = self.to_effects @ self._root(best), self.x.shape[1]
+        covariance, covariances, effects, errors = np.full((width, width), np.nan), [], [], []
+        if converged and needs_errors:
+            assert self.precision
+            inverse = self.precision.inverse_by_row()
+        for place, (groups, _) in enumerate(self.blocks):
+            own = self.columns_of[place]
+            covariances.append(root[own, own] @ root[own, own].T)
+            effects.append(np.zeros((groups.max() + 1, own.stop - own.start)))
+            errors.append(effects[-1] + np.sqrt(np.diag(covariances[-1])))
+            effects[-1][groups] = self.modes[self.layout.places[:, own]] @ root[own, own].T
+            if converged and needs_errors:
+                errors[-1][groups] = (
+                    np.einsum("aj,ijk,ak->ia", root[own, own], inverse[:, own, own], root[own, own]) ** 0.5
+                )
+        if converged and needs_errors:
+            found = self._covariance(best)
+            converged = found is not None
+            covariance = (
+                covariance if found is None else self.to_coefficients @ found @ self.to_coefficients.T
+            )
+        return Fit(
+            -value, converged, self.to_coefficients @ best[:width], covariance, covariances, effects, errors
+        )

@@ -255,8 +255,14 @@ class _TableLoad:
         values |= {name: f"own.{name}" for name in given}
         if "label" in given:
             del values["fine_form"]
+        if names := ", ".join(map(literal, self.columns.extra)):
+            # The referent's age must not pass for a participant's.
+            unless_own = f"{{key: one.key, value: CASE WHEN one.key NOT IN ({names}) THEN one.value END}}"
+            values["extra"] = (
+                f"map_from_entries(list_transform(map_entries(theirs.extra), LAMBDA one: {unless_own}))"
+            )
         if "extra" in given:
-            values["extra"] = "map_concat(coalesce(theirs.extra, MAP {}), own.extra)"
+            values["extra"] = f"map_concat(coalesce({values['extra']}, MAP {{}}), own.extra)"
         listed = ", ".join(f"{sql} AS {name}" for name, sql in values.items())
         return f"(SELECT {listed} FROM {own} AS own JOIN {inherited} AS theirs ON own.slot = theirs.slot)"
 

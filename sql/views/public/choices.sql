@@ -76,5 +76,6 @@ SELECT
     last_word,
     gap_number,
     extra,
+    answer_extra,
     each_annotation
 FROM repeated

@@ -1,12 +1,12 @@
 -- What a regression predicts at each value of one feature, alone or by a second one, beside the raw share.
 SELECT
-    replace(effects.feature, '_', ' ') AS feature,
-    replace(effects.value, '_', ' ')
+    effects.feature,
+    effects.value
     || CASE WHEN bool_or(effects.stands_apart) OVER (PARTITION BY effects.value) THEN '*' ELSE '' END AS value,
     effects.number,
-    replace(effects.by_feature, '_', ' ') AS by_feature,
-    replace(effects.by_value, '_', ' ') AS by_value,
-    replace(effects.form, '_', ' ') AS form,
+    effects.by_feature,
+    effects.by_value,
+    effects.form,
     effects.predicted,
     effects.low,
     effects.high,

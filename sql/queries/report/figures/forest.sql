@@ -1,12 +1,12 @@
 -- The odds ratio of each fixed effect of a regression.
 SELECT
-    replace(fits.outcome || ' vs. ' || fits.against, '_', ' ') AS choice,
-    replace(fits.outcome, '_', ' ') AS form,
-    replace(CASE
+    fits.outcome || ' vs. ' || fits.against AS choice,
+    fits.outcome AS form,
+    CASE
         WHEN contains(coefficients.feature, ':')
             THEN concat_ws(': ', replace(coefficients.feature, ':', ' × '), replace(coefficients.value, ':', ' × '))
         ELSE concat_ws(': ', coefficients.feature, coefficients.value)
-    END, '_', ' ') AS term,
+    END AS term,
     coefficients.odds_ratio,
     coefficients.odds_low,
     coefficients.odds_high,

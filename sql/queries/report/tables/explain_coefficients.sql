@@ -10,7 +10,8 @@ SELECT
     p,
     odds_ratio,
     reference,
-    note
+    note,
+    z
 FROM explain_coefficients
 WHERE run = $run
 ORDER BY position

@@ -9,6 +9,11 @@ variances AS (
     WHERE run = $run AND outcome = $outcome
 ),
 
+correlations AS (
+    SELECT * FROM explain_correlations
+    WHERE run = $run AND outcome = $outcome
+),
+
 tests AS (
     SELECT
         feature,
@@ -23,7 +28,6 @@ lines AS (
     SELECT
         1 AS part,
         coefficients.*,
-        coefficients.chosen / nullif(coefficients.n, 0) AS share,
         tests.chi_squared,
         tests.df,
         tests.term_p
@@ -55,6 +59,20 @@ lines AS (
         any_value(group_count) AS n
     FROM variances
     GROUP BY grouped_by
+    UNION ALL BY NAME
+    SELECT
+        3 AS part,
+        position,
+        concat_ws(' ', feature, value, 'with', with_feature, with_value) AS feature,
+        correlation AS estimate
+    FROM correlations
+    UNION ALL BY NAME
+    SELECT
+        3 AS part,
+        min(position) - 0.5 AS position,
+        'Correlations by ' || grouped_by AS feature
+    FROM correlations
+    GROUP BY grouped_by
 )
 
 SELECT
@@ -63,13 +81,12 @@ SELECT
     reference,
     estimate,
     se,
+    z,
     p,
     odds_ratio,
     odds_low,
     odds_high,
     n,
-    share,
-    factor_weight,
     chi_squared,
     df,
     term_p

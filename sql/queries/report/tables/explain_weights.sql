@@ -1,4 +1,4 @@
--- A regression with sum contrasts, laid out as Rbrul does. The intercept's weight is the input probability.
+-- A regression with sum contrasts, laid out and sorted as by Rbrul. The intercept's weight is the input probability.
 SELECT
     outcome,
     feature,
@@ -15,4 +15,4 @@ SELECT
 FROM explain_coefficients
 WHERE run = $run
 WINDOW factor AS (PARTITION BY outcome, feature)
-ORDER BY position
+ORDER BY min(position) OVER (PARTITION BY outcome, feature), factor_weight DESC, position ASC
