@@ -1,13 +1,15 @@
-"""`db.explain` against lme4's glmer on GUM, and its memory on a million simulated mentions.
+"""`refvar explain` against R's glmer, and its time and memory on simulated corpora.
 
-python benchmarks/explain.py speed DATA/gum     needs R with lme4
-python benchmarks/explain.py million
+python benchmarks/explain.py speed DATA     needs R with lme4. DATA is the folder of the public data sets.
+python benchmarks/explain.py size
 """
 
+import compileall
 import logging
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,44 +20,49 @@ from scipy.special import expit
 import refvar
 
 GROUPS = "(1 | document) + (1 | entity)"
+BY_ROLE = f"grammatical_role * animacy + log1p(word_distance) + {GROUPS}"
+FIVE = "grammatical_role + previous_form + animacy + sentence_recency + paragraph_recency"
+SLOPES = "grammatical_role + animacy + (1 + grammatical_role | participant) + (1 | slot)"
+INTERCEPTS = "grammatical_role + animacy + sentence_recency + original_form + (1 | participant) + (1 | slot)"
+# Each with its source and its target.
 MODELS = {
-    "Role by animacy, and distance": f"grammatical_role * animacy + log1p(word_distance) + {GROUPS}",
-    "The five features": (
-        f"grammatical_role + previous_form + animacy + sentence_recency + paragraph_recency + {GROUPS}"
+    "Correlated slopes": ("wsj_human", SLOPES, ">= 5"),
+    "Correlated slopes of a number": (
+        "gum",
+        BY_ROLE.replace("1 | doc", "1 + log1p(word_distance) | doc"),
+        ">= 5",
     ),
+    "Crossed intercepts": ("wsj_human", INTERCEPTS, ">= 10"),
+    "Nested intercepts": ("gum", BY_ROLE, ">= 10"),
+    "Nested intercepts, the five features": ("gum", f"{FIVE} + {GROUPS}", ">= 10"),
 }
-# R is given its rows ready, and lme4's defaults. Neither its start nor reading the file is timed.
-TIME_GLMER = """
-suppressMessages(library(lme4))
-rows <- read.csv("explain_rows.csv", stringsAsFactors = TRUE)
-rows <- rows[rep(seq_len(nrow(rows)), rows$n), ]
-fitting <- system.time(summary(model <- glmer(form == "pronoun" ~ {right}, rows, binomial)))
-cat(fitting[["elapsed"]], system.time(drop1(model, test = "Chisq"))[["elapsed"]])
-"""
+ROWS = f"""SELECT form = 'pronoun' AS y, {FIVE.replace(" +", ",")}, original_form, word_distance, participant, slot,
+    document, document || '/' || entity AS entity FROM choices WHERE source = ?"""
+GLMER = """library(lme4)
+rows <- read.csv("{}", stringsAsFactors = TRUE)
+summary(glmer({}, rows, binomial))"""
 
 
-def speed(gum: str, folder: Path) -> None:
-    for name, right in MODELS.items():
-        formula, path = f"pronoun ~ {right}", folder / "gum.duckdb"
-        with refvar.connect(path) as database:
-            database.load(gum, "gum", replace=True)
-            database.explain("gum", formula, glmer=folder)
-            ours = best_seconds(lambda: database.explain("gum", formula))  # noqa: B023
-        timed = subprocess.run(
-            ["Rscript", "-e", TIME_GLMER.format(right=right)],
-            cwd=folder,
-            capture_output=True,
-            text=True,
-            check=True,
+def speed(data: Path, folder: Path) -> None:
+    """Both commands start from the same file. R fits one model; refvar also tests each term, and stores it all."""
+    # As pip does when it installs a package.
+    compileall.compile_dir(Path(refvar.__file__).parent, quiet=1)
+    with refvar.connect(path := folder / "data.duckdb") as database:
+        database.init(data)
+        database.load(data / "gum", "gum")
+        for source in ("wsj_human", "gum"):
+            database.sql(ROWS, [source]).replace("unknown", None).to_csv(
+                folder / f"{source}.csv", index=False, na_rep="NA"
+            )
+    for name, (source, right, target) in MODELS.items():
+        file, formula = folder / f"{source}.csv", f"y ~ {right}"
+        command = [sys.executable, "-m", "refvar", "explain", file, "--formula", formula, "--db", path]
+        run = partial(subprocess.run, check=True, capture_output=True)
+        ours = best_seconds(partial(run, command))
+        theirs = best_seconds(partial(run, ["Rscript", "-e", GLMER.format(file, formula)]), 1)
+        report(
+            f"{name} in {source}: Rscript's {theirs:.1f} s over our {ours:.1f} s", theirs / ours, "x", target
         )
-        glmer, drop1 = map(float, timed.stdout.split())
-        command, _ = run_measured(
-            [sys.executable, "-m", "refvar", "explain", "gum", "--formula", formula, "--db", path]
-        )
-        print(f"{name}: glmer {glmer:.1f} s, drop1 {drop1:.1f} s, db.explain {ours:.2f} s")
-        report("  glmer's one fit over db.explain, with its tests and effects", glmer / ours, "x", ">= 10")
-        report("  glmer and drop1 over db.explain", (glmer + drop1) / ours, "x")
-        report("  glmer's one fit over the command, with Python's start and imports", glmer / command, "x")
 
 
 def simulated(mentions: int, documents: int) -> pd.DataFrame:
@@ -79,26 +86,39 @@ def simulated(mentions: int, documents: int) -> pd.DataFrame:
     )
 
 
-def million(folder: Path) -> None:
-    path, formula = folder / "million.duckdb", f"pronoun ~ {MODELS['Role by animacy, and distance']}"
-    with refvar.connect(path) as database:
-        database.load(simulated(1_000_000, 2_000), "simulated")
-    seconds, megabytes = run_measured(
-        [sys.executable, "-m", "refvar", "explain", "simulated", "--formula", formula, "--db", path]
-    )
-    report("A million simulated mentions in 2,000 documents: peak memory", megabytes, "MB", "<= 2000")
-    report("  time, with four tests and the effects", seconds, "s")
-    with refvar.connect(path) as database:
-        print(database.sql("SELECT feature, value, estimate, se FROM explain_coefficients ORDER BY position"))
+def size(folder: Path) -> None:
+    corpus = simulated(100_000, 1_000)
+    random = np.random.default_rng(1)
+    corpus = corpus.assign(
+        form=corpus["form"].mask(
+            (corpus["form"] == "name") & (random.random(len(corpus)) < 0.5), "description"
+        ),
+        entity=corpus["entity"] % 25,
+        start_word=corpus.index * 4,
+        sentence=corpus.index // 3,
+        paragraph=corpus.index // 12,
+    ).drop(columns="word_distance")
+    cases = {
+        "The default model on 100,000 mentions": (corpus, [], "<= 20"),
+        "A million mentions": (simulated(1_000_000, 2_000), ["--formula", f"pronoun ~ {BY_ROLE}"], ""),
+    }
+    for name, (rows, options, target) in cases.items():
+        with refvar.connect(path := folder / "simulated.duckdb") as database:
+            database.load(rows, "simulated", replace=True)
+        seconds, megabytes = run_measured(
+            [sys.executable, "-m", "refvar", "explain", "simulated", *options, "--db", path]
+        )
+        report(f"{name}, with all tests and effects", seconds, "s", target)
+        report("  peak memory", megabytes, "MB", "<= 2000")
 
 
 if __name__ == "__main__":
     logging.getLogger("refvar").setLevel(logging.ERROR)
     with tempfile.TemporaryDirectory() as scratch:
         match sys.argv[1:]:
-            case ["speed", gum]:
-                speed(gum, Path(scratch))
-            case ["million"]:
-                million(Path(scratch))
+            case ["speed", data]:
+                speed(Path(data), Path(scratch))
+            case ["size"]:
+                size(Path(scratch))
             case _:
                 sys.exit(__doc__)

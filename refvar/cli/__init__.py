@@ -1,5 +1,6 @@
 """The `refvar` command: a thin layer over the Python API."""
 
+import atexit
 import gc
 import io
 import logging
@@ -76,6 +77,8 @@ def _logging_once() -> Iterator[None]:
 def main(arguments: list[str] | None = None) -> None:
     # By default, Python spends a twelfth of a command searching the libraries' objects for garbage.
     gc.set_threshold(20_000)
+    # And as long again as it exits, when every file has been closed.
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     try:

@@ -110,8 +110,8 @@ def _fitted(
     diagnose(step, rows, notices)
     for other in others:
         diagnose(other, rows, found := Notices())
-        for row in (row for row in found.rows if row not in notices.rows):
-            notices.add(str(row["kind"]), f"In the other model: {row['message']}", outcome)
+        for row in (row for row in found.rows if row not in notices.rows or row["kind"] == "singular"):
+            notices.add(f"other_{row['kind']}", f"In the other model: {row['message']}", outcome)
     return [step, *others]
 
 

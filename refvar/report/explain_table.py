@@ -31,7 +31,7 @@ MARK_MEANINGS = {
 # The notices that bear on every number of a table, by their kind.
 CAUTIONS = {
     "singular": "The fit is singular.",
-    "not_converged": "A fit did not converge.",
+    "not_converged": "A term has no test, because a smaller model did not converge.",
     "large_variance": "A variance is so large that the estimates are unreliable.",
     "few_groups": "A variance rests on very few groups.",
     "few_cases": "The rarer outcome has few cases for this many coefficients.",
@@ -201,7 +201,8 @@ def _side_by_side(fit: Row, stored: Stored) -> JournalTable:
 
     first, second = models = stored("comparisons")
     [test] = (model for model in models if model["df"])
-    p = p_value(test["p"])
+    p, kinds = p_value(test["p"]), {notice["kind"] for notice in stored("notices")}
+    about_second = [f"Model 2: {text}" for kind, text in CAUTIONS.items() if f"other_{kind}" in kinds]
     notes = [
         _about_rows(fit),
         *(f"Model {model['model']}: {model['formula']}." for model in models),
@@ -220,7 +221,7 @@ def _side_by_side(fit: Row, stored: Stored) -> JournalTable:
                 for label, name, digits in FIT_LINES
             ],
         ],
-        " ".join(notes + _cautions([], stored("notices"))),
+        " ".join(notes + _cautions([], stored("notices")) + about_second),
     )
 
 

@@ -24,7 +24,7 @@ def tree(axes: Axes, nodes: pd.DataFrame) -> None:
         raise RefvarError(
             f"The tree has {len(leaves)} leaves, and a figure holds {MAX_LEAVES}. Limit it with --depth."
         )
-    labels = {row["node"]: wrapped(row["rule"], 1.25 * INCHES_A_LEVEL) for _, row in nodes.iterrows()}
+    labels = {row["node"]: wrapped(row["rule"], 1.55 * INCHES_A_LEVEL) for _, row in nodes.iterrows()}
     heights = dict(zip(leaves["node"], np.arange(len(leaves), dtype=float), strict=True))
     for _, node in nodes[nodes["split_by"].notna()][::-1].iterrows():
         children, x = nodes[nodes["parent"] == node["node"]], node["depth"]

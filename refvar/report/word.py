@@ -15,7 +15,7 @@ from docx.shared import Inches, Pt
 
 from refvar.report.journal import INDENT, Bold, JournalTable
 
-TEXT_WIDTH, LEAST_LABEL_WIDTH, CHARACTER_WIDTH, PADDING = 6.5, 1.5, 0.058, 0.16
+TEXT_WIDTH, LEAST_LABEL_WIDTH, CHARACTER_WIDTH, PADDING = 6.5, 1.4, 0.06, 0.25
 NOT_IN_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]")
 
 

@@ -19,7 +19,7 @@ LONGEST_STEP = 2
 STARTING_DEVIATION = 0.7
 # The search ends when a step could add no more than this to the log-likelihood.
 GAIN_LEFT = 1e-8
-# A fit has converged if the exact curvature shows no more than this to be left.
+# A search that can find no better step has converged if no more than this seemed to be left.
 MAX_GAIN_LEFT = 0.005
 MODE_TOLERANCE, ROUNDING = 1e-9, 1e-14
 DIFFERENCE_STEP = 1e-4
