@@ -8,7 +8,7 @@ from __future__ import annotations
 import logging
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
@@ -120,26 +120,29 @@ class Database:
         """Sources or files. A name that is both means the source."""
         from refvar.explain.data import Files, Sources, sources_or_files
 
-        stored = []
-        if self._session.has_database():
-            with self._session.open() as store:
-                stored = source_names(store)
-        sources, files = sources_or_files(given, stored)
-        if sources:
-            with self._analysing(features, *sources, write=write) as store:
-                yield Sources(store, sources, where)
-        elif features is not None:
-            raise RefvarError(
-                "A feature set is for loaded sources. A file's columns are taken as they stand."
+        with ExitStack() as opened:
+            store = (
+                opened.enter_context(self._session.open(write=write))
+                if self._session.has_database()
+                else None
             )
-        else:
-            is_stored = write or self._session.has_database()
-            with (
-                self._session.open(create=write)
-                if is_stored
-                else nullcontext(Store(duckdb.connect())) as store
-            ):
-                yield Files(store, files, formula, where, sheet, encoding)
+            sources, files = sources_or_files(given, source_names(store) if store else [])
+            if sources:
+                yield Sources(
+                    opened.enter_context(self._analysing(features, *sources, write=write)), sources, where
+                )
+                return
+            if features is not None:
+                raise RefvarError(
+                    "A feature set is for loaded sources. A file's columns are taken as they stand."
+                )
+            if store is None:
+                store = (
+                    opened.enter_context(self._session.open(create=True))
+                    if write
+                    else Store(duckdb.connect())
+                )
+            yield Files(store, files, formula, where, sheet, encoding)
 
     def _run(self, query: str, parameters: Parameters, features: str | None, fetch: Fetch[Result]) -> Result:
         with self._session.open() as store:

@@ -102,7 +102,7 @@ def test_links_lead_somewhere():
 @pytest.mark.slow
 def test_the_tutorial_ends_in_a_paper(cli, workplace, tmp_path):
     page = ROOT / "docs" / "tutorial.md"
-    (_, load), (_, explain), _ = blocks(page, "sh")
+    (_, load), (_, explain), _, (_, maximal), (_, smaller) = blocks(page, "sh")
     assert cli(*next(commands(load))[1:])[0] == 0
     _, output, warnings = cli(*next(commands(explain))[1:], "--format", "json")
     assert "96 of 864" in warnings
@@ -113,3 +113,10 @@ def test_the_tutorial_ends_in_a_paper(cli, workplace, tmp_path):
     assert (tmp_path / "paper" / "figures" / "explain_forest.pdf").exists()
     [(_, latex)] = blocks(page, "latex")
     assert "Overfull" not in compiled_latex(tmp_path / "paper", latex)
+    assert (
+        "Drop Role:Gender from (1 + Role + Gender + Role:Gender | Item)"
+        in cli(*next(commands(maximal))[1:])[2]
+    )
+    printed = [float(number) for number in re.findall(r"\d\.\d{4}", cli(*next(commands(smaller))[1:])[1])]
+    quoted = re.findall(r"(?:= |by )(\d?\.\d\d)\b", page.read_text().partition("fits no better")[2])
+    assert len(quoted) == 6 and {float(one) for one in quoted} <= {round(one, 2) for one in printed}
