@@ -12,14 +12,14 @@ ALTER TABLE run_leaderboards ADD COLUMN samples DOUBLE;
 ALTER TABLE run_leaderboards ADD COLUMN unacceptable DOUBLE;
 ALTER TABLE run_leaderboards ADD COLUMN unverified DOUBLE;
 ALTER TABLE run_leaderboards ADD COLUMN resampled TEXT;
-COMMENT ON TABLE run_leaderboards IS 'How far each predictor of a saved run, or of the reproduction, is from its target.';
+COMMENT ON TABLE run_leaderboards IS 'How far each predictor of a stored run is from its target.';
 
 CREATE TABLE run_evaluations (
     run TEXT NOT NULL,
     run_number INTEGER NOT NULL,
     against TEXT NOT NULL
 );
-COMMENT ON TABLE run_evaluations IS 'The runs that evaluate --save stored, in the order in which they were first saved.';
+COMMENT ON TABLE run_evaluations IS 'The runs that evaluate --save stored, numbered as they were first saved.';
 
 CREATE TABLE run_predictions (
     run TEXT NOT NULL,
@@ -50,7 +50,9 @@ UPDATE source_records SET credit = replace(credit, ' (date accessed)', '')
 WHERE credit LIKE '% (date accessed)%';
 
 UPDATE source_records
-SET credit = 'GUM, by Amir Zeldes and the GUM annotators. Each text has its own author and licence: see github.com/amir-zeldes/gum'
+SET
+    credit = 'GUM, by Amir Zeldes and the GUM annotators. '
+    || 'Each text has its own author and licence: see github.com/amir-zeldes/gum'
 WHERE
     credit IS NULL
     AND source IN (

@@ -48,7 +48,7 @@ CREATE TABLE explain_pairs (
     adjustment TEXT NOT NULL,
     note TEXT
 );
-COMMENT ON TABLE explain_pairs IS 'The log-odds of value a less those of value b, for each pair that --pairs asked for.';
+COMMENT ON TABLE explain_pairs IS 'The log-odds of value a less those of value b, for each pair of --pairs.';
 
 CREATE TABLE explain_comparisons (
     run TEXT NOT NULL,
@@ -65,7 +65,7 @@ CREATE TABLE explain_comparisons (
     df INTEGER,
     p DOUBLE
 );
-COMMENT ON TABLE explain_comparisons IS 'Model 1 and the model 2 of --against. The larger has the likelihood-ratio test.';
+COMMENT ON TABLE explain_comparisons IS 'Model 1 and the model 2 of --against. The larger has their test.';
 
 CREATE TABLE explain_side_by_side (
     run TEXT NOT NULL,

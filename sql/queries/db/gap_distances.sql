@@ -23,7 +23,8 @@ FROM (
     FROM slot_records AS slots
     INNER JOIN gapped_text_records AS texts ON slots.source = texts.source AND slots.document = texts.document
     LEFT JOIN slot_records AS earlier
-        ON slots.source = earlier.source AND slots.document = earlier.document
+        ON
+            slots.source = earlier.source AND slots.document = earlier.document
             AND slots.gap_number = earlier.gap_number + 1
     WHERE slots.source = $source AND (slots.gap_number = 1 OR earlier.slot IS NOT NULL)
 ) AS gaps
