@@ -74,6 +74,24 @@ ANNOTATIONS = (
     Column("gender", description="The head's gender, such as Fem or Masc."),
     Column("person", description="The head's person: 1, 2 or 3."),
 )
+# What discourse_measures.sql derives, and the clause that it takes from a reader. They too are kept in `extra`, so a
+# source's own column of such a name takes its place.
+MEASURES = (
+    Column("position", "BIGINT", "The mention's number in its document, excluded mentions included."),
+    Column(
+        "antecedent_position", "BIGINT", "The position of the previous mention; NULL for a first mention."
+    ),
+    Column("clause", "BIGINT", "The number of its clause in the document."),
+    Column("clause_distance", "BIGINT", "Clauses back to the previous mention; NULL for a first mention."),
+    Column("persistence", "BIGINT", "The referent's mentions in the next ten clauses."),
+    Column("matching_competitors", "BIGINT", "The competing referents that the same pronoun could fit."),
+    Column(
+        "prime_form", description="The form of the speaker's last mention in the same role, of any referent."
+    ),
+    Column("repeats_wording", "BOOLEAN", "Whether a name or description repeats the referent's last one."),
+    Column("entity_gender", description="The gender that most of the referent's gendered mentions have."),
+)
+MEASURE_NAMES = tuple(column.name for column in MEASURES if column.name != "clause")
 GIVENNESS = ("text_givenness", "paragraph_givenness", "sentence_givenness")
 DESCRIPTORS = ("document", "entity", "genre", "referent_type")
 SENTENCE_POSITIONS = ("paragraph", "sentence", "first_word", "last_word")
@@ -125,5 +143,5 @@ def column_comments() -> dict[str, dict[str, str]]:
     """By view, then column. The view `any` holds the comments that all views share."""
     comments = tomllib.loads((resources.SQL / "views" / "columns.toml").read_text(encoding="utf-8"))
     comments["any"] |= {column.name: column.description for column in CHAIN_COLUMNS}
-    annotations = {column.name: column.description for column in ANNOTATIONS}
+    annotations = {column.name: column.description for column in (*ANNOTATIONS, *MEASURES)}
     return comments | {"mentions": annotations, "choices": comments["choices"] | annotations}

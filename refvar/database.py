@@ -247,6 +247,7 @@ class Database:
         encoding: str | None = None,
         parse: str | Path | None = None,
         ends: str | None = None,
+        join: Sequence[str] = (),
     ) -> pd.DataFrame:
         """Load a corpus, a table of counts or an experiment, and say what was kept and excluded.
 
@@ -268,6 +269,7 @@ class Database:
             encoding: That of the text files, such as windows-1252. Default: utf-8.
             parse: A spaCy pipeline, by name or folder, for the tags, trees and sentence breaks that the files lack.
             ends: For jsonlines that do not show it: whether a span's end is inclusive or exclusive.
+            join: Add the columns of a file or sheet by a key, as in speakers.csv:speaker.
         """
         from refvar.db.forms import declared_labels
         from refvar.files.tables import in_memory, paths_of
@@ -283,6 +285,7 @@ class Database:
                 kind=kind,
                 corpus=corpus,
                 credit=credit,
+                join=listed(join),
                 columns=columns or {},
                 labels=labels or {},
                 sheet=sheet,
@@ -301,7 +304,7 @@ class Database:
 
         Args:
             names: The sources.
-            erase: Also delete what a study has collected for them. Otherwise `study import` can bring it back.
+            erase: Also delete their corrections, and what a study has collected. Otherwise those can come back.
             runs: A stored run to delete. One from `evaluate --save` goes only in this way.
         """
         from refvar.db.results import drop_runs
@@ -437,6 +440,7 @@ class Database:
         where_b: str | None = None,
         min_count: int = 1,
         summary: bool = False,
+        rate: str | None = None,
         features: str | None = None,
         seed: int = 0,
     ) -> pd.DataFrame:
@@ -451,6 +455,7 @@ class Database:
             where_b: An SQL condition on B.
             min_count: Compare the categories that have this many on each side.
             summary: Give the means alone.
+            rate: Compare the rate of this yes-or-no column or condition instead, such as repeats_wording.
             features: A feature set.
             seed: The random seed.
         """
@@ -458,9 +463,67 @@ class Database:
         from refvar.compare.comparison import compare
 
         with self._analysing(features, a, b, seed=seed) as store:
+            if rate is not None:
+                from refvar.compare.rates import compare_rates
+
+                return compare_rates(store, Side(a, where_a), Side(b, where_b), rate)
             found = compare(store, Side(a, where_a), Side(b, where_b), min_count, seed)
         found.categories.attrs["summary"] = found.summary.to_dict("records")
         return found.summary if summary else found.categories
+
+    def table(
+        self, *sources: str, by: str | Sequence[str], where: str | None = None, features: str | None = None
+    ) -> pd.DataFrame:
+        """Cross-tabulate the forms by one or two columns, with counts, percentages and totals.
+
+        Args:
+            sources: The sources.
+            by: One or two columns or SQL expressions, such as 'grammatical_role, word_distance > 20 AS far'.
+            where: An SQL condition on the rows.
+            features: A feature set.
+        """
+        from refvar.look.cross_table import cross_table
+
+        with self._analysing(features, *sources) as store:
+            return cross_table(store, list(sources), ", ".join(listed(by)), where)
+
+    @guarded
+    def show(
+        self,
+        source: str,
+        *,
+        where: str | None = None,
+        entity: str | None = None,
+        context: int = 1,
+        limit: int | None = None,
+        out: str | Path | None = None,
+        features: str | None = None,
+    ) -> pd.DataFrame:
+        """Show mentions in their context, as [[mention]] after its {antecedent}, or one referent's chain.
+
+        `.attrs` has the passages as "text", and the number of mentions that were "found".
+
+        Args:
+            source: The source.
+            where: An SQL condition on the mentions.
+            entity: A referent, by its id or by the words of any of its mentions.
+            context: How many sentences to show on each side.
+            limit: The most mentions to show. Default: 50, or 1,000 of a chain.
+            out: A web page to write: an .html file, or a folder for show.html.
+            features: A feature set.
+        """
+        from refvar.look.concordance import concordance
+
+        with self._analysing(features, source) as store:
+            limit = (50 if entity is None else 1_000) if limit is None else limit
+            found = concordance(store, source, where, entity, context, limit)
+            if out:
+                from refvar.report.page import write_concordance
+
+                write_concordance(store, source, where, found, Path(out).expanduser())
+        text = "".join(f"{passage.heading}\n{passage}\n\n" for passage in found.passages)
+        found.table.attrs = {"text": text, "found": found.found}
+        return found.table
 
     @guarded
     def explain(
@@ -754,15 +817,19 @@ class Database:
         *,
         out: str | Path | None = None,
         read: str | Path | None = None,
+        where: str | None = None,
+        undo: bool = False,
         reviewer: str | None = None,
         encoding: str | None = None,
     ) -> pd.DataFrame:
-        """Check the labels of a source that was loaded as strings, in a spreadsheet.
+        """Correct and code a corpus's mentions, or the labels of a source of strings, in a spreadsheet.
 
         Args:
             source: The source.
             out: The .xlsx or .csv to write. Default: review.xlsx.
             read: Read the corrections in this file.
+            where: For a corpus: an SQL condition on the mentions to write.
+            undo: For a corpus: remove all its corrections and codes.
             reviewer: Who made the corrections.
             encoding: That of a CSV file that is read, such as windows-1252. Default: utf-8.
         """
@@ -771,6 +838,12 @@ class Database:
 
         check_review_file(out, read)
         with self._session.open(write=True) as store:
+            if kind_of(store, source) == "corpus":
+                from refvar.labels.corpus_review import review_corpus
+
+                return review_corpus(store, source, out, read, where, undo, reviewer, encoding)
+            if where or undo:
+                raise RefvarError(f"--where and --undo are for a corpus, which {source} is not.")
             return review(store, answers_in_source(store, source), out, read, reviewer, encoding)
 
     def fit(

@@ -1,8 +1,10 @@
 """The commands, in the order of the help, and what those print that give more than one plain table."""
 
+import re
 import sys
 import textwrap
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -21,6 +23,8 @@ from refvar.resources import sql_text
 from refvar.study.verbs import Studies
 
 LINE_WIDTH = 78
+# A corpus's text must not steer the terminal.
+CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 EXPLAIN_SUMMARY = {
     "coefficients": "",
     "tests": "\nLikelihood-ratio tests\n",
@@ -52,6 +56,8 @@ def _compare(database: Database, printer: Printer, summary: bool, **options: Any
     import pandas as pd
 
     categories = database.compare(**options)
+    if "rate" in options:
+        return printer.show(categories)
     means = pd.DataFrame(categories.attrs["summary"])
     if summary:
         printer.show(means)
@@ -83,6 +89,23 @@ def _explain(database: Database, printer: Printer, **options: Any) -> None:
         for part, heading in EXPLAIN_SUMMARY.items():
             table = Table(*store.columns_and_rows(sql_text(f"report/tables/explain_{part}"), {"run": run}))
             sys.stdout.write(heading + table.text() if table.rows else "")
+
+
+def _table(database: Database, printer: Printer, sources: Any = (), **options: Any) -> None:
+    result = database.table(*sources, **options)
+    printer.show(replace(Table.of(result), digits=1) if printer.is_for_reading else result)
+
+
+def _show(database: Database, printer: Printer, **options: Any) -> None:
+    result = database.show(**options)
+    if not printer.is_for_reading:
+        printer.show(result)
+    elif "out" not in options:
+        sys.stdout.write(CONTROL_CHARACTERS.sub(" ", result.attrs["text"]))
+    if len(result) < result.attrs["found"]:
+        typer.echo(
+            f"These are {len(result):,} of {result.attrs['found']:,}. For more, give --limit.", err=True
+        )
 
 
 def _tree(database: Database, printer: Printer, **options: Any) -> None:
@@ -246,6 +269,8 @@ add("load", Database.load, "data...", flags={"columns": "--column", "labels": "-
 add("drop", Database.drop, "names...", flags={"runs": "--run"}, prints_table=False)
 add("compare", Database.compare, "a b", run=_compare)
 add("explain", Database.explain, "source...", flags={"labels": "--label"}, run=_explain)
+add("table", Database.table, "sources...", run=_table)
+add("show", Database.show, "source", run=_show)
 add("tree", Database.tree, "source...", run=_tree)
 add("power", Database.power, "source...")
 add("train", Database.train, "source")

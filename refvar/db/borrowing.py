@@ -5,10 +5,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from refvar.columns import FEATURES, INHERITED_BY_SLOTS
-from refvar.db.column_types import record_column_types
+from refvar.db.amending import count_again
 from refvar.db.connection import Store
-from refvar.db.loading import delete_tallies, store_tallies
-from refvar.db.results import delete_runs_on
 from refvar.errors import RefvarError
 from refvar.resources import sql_text
 
@@ -118,14 +116,6 @@ class Borrowing:
                     f"{changed} slots of {borrower.name} have taken new values from {self.corpus}."
                 )
             if changed and borrower.table == "slot_records":
-                named = {"source": borrower.name}
-                delete_runs_on(store, borrower.name)
-                delete_tallies(store, borrower.name)
-                record_column_types(store, borrower.name)
-                store_tallies(store, borrower.name)
-                fingerprint = f"({sql_text('db/fingerprint')})"
-                store.execute(
-                    f"UPDATE source_records SET fingerprint = {fingerprint} WHERE source = $source", named
-                )
+                count_again(store, borrower.name)
         store.execute("DROP TABLE IF EXISTS temp.earlier_mentions")
         return notices

@@ -1,11 +1,13 @@
 """Whether each of a source's own columns holds numbers or text. A load decides that once, from all the values."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
-from refvar.columns import MISSING
-from refvar.db.connection import Store
+from refvar.columns import ATTRIBUTES, MISSING
+from refvar.db.connection import Store, with_values
 from refvar.resources import sql_text
 
+INPUTS = tuple(name for name in ATTRIBUTES if name != "extra")
 # A lemma or a gloss is a word, which may be any.
 IS_MISSING = "list_contains($missing, cell.value) AND cell.key NOT IN ('lemma', 'gloss')"
 BLANKING = f"""SET extra = map(map_keys(extra), [if({IS_MISSING}, NULL, cell.value) FOR cell IN map_entries(extra)])
@@ -43,6 +45,16 @@ def record_column_types(store: Store, source: str) -> None:
         store.execute(f"UPDATE {table} {BLANKING}", {"source": source, "missing": list(MISSING)})
     store.execute("DELETE FROM source_columns WHERE source = ?", [source])
     store.execute(f"INSERT INTO source_columns {sql_text('db/column_types')}", {"source": source})
+    store.execute("DELETE FROM source_inputs WHERE source = ?", [source])
+    inputs = with_values(sql_text("db/source_inputs"), {"source": source, "columns": list(INPUTS)})
+    store.execute(f"INSERT INTO source_inputs {inputs}")
+
+
+def lacking_sources(store: Store) -> Callable[[str], list[str]]:
+    """Gives the sources that have no value of a column."""
+    having = set(store.rows("FROM source_inputs"))
+    sources = store.column("SELECT source FROM source_records ORDER BY source")
+    return lambda name: [source for source in sources if (source, name) not in having]
 
 
 def column_types(store: Store, source: str | None = None) -> dict[str, ColumnType]:

@@ -90,6 +90,9 @@ class Labels:
     def fine_form_of(self, label: str) -> str | None:
         return self._forms.get(folded(label))
 
+    def feature_value(self, feature: str, label: str) -> str | None:
+        return self._features[feature].get(folded(label))
+
     def accepted(self, column: str) -> list[str]:
         if column == "label":
             return [*self.fine_forms, "zero", "unacceptable"]

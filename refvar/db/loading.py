@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import pyarrow as pa
 
-from refvar.columns import DERIVED, FEATURES, HISTORIES, INHERITED_BY_SLOTS, KINDS
+from refvar.columns import DERIVED, FEATURES, HISTORIES, INHERITED_BY_SLOTS, KINDS, MEASURE_NAMES
 from refvar.db.column_types import record_column_types
 from refvar.db.connection import Store, identifier, literal, with_values
 from refvar.db.forms import CLOSED_FEATURES, Labels, own_labels
@@ -26,15 +26,18 @@ RECORD_TABLES = (
     "response_records",
     "source_forms",
     "source_columns",
+    "source_inputs",
+    "uncorrected_mentions",
     "source_records",
 )
 CHAIN_POSITIONS = ("paragraph", "sentence", "start_word", "end_word")
-UNSTORED = ("start_word", "end_word", "history_reason")
 # Its licence asks for this wherever its sentences are quoted, and its files do not carry it.
 GUM_CREDIT = (
     "GUM, by Amir Zeldes and the GUM annotators. "
     "Each text has its own author and licence: see github.com/amir-zeldes/gum"
 )
+# A corpus reader gives a struct.
+AS_MAP = "cast(extra AS MAP(TEXT, TEXT))"
 MAX_NAME_LENGTH = 200
 
 # Row dictionaries, an Arrow table, or SQL that can follow FROM.
@@ -124,6 +127,8 @@ class SourceLoad:
         inherited = own_labels(store, source.corpus) if source.corpus else []
         self.labels = Labels(store, synonyms, [*source.forms, *inherited])
         self._until_done = until_done
+        # The chain features and measures that the rows did not give.
+        self.derived: set[str] = set()
 
     def bound_memory(self) -> None:
         """For a reader that adds small batches: keep DuckDB from caching them all, up to the commit."""
@@ -171,22 +176,53 @@ class SourceLoad:
             return
         with self._relation(rows) as relation:
             columns = self._mapped(relation, "mention_records")
-            values = {name: f"staged.{name}" for name in columns if name not in UNSTORED}
+            columns |= {"extra": AS_MAP} if "extra" in columns else {}
+            values = {name: f"staged.{name}" for name in (*columns, "history_reason")}
             for name in (name for name in DERIVED if name not in columns):
                 values[name] = (
                     f"coalesce(derived.{name}, 'unknown')" if name in FEATURES else f"derived.{name}"
                 )
+                self.derived.add(name)
             columns |= {name: f"cast({columns.get(name, 'NULL')} AS BIGINT)" for name in CHAIN_POSITIONS}
-            defaults = {"grammatical_role": "'unknown'", "history_reason": columns["excluded"]}
-            staged = _select(defaults | columns, relation)
-            derived = with_values(sql_text("db/chain_features"), {"history": self.source.history})
+            defaults = dict.fromkeys(("grammatical_role", "animacy"), "'unknown'")
+            defaults |= {
+                "history_reason": columns["excluded"],
+                "text": "NULL::TEXT",
+                "extra": "NULL::MAP(TEXT, TEXT)",
+            }
+            joined = f" LEFT JOIN ({sql_text('db/chain_features')}) AS derived USING (ordinal)"
+            # The built-in sources must equal their tallies.
+            if self.source.origin == "user":
+                values["extra"] = self._with_measures(relation, "extra" in columns)
+                settings = {
+                    "has_rivals": "competing_referents" not in columns
+                    or self._has_values(relation, "competing_referents"),
+                    "is_table": self.source.settings.get("reader") == "table",
+                }
+                measures = with_values(sql_text("db/discourse_measures"), settings)
+                joined += f" LEFT JOIN ({measures}) AS measures USING (ordinal)"
+            flagged = with_values(sql_text("db/flagged_mentions"), {"history": self.source.history})
             # Not a temporary table, which DuckDB would hold on to until the commit. Arrow is cheap to read twice.
             kept = "MATERIALIZED" if isinstance(rows, str) else "NOT MATERIALIZED"
             self.store.execute(
-                f"INSERT INTO mention_records BY NAME WITH staged_mentions AS {kept} ({staged})"
-                f" {_select(values, 'staged_mentions AS staged')}"
-                f" LEFT JOIN ({derived}) AS derived USING (ordinal) ORDER BY staged.ordinal"
+                "INSERT INTO mention_records BY NAME"
+                f" WITH staged_mentions AS {kept} ({_select(defaults | columns, relation)}),"
+                f" flagged_mentions AS MATERIALIZED ({flagged})"
+                f" {_select(values, 'staged_mentions AS staged')}{joined} ORDER BY staged.ordinal"
             )
+
+    def _has_values(self, relation: str, column: str) -> bool:
+        return bool(self.store.rows(f"SELECT 1 FROM {relation} WHERE {column} IS NOT NULL LIMIT 1"))
+
+    def _with_measures(self, relation: str, has_extra: bool) -> str:
+        """The SQL for `extra`, with each measure that is known and that the rows have no column for."""
+        keys = f"SELECT DISTINCT unnest(map_keys({AS_MAP})) FROM {relation}"
+        own = self.store.column(keys) if has_extra else []
+        names = [name for name in MEASURE_NAMES if name not in own]
+        self.derived.update(names)
+        entries = ", ".join(f"{{key: '{name}', value: cast(measures.{name} AS TEXT)}}" for name in names)
+        known = f"list_filter([{entries}], LAMBDA one: one.value IS NOT NULL)"
+        return f"map_from_entries(list_concat(map_entries(staged.extra), {known}))"
 
     def add_slots_of(self, corpus: str, rows: Rows) -> None:
         """Insert slots that take their features and original wording from the corpus's `mention`."""
@@ -228,6 +264,12 @@ class SourceLoad:
                         )
                     )
 
+    def _about_derivation(self) -> dict[str, list[str]]:
+        """A corpus with either of these keys holds all that it takes to correct it."""
+        if self.source.origin != "user" or self.source.kind != "corpus":
+            return {}
+        return {"derived": sorted(self.derived)} if self.derived else {"joined": []}
+
     def _finish(self) -> None:
         named = {"source": self.source.name}
         problems = list(self._label_problems())
@@ -248,7 +290,7 @@ class SourceLoad:
             "INSERT INTO source_records VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             [
                 *(source.name, source.kind, source.corpus, credit, source.origin),
-                json.dumps(source.settings, sort_keys=True),
+                json.dumps({**source.settings, **self._about_derivation()}, sort_keys=True),
                 source.instructions,
                 self.store.value(sql_text("db/fingerprint"), named),
             ],

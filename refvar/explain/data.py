@@ -13,16 +13,16 @@ import pandas as pd
 from sqlglot import exp
 
 from refvar.arguments import listed
-from refvar.columns import MISSING
+from refvar.columns import MEASURE_NAMES, MISSING
 from refvar.db.connection import Store
 from refvar.db.forms import forms_as_written
 from refvar.db.sources import corpus_of, form_names
 from refvar.errors import InputError, RefvarError
 from refvar.explain.models.formula import EXAMPLE, read_formula
 from refvar.explain.notices import Notices
-from refvar.explain.source_columns import MAX_LEVELS_OF_A_SCALE, SourceColumns
 from refvar.features.definition import parse_condition
 from refvar.features.privacy import PEOPLE
+from refvar.features.source_columns import MAX_LEVELS_OF_A_SCALE, SourceColumns
 from refvar.files.delimited import column_name
 from refvar.files.tables import InMemory, in_memory, open_table, paths_of
 from refvar.files.text import plain_stem
@@ -32,6 +32,9 @@ COUNT = "row count"
 NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,2})?")
 LEAST_EXPLICIT_FIRST = ("zero", "empty", "pronoun", "name", "demonstrative", "description", "non_pronoun")
 WITHIN_A_CORPUS = ("document", "entity", "referent", "slot")
+# In the order of the Unicode collation that R uses. Other symbols follow, then digits, then letters.
+PUNCTUATION = " _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"
+UNDECOMPOSED = str.maketrans({"ø": "o", "æ": "ae", "œ": "oe", "ł": "l", "đ": "d"})
 # A double holds this many digits. A longer number is an id.
 MAX_DIGITS = 15
 
@@ -42,9 +45,13 @@ def in_r_order(values: Iterable[str]) -> list[str]:
     if all(map(NUMBER.fullmatch, values)):
         return sorted(values, key=lambda value: (float(value), value))
 
-    def letters(value: str) -> str:
-        decomposed = unicodedata.normalize("NFKD", value.casefold())
-        return "".join(letter for letter in decomposed if not unicodedata.combining(letter))
+    def letters(value: str) -> list[tuple[int, str]]:
+        decomposed = unicodedata.normalize("NFKD", value.casefold()).translate(UNDECOMPOSED)
+        return [
+            (len(PUNCTUATION) + 1 if one.isalnum() else PUNCTUATION.find(one) % (len(PUNCTUATION) + 1), one)
+            for one in decomposed
+            if not unicodedata.combining(one)
+        ]
 
     return sorted(values, key=lambda value: (letters(value), value.swapcase()))
 
@@ -94,7 +101,7 @@ class Data(ABC):
         If the columns are needed, no part may lack one altogether.
         """
         tallies = {part: self._tally_of(part, names) for part in self.parts}
-        for name in names if self.parts[1:] else ():
+        for name in groups if self.parts[1:] else ():
             owned = [
                 (self._owner(part, name), value)
                 for part, own in tallies.items()
@@ -105,7 +112,7 @@ class Data(ABC):
                 for part, own in tallies.items():
                     own[name] = f"{self._owner(part, name)}/" + own[name].astype("string")
                 notices.add("pooled", f"The same {name} in two sources is taken to be two different ones.")
-            elif name in groups and len(owned) > len(values):
+            elif len(owned) > len(values):
                 advice = f"If it is not, write source:{name}."
                 notices.add("pooled", f"The same {name} in two sources is taken to be one. {advice}")
         for part, own in tallies.items() if self.parts[1:] and are_needed else ():
@@ -139,7 +146,9 @@ class Sources(Data):
         return any(columns.holds_numbers(name, values) for columns in self._columns.values())
 
     def may_be_categories(self, name: str, values: list[str]) -> bool:
-        return any(columns.is_users_column(name) for columns in self._columns.values())
+        return name not in MEASURE_NAMES and any(
+            columns.is_users_column(name) for columns in self._columns.values()
+        )
 
     def natural_groups(self) -> list[str]:
         if all(columns.is_experiment for columns in self._columns.values()):
@@ -168,8 +177,8 @@ def _as_r_reads_it(texts: pd.Series, has_decimal_commas: bool) -> pd.Series:
         spellings = [
             one if one.isdigit() and one[MAX_DIGITS:] else f"{float(one):.{MAX_DIGITS}g}" for one in numbers
         ]
-    elif {value.upper() for value in values} <= {"TRUE", "FALSE"}:
-        spellings = [value.upper() for value in values]
+    elif {value.upper() for value in values} <= {"TRUE", "FALSE"} or set(values) == {"T", "F"}:
+        spellings = ["TRUE" if value[0] in "Tt" else "FALSE" for value in values]
     return texts.map(dict(zip(values, spellings, strict=True))).astype("string")
 
 
@@ -197,6 +206,10 @@ class Files(Data):
             if frame.empty:
                 raise InputError(f"{table.name}: there are no rows below the header.")
             frame = frame.apply(_as_r_reads_it, args=(table.has_decimal_commas,))
+            # R puts an X before a heading that starts with a digit or a sign.
+            for name in (name for name in named if name not in frame):
+                if name.startswith("x") and (heading := name[1:].lstrip("_")) in frame:
+                    frame[name] = frame[heading]
             if "source" not in frame:
                 frame["source"] = plain_stem(given) if isinstance(given, Path) else part
             self._frames[part] = self._meeting(frame, where, part) if where else frame

@@ -170,19 +170,18 @@ def _groups(regression: Regression) -> Findings:
             "lme4 would correlate them; for that, write (1 | g) + (0 + a | g).",
         )
     for place, block in enumerate(blocks):
-        added = regression.added_variances(place)
-        for effect, varies, own in zip(block.effects, block.varies_within_a_group(), added, strict=True):
+        for effect, varies in zip(block.effects, block.varies_within_a_group(), strict=True):
             if effect.term and not varies:
                 yield (
                     "slope",
                     f"The data say little about {block.describe(effect)}, since that never varies within a group.",
                 )
-            if own > MAX_ADDED_VARIANCE:
-                yield (
-                    "large_variance",
-                    f"The variance of {block.describe(effect)} is huge: most groups have one form only. The Laplace "
-                    "approximation is poor then, so do not rely on the estimates.",
-                )
+        if regression.spread(place) > MAX_ADDED_VARIANCE:
+            yield (
+                "large_variance",
+                f"The variance by {block.label} is huge: most groups have one form only. The Laplace "
+                "approximation is poor then, so do not rely on the estimates.",
+            )
 
 
 def _fit(step: Step) -> Findings:

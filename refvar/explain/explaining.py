@@ -50,7 +50,7 @@ def default_formula(data: Data, notices: Notices) -> str:
     natural_groups = data.natural_groups()
     names = [name for name in data.feature_set.features if name not in natural_groups]
     names += ["source"] * (len(data.parts) > 1) + natural_groups
-    tally = data.tally(list(dict.fromkeys([*names, "source"])), (), Notices(), are_needed=False)
+    tally = data.tally(list(dict.fromkeys([*names, "source"])), natural_groups, Notices(), are_needed=False)
     total = tally[COUNT].sum()
     features: list[str] = []
     groups: list[str] = []
@@ -131,7 +131,9 @@ def explain(data: Data, question: Question, for_r: bool = False) -> tuple[str, d
         notices.add("object", note)
     settings = {
         "formula": formula.text,
-        "condition": without_ids(store, data.condition, formula.grouping_variables),
+        "condition": without_ids(
+            store, data.condition, [name for one in formulas for name in one.grouping_variables]
+        ),
         "contrasts": rows.coding.contrasts,
     }
     results: Results = defaultdict(list)

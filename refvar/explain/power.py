@@ -61,20 +61,33 @@ def _run(trial: Trial) -> tuple[float, bool]:
     return test.p, test.converged and not full.is_separated_pattern.all() and bool(full.singular_blocks())
 
 
+def _lies_within(cells: Cells, inner: str, outer: str) -> bool:
+    """As a referent does in a text."""
+    return group_numbers(cells.rows, (inner, outer)).max() == group_numbers(cells.rows, (inner,)).max()
+
+
 def _resized(cells: Cells, variable: str, size: int, groupings: list[str], fixed: Floats) -> Cells:
     """The design with `size` members, each a copy of a real one. Members of each condition keep their share."""
     member = group_numbers(cells.rows, (variable,))
     own_cells = np.split(np.argsort(member, kind="stable"), np.cumsum(np.bincount(member))[:-1])
     if size * len(member) / len(own_cells) > MAX_CELLS:
         raise RefvarError(f"With {variable}={size:,}, a study would have over {MAX_CELLS:,} distinct rows.")
-    # Members who are alike in their conditions stand together, so an even spread takes some of each kind.
-    own_cells.sort(key=lambda own: tuple(np.average(fixed[own], axis=0, weights=cells.total[own]).round(6)))
+    others = [other for other in groupings if other != variable and not _lies_within(cells, other, variable)]
+    design = np.column_stack([fixed.round(6), *(cells.rows[group_column(other)] for other in others)])
+
+    def kind(own: np.ndarray) -> tuple:
+        """Its conditions, and then which item it had in which, as a list of a Latin square has."""
+        means = np.average(fixed[own], axis=0, weights=cells.total[own]).round(6)
+        return tuple(means), np.unique(design[own][:, ::-1], axis=0).ravel().tolist()
+
+    # Members of one kind stand together, so an even spread takes some of each.
+    own_cells.sort(key=kind)
     copies = [own_cells[int((place + 0.5) * len(own_cells) / size)] for place in range(size)]
     taken, copy = np.concatenate(copies), np.repeat(np.arange(size), list(map(len, copies)))
     rows = cells.rows.iloc[taken].reset_index(drop=True)
     for other in groupings:
-        # A group that lies within one member, as a referent does in a text, is new in each copy.
-        if group_numbers(cells.rows, (other, variable)).max() == group_numbers(cells.rows, (other,)).max():
+        # Such a group is new in each copy.
+        if _lies_within(cells, other, variable):
             codes = rows[group_column(other)].to_numpy()
             rows[group_column(other)] = pd.factorize(copy * (codes.max() + 1) + codes)[0]
     return Cells(rows, cells.chosen[taken], cells.total[taken])
@@ -129,6 +142,12 @@ def _true_coefficients(model: Regression, term: Term, effect: float | None) -> t
     if effect is not None:
         largest = coefficients[own][place]
         coefficients[own] = effect * (coefficients[own] / largest if largest else np.eye(own.sum())[place])
+        # The other terms make up for the change on average. Otherwise another slope for the year would move every
+        # row's log-odds by thousands.
+        cells = model.choice.cells
+        weighted = model.matrix(cells.rows) * np.sqrt(cells.total)[:, None]
+        change = weighted @ (coefficients - model.coefficients)
+        coefficients[~own] -= np.linalg.lstsq(weighted[:, ~own], change)[0]
     return coefficients, float(coefficients[own][place])
 
 
@@ -148,7 +167,7 @@ def power(
         raise RefvarError(
             f"The limits are {MAX_FITS:,} simulations in all, and an effect of {MAX_EFFECT} log-odds."
         )
-    # Under these contrasts, another effect leaves the means of the other factors where they are.
+    # Under these contrasts, a coefficient is a difference between two values.
     rows = read_model_rows(data, formula, Presentation("deviation"), notices)
     if rows.outcome.choices[1:]:
         raise RefvarError(

@@ -32,7 +32,7 @@ PLACEHOLDER = re.compile(r"[-?._\u2013\u2014]+")
 LARGEST_NUMBER = 1e15
 # Beyond this spread, one unit's effect rounds to nothing in a table, and lme4 may fail.
 AWKWARD_SPREAD = 1_000
-DISTANCES = ("word_distance", "sentence_distance", "paragraph_distance")
+DISTANCES = ("word_distance", "sentence_distance", "paragraph_distance", "clause_distance")
 
 
 @dataclass(frozen=True)
@@ -126,13 +126,19 @@ def _as_numbers(column: pd.Series, source: str) -> np.ndarray:
 def _is_number(name: str, values: list[str], formula: Formula, data: Data, notices: Notices) -> bool:
     uses = [predictor for predictor in formula.predictors if name in predictor.variables]
     is_number = any(use.needs_numbers for use in uses)
-    if not is_number and any(not use.wrapper for use in uses) and data.holds_numbers(name, values):
+    are_ids = PEOPLE.fullmatch(name) and len(values) > 2
+    if (
+        not is_number
+        and not are_ids
+        and any(not use.wrapper for use in uses)
+        and data.holds_numbers(name, values)
+    ):
         is_number = True
         if data.may_be_categories(name, values):
             notices.add("number", f"{name} is read as a number. For categories, write factor({name}).")
     is_declared_factor = any(use.wrapper == "factor" for use in uses)
     if is_number and is_declared_factor:
-        raise RefvarError(f"The formula uses {name} both as a factor and as a number. Choose one.")
+        raise RefvarError(f"{name} is used both as a factor and as a number. Choose one, or copy the column.")
     numbers = sum(bool(NUMBER.fullmatch(value)) for value in values)
     if not (is_number or is_declared_factor) and numbers > max(MAX_NUMBERS_UNREMARKED, len(values) / 2):
         notices.add(
@@ -237,10 +243,16 @@ def _add_scaling(coding: Coding, predictor: Predictor, values: np.ndarray, count
 def read_model_rows(data: Data, formula: Formula, wishes: Presentation, notices: Notices) -> ModelRows:
     variables = list(dict.fromkeys(name for predictor in formula.predictors for name in predictor.variables))
     left = left_columns(formula.left, data)
-    if both := set(left) & {*variables, *formula.grouping_variables}:
+    if formula.left.kind != "call" and (both := set(left) & {*variables, *formula.grouping_variables}):
         raise RefvarError(f"{min(both)} is what is explained, so it cannot stand to the right of ~.")
     names = list(dict.fromkeys([*variables, *formula.grouping_variables, *left]))
     everything = data.tally(names, formula.grouping_variables, notices)
+    if "entity_gender" in variables and everything["entity_gender"].isna().any():
+        notices.add(
+            "dropped",
+            "Where only pronouns show a referent's gender, it is unknown for referents that never get one. Those are "
+            "dropped, so compare the genders with each other, and do not report their rates as those of all referents.",
+        )
     tally, outcome = with_outcome(_complete_rows(everything, data, notices), formula.left, data, notices)
     coded, first_values = pd.DataFrame(index=tally.index), wishes.first_values()
     coding = Coding({}, wishes.contrasts, labels=formula.spellings if data.is_file else {})

@@ -24,8 +24,8 @@ from refvar.db.sources import form_names
 from refvar.errors import RefvarError
 from refvar.explain.data import NUMBER
 from refvar.explain.rows import binomial_counts
-from refvar.explain.source_columns import SourceColumns
 from refvar.features.definition import FeatureSet, check_new_definition, parse_expressions, reserved_names
+from refvar.features.source_columns import SourceColumns
 from refvar.features.units import Unit, unit_of
 from refvar.maths.divergence import Floats, Integers
 from refvar.progress import tracked
@@ -40,6 +40,8 @@ ABOUT_THE_WORDING = re.compile(
     r"((original|fine|mention|head|np|re|ref|n|num|word)_?)*"
     r"(text|label|lemma|gloss|wording|form|[ux]?pos|length|words?|tokens|syllables|characters)"
     r"|\w*ref_?form|gform|head|extra|first_word|last_word|minspan|link|centering"
+    # These follow from the form itself, or from the pronouns of its chain, or only number the rows.
+    r"|repeats_wording|entity_gender|matching_competitors|(antecedent_)?position|clause"
 )
 HELD_OUT = "held out"
 MAX_VALUES = 50

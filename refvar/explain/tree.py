@@ -68,7 +68,7 @@ def _read(data: Data, formula: Formula, notices: Notices) -> tuple[ModelRows, Tr
 def _natural_group(data: Data, formula: Formula) -> str | None:
     """The first that is known throughout, and is no predictor."""
     names = [name for name in data.natural_groups() if name not in formula.spellings]
-    tally = data.tally(names, (), Notices(), are_needed=False)
+    tally = data.tally(names, names, Notices(), are_needed=False)
     return next(
         (name for name in names if tally[name].notna().all() and tally[name].nunique() >= FOLDS), None
     )

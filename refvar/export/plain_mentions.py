@@ -95,7 +95,7 @@ class _Steps:
             named += [bracket.expressions[0].name for bracket in value.find_all(exp.Bracket)]
             for column in value.find_all(exp.Column):
                 name = "text" if column.name == "original_text" else column.name
-                if name in COLUMNS and name not in (*FEATURES, *(DERIVED if self.derives else ())):
+                if name in COLUMNS and name not in ("source", *FEATURES, *(DERIVED if self.derives else ())):
                     named.append(name)
         return named
 
@@ -208,14 +208,15 @@ def mention_steps(store: Store, mentions: PlainMentions, features: FeatureSet) -
         "placed_rows": "SELECT *, row_order AS ordinal FROM table_rows",
         "position_problems": rules.position_problems(steps.columns),
         "staged_mentions": sql_text("export/staged_mentions"),
-        "chain_features": with_values(sql_text("db/chain_features"), {"history": mentions.history}),
+        "flagged_mentions": with_values(sql_text("db/flagged_mentions"), {"history": mentions.history}),
+        "chain_features": sql_text("db/chain_features"),
         "sentences_restart": sql_text("db/sentences_restart"),
         "mention_records": steps.records(),
         "source_records": steps.sources(),
     }
     queries = {name: sqlglot.parse_one(text, read="duckdb", into=exp.Select) for name, text in texts.items()}
     if all(label.isascii() for label in (*mentions.labels, *steps.labels.fine_forms)):
-        for step in ("table_rows", "chain_features"):
+        for step in ("table_rows", "flagged_mentions"):
             for lower in queries[step].find_all(exp.Lower):
                 lower.meta[ASCII_ONLY] = True
     return dict(queries)

@@ -3,18 +3,27 @@
 import logging
 import re
 import unicodedata
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import sqlglot
 from sqlglot import exp
 
-from refvar.columns import ANNOTATIONS, ATTRIBUTES, FEATURES, GIVENNESS, STANDARD_INVENTORY, column_comments
-from refvar.db.column_types import ColumnType, column_types
+from refvar.columns import (
+    ANNOTATIONS,
+    ATTRIBUTES,
+    FEATURES,
+    GIVENNESS,
+    MEASURES,
+    STANDARD_INVENTORY,
+    column_comments,
+)
+from refvar.db.column_types import ColumnType, column_types, lacking_sources
 from refvar.db.connection import Store
 from refvar.errors import RefvarError, check_choice
-from refvar.features.expressions import as_text, typed
+from refvar.features.expressions import as_text, sources_lacking_an_input, typed
+from refvar.features.windows import IN_WINDOWS, over_mentions
 from refvar.resources import sql_text
 
 log = logging.getLogger("refvar")
@@ -44,8 +53,8 @@ def _users_column(column: exp.Column, holder: str) -> exp.Expr:
     return sqlglot.parse_one(value, read="duckdb")
 
 
-def parse_expressions(text: str) -> list[exp.Expr]:
-    """A comma-separated list of SQL expressions, each about one row."""
+def parse_expressions(text: str, *, with_windows: bool = True) -> list[exp.Expr]:
+    """A comma-separated list of SQL expressions, each about one row or a window of rows."""
     try:
         statements = sqlglot.parse(f"SELECT {unicodedata.normalize('NFC', text)}", read="duckdb")
     except sqlglot.errors.SqlglotError as error:
@@ -58,12 +67,17 @@ def parse_expressions(text: str) -> list[exp.Expr]:
     ):
         raise RefvarError(f"{text!r} must be SQL expressions alone, separated by commas.")
     for expression in select.expressions:
-        if expression.find(
-            exp.Query, exp.AggFunc, exp.Window, exp.Star, exp.Columns, exp.Placeholder, exp.Rand
-        ):
+        aggregates = [
+            one for one in expression.find_all(exp.AggFunc, exp.Star) if not one.find_ancestor(exp.Window)
+        ]
+        if not with_windows and expression.find(exp.Window):
             raise RefvarError(
-                f"{expression.sql('duckdb')} must depend on its own row alone: no subquery, aggregate, "
-                "window, * or random number."
+                f"{expression.sql('duckdb')} has a window, so define it with `refvar features add` first."
+            )
+        if aggregates or expression.find(exp.Query, exp.Columns, exp.Placeholder, exp.Rand):
+            raise RefvarError(
+                f"{expression.sql('duckdb')} must depend on its own row, or a window, alone: no subquery, "
+                "aggregate without OVER, * or random number."
                 + (
                     " To compare two columns, write greatest or least."
                     if expression.find(exp.Max, exp.Min)
@@ -109,7 +123,12 @@ def _users_columns(store: Store, table: str) -> set[str]:
 
 
 def _column_names(expressions: list[exp.Expr]) -> set[str]:
-    return {column.name.lower() for expression in expressions for column in expression.find_all(exp.Column)}
+    return {
+        column.name.lower()
+        for expression in expressions
+        for column in expression.find_all(exp.Column)
+        if not (column.name.lower() in IN_WINDOWS and column.find_ancestor(exp.Window))
+    }
 
 
 def _check_one_value_a_slot(store: Store, names: set[str]) -> None:
@@ -127,7 +146,7 @@ def _check_one_value_a_slot(store: Store, names: set[str]) -> None:
 
 def _check_columns(store: Store, expressions: list[exp.Expr], known: list[str], *tables: str) -> None:
     named = _column_names(expressions)
-    known = [*known, *(column.name for column in ANNOTATIONS)]
+    known = [*known, *(column.name for column in (*ANNOTATIONS, *MEASURES))]
     if not named.issubset(known):
         available = known + sorted(
             set().union(*(_users_columns(store, table) for table in tables)) - set(known)
@@ -137,7 +156,7 @@ def _check_columns(store: Store, expressions: list[exp.Expr], known: list[str], 
 
 
 def parse_condition(text: str) -> exp.Expr:
-    expressions = parse_expressions(text)
+    expressions = parse_expressions(text, with_windows=False)
     if len(expressions) != 1 or isinstance(expressions[0], exp.Alias):
         raise RefvarError(f"{text!r} must be one condition. Join several with AND.")
     return expressions[0]
@@ -150,6 +169,10 @@ class FeatureSet:
     features: dict[str, exp.Expr]
     inventory: str = STANDARD_INVENTORY
     where: exp.Expr | None = None
+    # The window functions in the features, by the names under which the contexts view has them.
+    windows: dict[str, exp.Expr] = field(default_factory=dict)
+    # For each feature that would hide it, the sources that lack one of its columns.
+    lacking: dict[str, list[str]] = field(default_factory=dict)
 
     @classmethod
     def parse(
@@ -160,10 +183,13 @@ class FeatureSet:
         types: Mapping[str, ColumnType] | None = None,
         *,
         is_new: bool = False,
+        sources_without: Callable[[str], list[str]] = lambda _: [],
     ) -> "FeatureSet":
         resolved = partial(_resolved, types=types or {}, is_new=is_new)
         attributes: dict[str, exp.Expr] = {name: exp.column(name) for name in ATTRIBUTES}
         features: dict[str, exp.Expr] = {}
+        windows: dict[str, exp.Expr] = {}
+        lacking: dict[str, list[str]] = {}
         for expression in parse_expressions(definition):
             if not isinstance(expression, exp.Column | exp.Alias):
                 raise RefvarError(f"Name the feature: {expression.sql('duckdb')} AS some_name.")
@@ -176,14 +202,24 @@ class FeatureSet:
             if is_plain and name in (*FEATURES, *GIVENNESS):
                 features[name] = exp.column(name)
             else:
-                text = as_text(resolved(value, attributes))
+                if sources := sources_lacking_an_input(value, sources_without):
+                    lacking[name] = sources
+                value = exp.paren(value)
+                for window in list(value.find_all(exp.Window)):
+                    windows[alias := f"refvar_window_{len(windows)}"] = over_mentions(
+                        window, resolved, attributes, types or {}
+                    )
+                    window.replace(exp.column(alias))
+                text = as_text(resolved(value.this, attributes | {own: exp.column(own) for own in windows}))
+                if sources:
+                    text = exp.case().when(exp.column("source").isin(*sources).not_(), text)
                 features[name] = exp.Coalesce(this=text, expressions=[exp.Literal.string("unknown")])
         if where is None:
-            return cls(features, inventory)
+            return cls(features, inventory, None, windows, lacking)
         # Where a feature has a column's name, the condition means the column, which may be NULL.
         columns = _column_names(parse_expressions(definition)) | {column.name for column in ANNOTATIONS}
         own = {name: value for name, value in features.items() if name not in columns}
-        return cls(features, inventory, resolved(parse_condition(where), own | attributes))
+        return cls(features, inventory, resolved(parse_condition(where), own | attributes), windows, lacking)
 
     @classmethod
     def standard(cls) -> "FeatureSet":
@@ -261,4 +297,6 @@ def stored_feature_set(store: Store, name: str | None) -> FeatureSet:
         "SELECT definition, inventory, condition FROM feature_set_records WHERE name = ?", [name]
     )
     definition, inventory, where = stored
-    return FeatureSet.parse(definition, inventory, where, column_types(store))
+    return FeatureSet.parse(
+        definition, inventory, where, column_types(store), sources_without=lacking_sources(store)
+    )

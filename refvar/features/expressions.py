@@ -1,7 +1,7 @@
 """Gives a user's expression the types that the load found, and one meaning for a missing value."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 import sqlglot
 from sqlglot import exp
@@ -17,6 +17,10 @@ COMPUTING = (
 EXTREMES = (exp.Greatest, exp.Least, exp.ArrayMax, exp.ArrayMin)
 ORDERING = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between, exp.Array, *EXTREMES)
 EQUATING = (exp.EQ, exp.NEQ, exp.NullSafeEQ, exp.NullSafeNEQ, exp.In)
+PASSING_NULL = (
+    *(exp.Column, exp.Identifier, exp.Literal, exp.Paren, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between),
+    *(exp.Cast, exp.DataType, *COMPUTING),
+)
 MAY_BE_UNKNOWN = (*FEATURES, *GIVENNESS, "antecedent_role")
 
 
@@ -172,3 +176,26 @@ def as_text(value: exp.Expr) -> exp.Expr:
         for one, text in zip(numbers, spellings, strict=True)
     ]
     return exp.Case(this=extreme.copy(), ifs=branches)
+
+
+def _inputs(value: exp.Expr) -> Iterator[list[str]]:
+    """The columns that it is made from. Those that stand in for each other, in a coalesce, are listed together."""
+    columns = [column.name.lower() for column in value.find_all(exp.Column)]
+    if isinstance(value, exp.Bracket) and columns == ["extra"]:
+        yield [value.expressions[0].name]
+    elif isinstance(value, exp.Column) or (
+        isinstance(value, exp.Coalesce)
+        and all(isinstance(one, exp.Column) for one in value.iter_expressions())
+    ):
+        yield columns
+    elif not isinstance(value, exp.Window):
+        for part in value.iter_expressions():
+            yield from _inputs(part)
+
+
+def sources_lacking_an_input(feature: exp.Expr, sources_without: Callable[[str], list[str]]) -> list[str]:
+    """There it must be unknown. None are listed if a NULL makes it so anyway, as it does in arithmetic."""
+    if all(isinstance(node, PASSING_NULL) for node in feature.walk()):
+        return []
+    each = (set.intersection(*(set(sources_without(name)) for name in names)) for names in _inputs(feature))
+    return sorted(set().union(*each))

@@ -10,7 +10,8 @@ from contextlib import contextmanager
 from sqlglot import exp
 
 from refvar import resources
-from refvar.columns import NUMBER_TYPES, column_comments
+from refvar.columns import MEASURES, NUMBER_TYPES, column_comments
+from refvar.db.amending import add_measures_to_older_sources
 from refvar.db.column_types import record_column_types
 from refvar.db.connection import Store, identifier, literal, values_sql
 from refvar.db.forms import own_labels, read_inventory
@@ -103,20 +104,22 @@ def create_views(
 def _feature_comments(features: FeatureSet) -> dict[str, str]:
     return {
         name: f"Feature: {value.sql('duckdb')}"
-        for name, value in features.features.items()
+        for name, value in (features.windows | features.features).items()
         if name not in column_comments()["any"]
     }
 
 
 def _own_columns(store: Store) -> dict[str, exp.Cast]:
     """The sources' further columns, in terms of the observations view."""
-    columns = {}
+    columns, measures = {}, {one.name: one.type for one in MEASURES}
     for shown_as, name, sql_type, *owners in store.rows(sql_text("features/own_columns")):
         value = exp.case()
         for sources, holder in zip(owners, ("answer_extra", "extra"), strict=True):
             if sources:
                 value = value.when(exp.column("source").isin(*sources), further_column(name, holder))
-        columns[shown_as] = exp.cast(value, sql_type)
+        # The view has refvar's measures already. A source's own column of such a name may need another type.
+        if measures.get(shown_as) != sql_type or owners[0]:
+            columns[shown_as] = exp.cast(value, sql_type)
     return columns
 
 
@@ -139,7 +142,12 @@ def changing_sources(store: Store) -> Iterator[None]:
     """A transaction, at whose end the view choices has the own columns of the sources that there are then."""
     with store.transaction():
         before = _own_columns(store)
+        sets_before = {name: stored_feature_set(store, name) for name in store.feature_sets()}
         yield
+        # Which sources lack a feature's columns is part of its SQL.
+        for name in sets_before:
+            if stored_feature_set(store, name).lacking != sets_before[name].lacking:
+                install_feature_set(store, name)
         if (columns := _own_columns(store)) != before:
             for feature_set in (None, *store.feature_sets()):
                 _add_own_columns(store, feature_set, columns)
@@ -207,7 +215,8 @@ def install_feature_set(store: Store, name: str, *, counts_live: bool = False) -
     views = views_for(features)
     comments = _feature_comments(features)
     own = {*views, "stored_tallies"}
-    create_views(store, [views.pop("fresh_tallies")], name, own, comments)
+    counting = [views.pop(one) for one in ("contexts", "observations", "fresh_tallies")]
+    create_views(store, counting, name, own, comments)
     if counts_live:
         create_views(store, [LIVE_TALLIES], name, own, comments)
     else:
@@ -238,12 +247,13 @@ def _reinstall(store: Store, name: str) -> None:
 
 def reinstall_everything(store: Store) -> None:
     install_views(store)
+    add_measures_to_older_sources(store)
+    for source in store.column("SELECT source FROM source_records WHERE origin = 'full' AND corpus = 'wsj'"):
+        store.execute(sql_text("db/gap_distances"), {"source": source})
     for source in store.column("SELECT source FROM source_records EXCEPT SELECT source FROM source_columns"):
         record_column_types(store, source)
     if columns := _own_columns(store):
         _add_own_columns(store, None, columns)
-    for source in store.column("SELECT source FROM source_records WHERE origin = 'full' AND corpus = 'wsj'"):
-        store.execute(sql_text("db/gap_distances"), {"source": source})
     for name in store.feature_sets():
         _reinstall(store, name)
 

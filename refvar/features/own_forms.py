@@ -1,9 +1,9 @@
 """A table with zeros or forms of its own gets a feature set that counts them, which analyses then use unasked."""
 
-import json
 from collections.abc import Sequence
 
 from refvar.columns import FEATURES
+from refvar.db.amending import update_settings
 from refvar.db.connection import Store
 from refvar.db.forms import MAX_FORMS, own_labels, read_inventory
 from refvar.db.notices import left_out_notices
@@ -39,11 +39,7 @@ def count_own_forms(store: Store, source: str, declared: Sequence[str]) -> str |
         add_feature_set(
             store, name := store.free_feature_set_name("own_forms"), definition, forms, None, False
         )
-    settings = json.loads(store.value("SELECT settings FROM source_records WHERE source = ?", [source]))
-    store.execute(
-        "UPDATE source_records SET settings = ? WHERE source = ?",
-        [json.dumps(settings | {"features": [name, inventory]}, sort_keys=True), source],
-    )
+    update_settings(store, source, features=[name, inventory])
     return name
 
 

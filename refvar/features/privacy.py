@@ -11,7 +11,7 @@ from refvar.features.definition import parse_expressions
 # What such a column is usually called, by refvar, by a recruiting platform or by a researcher.
 PEOPLE = re.compile(
     r"(participant|speaker|worker|subject|subj|respondent|informant|prolific|assignment|user|ppt)"
-    r"_?(p?id|name|code|no|nr|num|number)?|(person|response|session|submission)_?id|pid|ip(_?address)?|e_?mail",
+    r"(_?(private|public))?_?(p?id|name|code|no|nr|num|number)?|(person|response|session|submission)_?id|p?id|ip(_?address)?|e_?mail",
     re.IGNORECASE,
 )
 WITHHELD = "..."

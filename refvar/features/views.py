@@ -10,7 +10,7 @@ import sqlglot
 from sqlglot import exp
 
 from refvar import resources
-from refvar.columns import ANNOTATIONS, CHAIN_ATTRIBUTES, FEATURES, NUMBER_TYPES
+from refvar.columns import ANNOTATIONS, CHAIN_ATTRIBUTES, FEATURES, MEASURES, NUMBER_TYPES, Column
 from refvar.errors import RefvarError
 from refvar.features.definition import FeatureSet, further_column
 
@@ -22,6 +22,7 @@ VARYING = {
     "this_feature_value",
     "chosen_inventory",
     "filter_reason",
+    "each_window",
 }
 # These are about the five standard features whatever the set, so they may name them.
 STANDARD_FEATURES_ONLY = {"contexts", "impossible_categories"}
@@ -157,6 +158,16 @@ def _for_one_feature(query: exp.Query, name: str) -> exp.Query:
     return branch
 
 
+def _measure(column: Column) -> exp.Expr:
+    """NULL where a source's own column of that name holds something else."""
+    value = further_column(column.name)
+    if column.type == "TEXT":
+        return value
+    pattern = "^(true|false)$" if column.type == "BOOLEAN" else "^[0-9]{1,18}$"
+    fits = exp.RegexpLike(this=value.copy(), expression=exp.Literal.string(pattern))
+    return exp.case().when(fits, exp.cast(value, column.type))
+
+
 def instantiated(query: exp.Query, features: FeatureSet) -> exp.Query:
     """A copy of the query with its markers filled in."""
     by_name: dict[str, exp.Expr] = {name: exp.column(name, quoted=True) for name in features.features}
@@ -173,6 +184,8 @@ def instantiated(query: exp.Query, features: FeatureSet) -> exp.Query:
         "each_standard_feature": {name: exp.column(name) for name in FEATURES},
         "each_chain_column": {name: exp.column(name) for name in CHAIN_ATTRIBUTES},
         "each_annotation": {column.name: further_column(column.name) for column in ANNOTATIONS},
+        "each_measure": {one.name: _measure(one) for one in MEASURES},
+        "each_window": features.windows,
         "each_feature": by_name,
         "each_computed_feature": features.features,
     }
@@ -197,9 +210,9 @@ def varying_views() -> list[str]:
     for name, view in marked_views().items():
         columns = _column_names(view.query)
         found |= columns & VARYING
-        if name in STANDARD_FEATURES_ONLY:
+        if name == "impossible_categories":
             continue
-        if named := columns & FEATURES.keys():
+        if name not in STANDARD_FEATURES_ONLY and (named := columns & FEATURES.keys()):
             raise RefvarError(
                 f"{name}.sql names {min(named)}, which a feature set may lack. Use each_feature."
             )
@@ -234,7 +247,7 @@ def choices_view(features: FeatureSet, own_columns: Mapping[str, exp.Cast], plai
     columns = {one.alias_or_name: one.unalias() for one in view.query.selects}
     fixed = {"source", "form", "category", "extra", *NUMBER_TYPES, *features.features}
     for name, typed in own_columns.items():
-        if name not in columns:
+        if name not in columns or (name in (one.name for one in MEASURES) and name not in fixed):
             columns[name] = typed
         elif name in (annotation.name for annotation in ANNOTATIONS) and name not in fixed:
             columns[name] = typed.this

@@ -23,7 +23,15 @@ from refvar.labels.answers import Answer, AnswerSet, Label, distinct_answers, sa
 
 log = logging.getLogger("refvar")
 
-WIDTHS = {"subject": 32, "answer": 40, "count": 8, "helper": 70}
+WIDTHS = {
+    "subject": 32,
+    "answer": 40,
+    "count": 8,
+    "helper": 70,
+    "left_context": 60,
+    "text": 28,
+    "right_context": 40,
+}
 USUAL_WIDTH = 16
 
 LABELS = ("description", "name", "pronoun", "demonstrative", "unacceptable")
@@ -186,8 +194,6 @@ def write_review(store: Store, written: AnswerSet, path: Path, encoding: str | N
         # The byte-order mark is what makes Excel read the file as UTF-8.
         write_text(path, table.csv(), "utf-8-sig")
     else:
-        from refvar.labels.review import write_workbook
-
         write_workbook(table, path, "correction", LABELS)
     return len(answers)
 

@@ -108,6 +108,8 @@ def _parse(parts: list[Part], passage: Passage, about: Row, has_chains: bool, ba
     glosses = {name: [rows[number].get(name, "") for number in nodes] for name in GLOSS_COLUMNS}
     syntax = {name: pa.array(values, pa.string()) for name, values in glosses.items()}
     syntax["form_parts"] = pa.array(map(_form_parts, glosses["gform"]), pa.list_(pa.string()))
+    opens_clause = [row["graid"].startswith("#") and not row["graid"].startswith("#nc") for row in rows]
+    syntax["clause"] = pa.array(np.cumsum(opens_clause)[nodes])
     syntax["node"] = pa.array(np.arange(base, base + len(nodes)))
     document = Document(parts[0].path, lines[0], rows[0]["text"], base, placement, pa.table(syntax), GLOSSES)
 

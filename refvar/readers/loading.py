@@ -8,8 +8,11 @@ from pathlib import Path
 import pandas as pd
 
 from refvar.columns import FEATURES
+from refvar.db.amending import count_again, derive_again, settings_of
 from refvar.db.borrowing import Borrowing
+from refvar.db.column_types import record_column_types
 from refvar.db.connection import Store
+from refvar.db.corrections import apply_corrections, has_corrections
 from refvar.db.loading import delete_source
 from refvar.db.notices import warn_of_automatic_annotation, warn_of_left_out
 from refvar.db.sources import experiments_on, form_names, is_strings, kind_of, label_key
@@ -20,6 +23,7 @@ from refvar.files.tables import InMemory
 from refvar.files.text import codec_of
 from refvar.labels.answers import answers_in_source
 from refvar.labels.labelling import label_with_rules
+from refvar.readers.joining import join_table
 from refvar.readers.recognition import all_readers, find_files
 from refvar.readers.request import Request
 from refvar.resources import sql_text
@@ -36,6 +40,21 @@ def _refuse_ignored_options(request: Request, chosen: str) -> None:
             flag = {"columns": "column", "labels": "label"}.get(option, option).replace("_", "-")
             heeding = ", ".join(name for name, reader in readers.items() if option in reader.options)
             raise RefvarError(f"--{flag} is for {heeding} files, and these are {chosen}.")
+
+
+def _amend(store: Store, request: Request, files: list[Path]) -> None:
+    """Adds the joined columns, and then the corrections that an earlier load of this name had."""
+    source = request.name
+    if not store.rows("FROM source_records WHERE source = ?", [source]):
+        return
+    for written in request.join:
+        join_table(store, source, written, files, request)
+        record_column_types(store, source)
+    if is_corrected := has_corrections(store, source):
+        apply_corrections(store, source)
+    if request.join or is_corrected:
+        derive_again(store, source)
+        count_again(store, source)
 
 
 def load_source(store: Store, inputs: list[Path] | InMemory, request: Request) -> pd.DataFrame:
@@ -55,6 +74,7 @@ def load_source(store: Store, inputs: list[Path] | InMemory, request: Request) -
     with changing_sources(store):
         borrowing, results = Borrowing(store, request.name), store.column(CURRENT_RUNS)
         names = all_readers()[reader].load(store, files or [inputs], request)
+        _amend(store, request, files)
         notices = borrowing.follow(names)
         if is_strings(store, request.name):
             written = answers_in_source(store, request.name)
@@ -64,7 +84,12 @@ def load_source(store: Store, inputs: list[Path] | InMemory, request: Request) -
         with store.using(features):
             summary = store.frame(
                 sql_text("readers/load_summary"),
-                {"sources": names, "features": list(FEATURES), "with_types": reader == "table"},
+                {
+                    "sources": names,
+                    "features": list(FEATURES),
+                    "with_types": reader == "table",
+                    "derived": settings_of(store, request.name).get("derived", []),
+                },
             )
         if summary.empty:
             raise InputError(
@@ -120,6 +145,8 @@ def drop_sources(store: Store, names: Sequence[str], erase: bool) -> None:
     with changing_sources(store):
         for name in names:
             delete_source(store, name)
+            store.execute("UPDATE correction_records SET ordinal = NULL WHERE source = ?", [name])
+            store.execute("DELETE FROM correction_records WHERE source = ? AND ?", [name, erase])
             store.execute("DELETE FROM study_labels WHERE study = ?", [label_key(name)])
             store.execute("INSERT INTO dropped_study_sources FROM study_sources WHERE source = ?", [name])
             store.execute("DELETE FROM study_sources WHERE source = ?", [name])

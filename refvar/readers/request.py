@@ -28,6 +28,7 @@ class Request:
     encoding: str | None = None
     parse: str | None = None
     ends: str | None = None
+    join: Sequence[str] = ()
     file_count: int = 0
     # With `skip_broken`, the reader adds one located message here for each document that it leaves out.
     skipped: list[str] = field(default_factory=list)

@@ -20,6 +20,7 @@ from refvar.db.notices import automatic_annotation
 from refvar.db.query_help import warn_of_absent_values, with_nearest_names
 from refvar.db.sources import kind_of, object_note
 from refvar.errors import RefvarError, check_choice
+from refvar.features.privacy import without_ids
 from refvar.files.folders import write_set
 from refvar.files.formats import Table, latex_text, markdown_text, shown
 from refvar.files.outputs import note_input
@@ -378,3 +379,11 @@ def write_regression(
             log.warning("%s is not this model's script.", folder / "explain.R")
     if r_folder and not is_together:
         write_set(r_folder, f"regression in {name}.html", r_files)
+
+
+def write_concordance(store: Store, source: str, where: str | None, found: Any, out: Path) -> None:
+    page, path = Page(store), out if out.suffix.lower() == ".html" else out / "show.html"
+    text = page.render(
+        "refvar/concordance.html", source=source, condition=without_ids(store, where), found=found
+    )
+    log.info("Wrote %s", page.save(text, path, "concordance"))

@@ -82,6 +82,8 @@ PYTHON_CALLS = [
     ("evaluate", [], {"against": "x", "out": "in.csv"}),
     ("explain", ["x"], {"out": "in.csv"}),
     ("explain", ["x"], {"glmer": "in.csv"}),
+    ("tree", ["x"], {"out": "in.csv"}),
+    ("show", ["x"], {"out": "in.csv/show.html"}),
     ("report", ["x"], {"out": "in.csv"}),
     ("report", ["x"], {"output": "in.csv/report.html"}),
     ("review", ["x"], {"out": "in.csv/review.csv"}),

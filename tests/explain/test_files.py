@@ -6,6 +6,7 @@ import pytest
 
 import refvar
 from helpers import ROOT, column, rows, simulated_mentions
+from refvar.explain.data import in_r_order
 
 EXPERIMENT = ROOT / "data/example/simulated_experiment.csv"
 READ = 'library(lme4); d <- read.csv("data.csv", stringsAsFactors = TRUE)'
@@ -40,7 +41,7 @@ def file(tmp_path):
         "as.factor(is_pro) ~ RoleC * scale(n) + rt + (RoleC || Participant) + (1 + Gender.match | Item)",
         'form == "pro" ~ 0 + Cue + poly(n, 2) + offset(log(n)/10) + (0 + Role | Participant)',
         "Correct ~ Role/Cue + poly(rt, 2, raw = TRUE) + (1 | Participant/Role)",
-        "cbind(yes, n - yes) ~ Role + (1 | Participant) + (0 + RoleC | Participant) + (1 | Item)",
+        "cbind(yes, n - yes) ~ Role + log(n) + (1 | Participant) + (0 + RoleC | Participant) + (1 | Item)",
     ],
 )
 def test_lme4_gives_the_same_for_the_same_formula(empty_db, in_r, file, formula):
@@ -207,3 +208,56 @@ def test_the_table_comes_as_a_word_document(cli, file, tmp_path):
         )
     assert lines["subject"][0:3:2] == [f"{estimate:.2f}", f"{z:.2f}"]
     assert {"a_b < >", "Intercept with Role: subject"} <= lines.keys()
+
+
+def test_values_are_sorted_as_in_r(in_r, tmp_path):
+    values = [
+        "Ø",
+        "pro",
+        "+pro",
+        "-pro",
+        "NP_full",
+        "NP1",
+        "<5",
+        "5-10",
+        ">10",
+        "a b",
+        "ab",
+        "Ab",
+        "a.b",
+        "né",
+        "nf",
+    ]
+    listed = ", ".join(f'"{value}"' for value in values)
+    [ranks] = in_r(tmp_path, f"rank(c({listed}))", first='icuSetCollate(locale = "en_US")')
+    assert in_r_order(values) == [values[place] for place in np.argsort(ranks)]
+
+
+def test_a_slope_need_not_be_centred(empty_db, file):
+    centred, plain = (
+        empty_db.explain(file, f"Response ~ {term} + ({term} | Participant)", show="fit")
+        for term in ("RoleC", "I(RoleC + 2000)")
+    )
+    pd.testing.assert_frame_equal(centred, plain, rtol=1e-4)
+
+
+def test_a_pooled_factor_named_like_people_keeps_its_values(empty_db, tmp_path):
+    for seed in (0, 1):
+        simulated_mentions(seed=seed).rename(columns={"animacy": "subject"}).to_csv(tmp_path / f"{seed}.csv")
+    assert len(empty_db.explain(sorted(tmp_path.glob("*.csv")), "pronoun ~ subject")) == 2
+
+
+def test_no_id_is_stored_or_written(empty_db, tmp_path):
+    frame = pd.read_csv(EXPERIMENT).assign(ID=lambda rows: 987600 + rows.index % 9)
+    frame = frame.rename(columns={"Participant": "Who"})
+    options = {
+        "against": "Response ~ ID + (1 | Who)",
+        "where": "Who <> 'P03'",
+        "out": tmp_path,
+        "glmer": tmp_path,
+    }
+    empty_db.explain(frame, "Response ~ ID", **options)
+    written = "".join(
+        path.read_text() for ending in ("csv", "tex", "R") for path in tmp_path.rglob(f"*.{ending}")
+    )
+    assert "P03" not in written and "987601" not in written and "#2" in written

@@ -6,6 +6,7 @@ from scipy.stats import norm
 
 import refvar
 from helpers import ROOT
+from refvar.explain import power
 
 EXPERIMENT = ROOT / "data/example/simulated_experiment.csv"
 FORMULA = "Response ~ Role * Gender + (1 + Role | Participant) + (1 | Item)"
@@ -64,3 +65,21 @@ def test_another_size_keeps_groups_balanced_and_nested(empty_db):
 def test_a_bad_request_is_refused(empty_db, options, message):
     with pytest.raises(refvar.RefvarError, match=message):
         empty_db.power(EXPERIMENT, FORMULA, **{"term": "Role"} | options)
+
+
+def test_a_smaller_study_keeps_its_latin_square(empty_db, monkeypatch):
+    designs, design_of = [], power._design_of
+    monkeypatch.setattr(power, "_design_of", lambda *given: designs.append(design_of(*given)) or designs[-1])
+    empty_db.power(EXPERIMENT, FORMULA, term="Role:Gender", size={"Participant": "4,20"}, simulations=10)
+    for design, each in zip(designs, (1, 5), strict=True):
+        counts = design.cells.rows.value_counts(["role", "gender", "item as a group"])
+        assert len(counts) == 4 * 24 and set(counts) == {each}
+
+
+def test_it_does_not_matter_where_a_number_has_its_zero(empty_db):
+    frame = pd.read_csv(EXPERIMENT).assign(year=lambda rows: 1990 + rows.index % 30)
+    centred, plain = (
+        empty_db.power(frame, f"Response ~ {term}", term=term, effect=0.02, simulations=100)["power"][0]
+        for term in ("I(year - 2005)", "year")
+    )
+    assert centred == plain > 0.5

@@ -111,9 +111,15 @@ class Regression:
         """What each of a block's effects adds to the variance of the log-odds."""
         return np.diag(self.group_covariances[block]) * self.mean_squares(block)
 
+    def spread(self, block: int) -> float:
+        """What a whole block adds to the variance of a row's log-odds, on average."""
+        matrix, rest = self.choice.blocks[block].matrix, self.is_fitted_cell
+        by_cell = (matrix @ np.nan_to_num(self.group_covariances[block]) * matrix).sum(axis=1)
+        return float(np.average(by_cell[rest], weights=self.choice.cells.total[rest]))
+
     def boundless_block(self) -> RandomBlock | None:
         """One whose groups predict the outcome so well that the approximation breaks down."""
-        places = [place for place in self._shown if (self.added_variances(place) > BOUNDLESS_FROM).any()]
+        places = [place for place in self._shown if self.spread(place) > BOUNDLESS_FROM]
         return self.choice.blocks[places[0]] if places else None
 
     def matrix(self, rows: pd.DataFrame) -> Floats:
@@ -134,8 +140,10 @@ class Regression:
         """Those in which an effect, or a combination of effects, does not vary."""
         singular = []
         for place, own in self._shown.items():
-            sizes = np.sqrt(self.mean_squares(place))
-            scaled = (self.group_covariances[place] * np.outer(sizes, sizes))[np.ix_(own, own)]
+            # In columns that are uncorrelated and of one size, so that it does not matter where a number has its zero.
+            matrix, total = self.choice.blocks[place].matrix[:, own], self.choice.cells.total
+            triangle = np.linalg.qr(matrix * np.sqrt(total / total.sum())[:, None]).R
+            scaled = triangle @ self.group_covariances[place][np.ix_(own, own)] @ triangle.T
             singular += [place] * bool(np.linalg.eigvalsh(scaled)[0] < SINGULAR_BELOW)
         return singular
 
@@ -160,13 +168,7 @@ class Regression:
         """Marginal and conditional, on the scale of log-odds (Nakagawa and Schielzeth 2013; Johnson 2014)."""
         cells, rest = self.choice.cells, self.is_fitted_cell
         fixed = float(np.cov(self.matrix(cells.rows)[rest] @ self.coefficients, fweights=cells.total[rest]))
-        random = sum(
-            np.average(
-                (block.matrix @ np.nan_to_num(own) * block.matrix).sum(axis=1)[rest],
-                weights=cells.total[rest],
-            )
-            for block, own in zip(self.choice.blocks, self.group_covariances, strict=True)
-        )
+        random = sum(map(self.spread, range(len(self.choice.blocks))))
         whole = fixed + random + LOGISTIC_VARIANCE
         return fixed / whole, (fixed + random) / whole
 

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from refvar.columns import ANNOTATIONS, ATTRIBUTES
+from refvar.columns import ANNOTATIONS, ATTRIBUTES, MEASURES
 from refvar.db.forms import Labels
 from refvar.files.delimited import column_name
 from refvar.readers.corpus.document import Broken, Document, Placement, quoted
@@ -19,7 +19,7 @@ WITHIN_SENTENCES = ("sentence", "first_word", "last_word", "start_char", "end_ch
 
 MAX_FIELDS = 100
 # A field with one of these names would be hidden by the column of that name.
-RESERVED = {*ATTRIBUTES, *(column.name for column in ANNOTATIONS)}
+RESERVED = {*ATTRIBUTES, *(column.name for column in (*ANNOTATIONS, *MEASURES))}
 _NOTHING = pa.scalar(None, pa.string())
 
 # A mention with a form is a nominal, whatever its syntax, and only a pronoun can be one of these kinds.

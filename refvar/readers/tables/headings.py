@@ -11,7 +11,7 @@ from refvar.db import table_rules as rules
 from refvar.db.connection import identifier, literal
 from refvar.db.forms import Labels
 from refvar.errors import InputError
-from refvar.files.delimited import column_name
+from refvar.files.delimited import column_name, require_columns
 from refvar.files.tables import TableFile
 
 COLUMNS = (*MENTION_COLUMNS, *EXPERIMENT_COLUMNS)
@@ -50,7 +50,8 @@ class Columns:
         self, table: TableFile, renames: Mapping[str, str], labels: Labels, stem: str | None
     ) -> None:
         self.table = table
-        meaning = rules.column_meanings(table.name, table.columns, renames, COLUMNS)
+        ours = {name: theirs for name, theirs in renames.items() if name != "clause"}
+        meaning = rules.column_meanings(table.name, table.columns, ours, COLUMNS)
         unused = (*POSITIONS, "entity") if "slot" in meaning else EXPERIMENT_COLUMNS
         self.meaning = {ours: theirs for ours, theirs in meaning.items() if ours not in unused}
         free = [name for name in table.columns if name not in map(column_name, renames.values())]
@@ -58,6 +59,12 @@ class Columns:
         if self.wide:
             self.meaning.pop("n", None)
         self.extra = [name for name in table.columns if name not in (*self.meaning.values(), *self.wide)]
+        # A column of clause numbers may serve as the sentence too.
+        self.clause = column_name(renames.get("clause", "clause" * ("clause" in table.columns)))
+        require_columns(table.name, table.columns, filter(None, [self.clause]))
+        self.extra = [name for name in self.extra if name not in (self.clause, "clause")] + ["clause"] * bool(
+            self.clause
+        )
         if "n" not in self.meaning and "n" not in renames and not self.wide:
             rules.question_counts(table.name, self.meaning, self.extra)
         # The one document that the file is, where positions need a document and no column gives it.
@@ -71,6 +78,22 @@ class Columns:
         for heading in filter(DOCUMENT_LIKE.fullmatch, [] if "document" in renames else self.extra):
             raise no_document_column(self.table.name, heading)
         return True
+
+    def _heading(self, further_column: str) -> str:
+        return self.clause if further_column == "clause" else further_column
+
+    def goes_by_clauses(self) -> bool:
+        """Whether numbered clauses are all that places its mentions in their chains."""
+        if not (self.clause and {"document", "entity"} <= self.names) or self.names & {
+            *POSITIONS,
+            "previous_form",
+            "n",
+        }:
+            return False
+        first = next(self.table.batches(), None)
+        return first is not None and bool(
+            pc.any(pc.ascii_is_decimal(first[self.clause].cast(pa.string()))).as_py()
+        )
 
     @property
     def names(self) -> set[str]:
@@ -154,14 +177,19 @@ class Columns:
             values["document"] = literal(self.document)
         values.setdefault("label", "cast(NULL AS TEXT)")
         if self.extra:
-            values["extra"] = rules.further_values({name: identifier(name) for name in self.extra})
+            values["extra"] = rules.further_values(
+                {name: identifier(self._heading(name)) for name in self.extra}
+            )
         listed = ", ".join(f"{sql} AS {name}" for name, sql in values.items())
         return f'(SELECT "#" AS ordinal, {listed} FROM {batch} WHERE {self._filled()})'
 
     def _total_rows(self, batch: str) -> str:
         counts = self.wide or [self.meaning["n"]]
         describing = ("document", "genre", "referent_type", "slot", *FEATURES)
-        words = [*(self.meaning[ours] for ours in describing if ours in self), *self.extra]
+        words = [
+            *(self.meaning[ours] for ours in describing if ours in self),
+            *map(self._heading, self.extra),
+        ]
         labelled = [*words, *filter(None, [self.meaning.get("form")])]
         named = " OR ".join(f"lower({_known(column)}) IN {TOTALS}" for column in labelled) or "FALSE"
         described = [column for column in words if column not in rules.COUNT_LIKE]

@@ -11,6 +11,7 @@ import numpy as np
 
 from refvar.columns import CHAIN_ATTRIBUTES, FEATURES, INHERITED_BY_SLOTS, POSITIONS
 from refvar.db import table_rules as rules
+from refvar.db.amending import MENTIONS_PER_PASS
 from refvar.db.borrowing import OWN_FEATURES
 from refvar.db.connection import Store, literal, with_values
 from refvar.db.forms import Labels, own_labels
@@ -33,8 +34,6 @@ log = logging.getLogger("refvar")
 NAMING_COLUMNS = ("document", "entity", "genre", "referent_type", "slot", "participant", "referent")
 EXAMPLES_SHOWN = 3
 
-# Chains are derived for this many mentions at a time, which bounds the memory that sorting needs.
-MENTIONS_PER_PASS = 1_000_000
 WORD_ENDS = ("last_word", "end_word")
 SLOT_COLUMNS = (
     "mention",
@@ -175,11 +174,17 @@ class _TableLoad:
         if any(table.is_document_assumed for table in self.tables):
             self._check_files_are_documents()
         names = self.store.columns_of("table_rows")
-        if not {"start_word", "first_word"}.intersection(names):
+        if not {"start_word", "first_word"}.intersection(names) and {"paragraph", "sentence"} & set(names):
             self._refuse_rows_pasted_twice()
         added = rules.word_span(names) | (
             {} if rules.gives_word_distance(names) else {"word_distance": "NULL"}
         )
+        if self.columns.goes_by_clauses():
+            self._refuse("try_cast(extra['clause'] AS INTEGER) IS NULL", "clause is no whole number")
+            # The clause gives the order, and its rows keep theirs.
+            added = dict.fromkeys(("start_word", "end_word"), "cast(extra['clause'] AS BIGINT)") | {
+                "word_distance": "NULL"
+            }
         if {"paragraph", "sentence"} <= set(names) and self.store.value(sql_text("db/sentences_restart")):
             log.warning("Sentence numbers start again in each paragraph, so sentence distance is unknown.")
             added |= dict.fromkeys(rules.SUBTRACTS_SENTENCES, "NULL")
@@ -300,7 +305,7 @@ def _read(tables: Sequence[Columns], load: SourceLoad) -> None:
     reader, columns = _TableLoad(tables, load), tables[0]
     if "slot" in columns:
         reader.experiment()
-    elif rules.derives_chains(columns.table.name, columns.names):
+    elif rules.derives_chains(columns.table.name, columns.names) or columns.goes_by_clauses():
         if any(table.document for table in tables):
             log.info("There is no column document, so each file is one document.")
         reader.positioned_mentions()

@@ -12,6 +12,7 @@ SELECT
     name || CASE WHEN is_set_apart THEN '_as_text' ELSE '' END AS shown_as,
     name,
     CASE
+        WHEN name = 'repeats_wording' AND bool_and(example IN ('false', 'true') AND distinct_values <= 2) THEN 'BOOLEAN'
         WHEN is_set_apart OR NOT has_numbers THEN 'TEXT'
         WHEN bool_and(is_whole) THEN 'BIGINT'
         ELSE 'DOUBLE'

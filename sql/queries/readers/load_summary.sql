@@ -43,7 +43,7 @@ counted AS (
         name AS detail,
         distinct_values AS n
     FROM source_columns
-    WHERE $with_types
+    WHERE $with_types AND NOT list_contains($derived, name)
 )
 
 SELECT

@@ -63,5 +63,6 @@ SELECT
     END AS paragraph_givenness,
     CASE sentence_recency
         WHEN 'unknown' THEN 'unknown' WHEN 'same' THEN 'given' ELSE 'new'
-    END AS sentence_givenness
+    END AS sentence_givenness,
+    each_window
 FROM mentions_and_slots

@@ -77,5 +77,6 @@ SELECT
     gap_number,
     extra,
     answer_extra,
-    each_annotation
+    each_annotation,
+    each_measure
 FROM repeated

@@ -31,7 +31,8 @@ SELECT
     contexts.end_char,
     contexts.extra,
     contexts.each_annotation,
-    contexts.each_standard_feature
+    contexts.each_standard_feature,
+    contexts.each_measure
 FROM contexts
 LEFT JOIN form_mapping ON contexts.original_fine_form = form_mapping.fine_form
 WHERE contexts.unit = 'mention'

@@ -228,6 +228,45 @@ formed AS MATERIALIZED (
             AND contains(headed.features, known.needs_feature)
 ),
 
+-- A clause has a head of its own, unless it only completes another verb (xcomp). Clauses are numbered by their heads.
+clause_heads AS MATERIALIZED (
+    SELECT
+        node,
+        -- Each document has its own range of node numbers.
+        row_number() OVER (PARTITION BY node // 4294967296 ORDER BY node) AS clause
+    FROM words
+    WHERE
+        NOT is_empty AND (
+            lower(base_relation) IN ('root', 'csubj', 'ccomp', 'advcl', 'acl', 'parataxis')
+            OR (base_relation = 'conj' AND (upos IN ('VERB', 'AUX') OR node IN (
+                SELECT own.parent FROM words AS own
+                WHERE own.base_relation IN ('cop', 'nsubj')
+            )))
+        )
+),
+
+to_clause (ordinal, node) AS (
+    SELECT
+        ordinal,
+        node
+    FROM heads
+    UNION ALL
+    SELECT
+        to_clause.ordinal,
+        words.parent
+    FROM to_clause
+    INNER JOIN words ON to_clause.node = words.node
+    WHERE words.parent IS NOT NULL AND words.node NOT IN (SELECT clause_heads.node FROM clause_heads)
+),
+
+clauses AS (
+    SELECT
+        to_clause.ordinal,
+        clause_heads.clause
+    FROM to_clause
+    INNER JOIN clause_heads ON to_clause.node = clause_heads.node
+),
+
 -- A chain's first type says whether it is human. Without one its nouns do, by majority.
 chains AS (
     SELECT
@@ -298,8 +337,10 @@ SELECT
     CASE
         WHEN NOT formed.is_coordination THEN nullif(regexp_extract(formed.features, '(?:^|\|)Gender=([^|]*)', 1), '')
     END AS gender,
-    CASE WHEN NOT formed.is_coordination THEN formed.head_person END AS person
+    CASE WHEN NOT formed.is_coordination THEN formed.head_person END AS person,
+    cast(clauses.clause AS TEXT) AS clause
 FROM formed
+LEFT JOIN clauses ON formed.ordinal = clauses.ordinal
 LEFT JOIN dependents ON formed.ordinal = dependents.ordinal
 INNER JOIN chains ON formed.document = chains.document AND formed.entity = chains.entity
 LEFT JOIN entity_types ON lower(chains.entity_type) = entity_types.label

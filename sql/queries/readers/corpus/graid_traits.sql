@@ -40,6 +40,7 @@ SELECT
     ] AS grounds,
     nullif(gfunc, '') AS relation,
     CASE WHEN ganim IN ('1', '2') THEN ganim ELSE '3' END AS person,
+    cast(clause AS TEXT) AS clause,
     gform,
     nullif(ganim, '') AS ganim,
     nullif(gloss, '') AS gloss,

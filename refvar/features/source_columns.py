@@ -9,12 +9,13 @@ import pandas as pd
 import sqlglot
 from sqlglot import exp
 
-from refvar.columns import ANNOTATIONS, ATTRIBUTES, CHAIN_ATTRIBUTES, NUMBER_TYPES
+from refvar.columns import ANNOTATIONS, ATTRIBUTES, CHAIN_ATTRIBUTES, MEASURES, NUMBER_TYPES
 from refvar.db.column_types import ColumnType, column_types
 from refvar.db.connection import Store, plain_errors
 from refvar.db.sources import kind_of
 from refvar.errors import RefvarError
-from refvar.features.definition import stored_feature_set
+from refvar.features.definition import parse_expressions, stored_feature_set
+from refvar.features.expressions import as_text
 from refvar.features.views import counted_live
 from refvar.resources import sql_text
 
@@ -58,7 +59,7 @@ class SourceColumns:
     @cached_property
     def further_columns(self) -> dict[str, bool]:
         """The source's own columns and annotation, each with whether it varies within a slot."""
-        return dict(self.store.rows(sql_text("explain/further_columns"), {"source": self.source}))
+        return dict(self.store.rows(sql_text("features/further_columns"), {"source": self.source}))
 
     def is_users_column(self, name: str) -> bool:
         ours = (*ATTRIBUTES, "participant", *(column.name for column in ANNOTATIONS))
@@ -66,7 +67,8 @@ class SourceColumns:
         return (is_hidden or name not in ours) and name not in (*self._further, *self.feature_set.features)
 
     def has(self, name: str) -> bool:
-        return not self.is_users_column(name) or name in self.further_columns
+        is_measure = name in (column.name for column in MEASURES)
+        return is_measure or not self.is_users_column(name) or name in self.further_columns
 
     def holds_numbers(self, name: str, values: list[str]) -> bool:
         """A column of numbers with a slip in it counts too, so that the slip is reported."""
@@ -96,17 +98,51 @@ class SourceColumns:
         others = iter(self.feature_set.resolved(self.store, self.source, columns, own))
         return {name: own[name] if name in own else next(others) for name in names}
 
+    def written(self, text: str, limit: int) -> dict[str, exp.Expr]:
+        """A user's list of columns or SQL expressions, each by its name."""
+        parsed = parse_expressions(text, with_windows=False)
+        names = [
+            one.alias_or_name.lower() if isinstance(one, exp.Column | exp.Alias) else one.sql("duckdb")
+            for one in parsed
+        ]
+        if not 0 < len(set(names)) == len(names) <= limit:
+            raise RefvarError(
+                f"Give {'one column' if limit == 1 else f'up to {limit} different columns'}, unlike {text!r}."
+            )
+        plain = self.expressions(
+            [name for name, one in zip(names, parsed, strict=True) if isinstance(one, exp.Column)]
+        )
+        return {
+            name: plain.get(name)
+            or as_text(self.feature_set.resolved(self.store, self.source, [one.unalias()], self._further)[0])
+            for name, one in zip(names, parsed, strict=True)
+        }
+
+    def condition(self) -> exp.Expr:
+        """`where`, in terms of the observations view."""
+        if not self.where:
+            return exp.true()
+        return self.feature_set.condition(self.store, self.source, self.where, self._further)
+
+    def filled(self, query: str, **markers: exp.Expr) -> str:
+        """A query on the observations view, with these expressions and the feature set's condition for its markers."""
+        markers["filter_reason"] = self.feature_set.filter_reason()
+
+        def qualified(node: exp.Expr) -> exp.Expr:
+            return exp.column(node.this, table="observations") if isinstance(node, exp.Column) else node
+
+        parsed = sqlglot.parse_one(query, read="duckdb")
+        for column in [column for column in parsed.find_all(exp.Column) if column.name in markers]:
+            column.replace(exp.paren(markers[column.name].transform(qualified)))
+        return parsed.sql("duckdb", comments=False)
+
     def tally(self, expressions: Mapping[str, exp.Expr]) -> pd.DataFrame:
         """A categorical column of text for each expression; then `form` and `n`."""
-        condition: exp.Expr = exp.column("source").eq(self.source)
-        if self.where:
-            condition = exp.and_(
-                condition, self.feature_set.condition(self.store, self.source, self.where, self._further)
-            )
+        condition = exp.and_(exp.column("source").eq(self.source), self.condition())
         # Numbered names cannot hide a column of the views. A set needs one feature at least.
         texts = [*(exp.cast(value, "TEXT") for value in expressions.values()), exp.column("unit")]
         features = replace(self.feature_set, features={f"_{place}": text for place, text in enumerate(texts)})
-        query = counted_live(sql_text("explain/kept_tallies"), features, condition)
+        query = counted_live(sql_text("features/kept_tallies"), features, condition)
         with plain_errors():
             found = self.store.connection.sql(query).to_arrow_table()
         if not found.num_rows:
@@ -115,7 +151,7 @@ class SourceColumns:
                 if self.where
                 else f"{self.source} has nothing kept"
             )
-            raise RefvarError(f"{cause}, so there is nothing to explain.")
+            raise RefvarError(f"{cause}, so there is nothing to count.")
         found = found.drop_columns(f"_{len(expressions)}").rename_columns([*expressions, "form", "n"])
         return found.to_pandas(strings_to_categorical=True)
 

@@ -1,0 +1,1 @@
+"""Looks at a source: cross-tables and concordances."""
