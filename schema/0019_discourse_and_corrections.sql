@@ -8,7 +8,7 @@ CREATE TABLE source_inputs (
     source TEXT NOT NULL,
     name TEXT NOT NULL
 );
-COMMENT ON TABLE source_inputs IS 'The columns of which a source has any value. A feature that needs another is unknown.';
+COMMENT ON TABLE source_inputs IS 'The columns in which a source has a value. Features need them to be known.';
 
 CREATE TABLE correction_records (
     source TEXT NOT NULL,
@@ -17,11 +17,12 @@ CREATE TABLE correction_records (
     value TEXT,
     original TEXT,
     reviewer TEXT,
+    sheet TEXT,
     document TEXT,
     text TEXT,
     ordinal BIGINT
 );
-COMMENT ON TABLE correction_records IS 'Corrections and codes. The ordinal is NULL where the anchor fits no mention now.';
+COMMENT ON TABLE correction_records IS 'Corrections and codes. The ordinal is NULL if the anchor fits no mention.';
 
 CREATE TABLE uncorrected_mentions (
     source TEXT NOT NULL,

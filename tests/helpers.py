@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from refvar.columns import MEASURE_NAMES
 from refvar.db.loading import Source, loading
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -73,3 +74,15 @@ def simulated_mentions(size=600, seed=0):
             "document": random.integers(30, size=size),
         }
     )
+
+
+def without_measures(columns, found):
+    """Rows less the measures of discourse, which only a load derives, as columns and in `extra`."""
+
+    def own(cell):
+        if not isinstance(cell, dict):
+            return cell
+        return {name: text for name, text in cell.items() if name not in MEASURE_NAMES} or None
+
+    places = [place for place, name in enumerate(columns) if name not in MEASURE_NAMES]
+    return [columns[place] for place in places], [tuple(own(row[place]) for place in places) for row in found]

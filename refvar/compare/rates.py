@@ -70,6 +70,8 @@ def compare_rates(store: Store, a: Side, b: Side, rate: str) -> pd.DataFrame:
         variances.append(shrunk * (1 - shrunk) / size)
         freedoms.append(freedom)
         rows.append({"side": str(side), "n": int(n), "rate": p, "low": low, "high": high, "resampled": unit})
+    if not any(row["rate"] for row in rows):
+        raise RefvarError(f"{rate} is true of no row on either side. Check how its values are spelt.")
     shared = parts[0].mul(parts[1], fill_value=0).sum()
     error = np.sqrt(max(sum(variances) - 2 * shared, 1e-12))
     # Welch and Satterthwaite's degrees of freedom.

@@ -201,7 +201,7 @@ class Files(Data):
             raise RefvarError(f"A file needs a --formula, such as: {EXAMPLE}.")
         named, self._frames = list(read_formula(formula).spellings), {}
         for part, given in tables.items():
-            table = open_table(given, [*named, "form"], sheet, encoding=encoding, named=named)
+            table = open_table(given, [*named, "form"], sheet, encoding=encoding)
             frame = table.frame()
             if frame.empty:
                 raise InputError(f"{table.name}: there are no rows below the header.")

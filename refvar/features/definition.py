@@ -146,7 +146,7 @@ def _check_one_value_a_slot(store: Store, names: set[str]) -> None:
 
 def _check_columns(store: Store, expressions: list[exp.Expr], known: list[str], *tables: str) -> None:
     named = _column_names(expressions)
-    known = [*known, *(column.name for column in (*ANNOTATIONS, *MEASURES))]
+    known = list(dict.fromkeys([*known, *(column.name for column in (*ANNOTATIONS, *MEASURES))]))
     if not named.issubset(known):
         available = known + sorted(
             set().union(*(_users_columns(store, table) for table in tables)) - set(known)

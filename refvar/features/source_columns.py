@@ -17,6 +17,7 @@ from refvar.errors import RefvarError
 from refvar.features.definition import parse_expressions, stored_feature_set
 from refvar.features.expressions import as_text
 from refvar.features.views import counted_live
+from refvar.features.windows import IN_WINDOWS
 from refvar.resources import sql_text
 
 # An entity's id need be unique only within its document. The escapes keep two pairs from sharing one text.
@@ -122,7 +123,12 @@ class SourceColumns:
         """`where`, in terms of the observations view."""
         if not self.where:
             return exp.true()
-        return self.feature_set.condition(self.store, self.source, self.where, self._further)
+        further = dict(self._further)
+        if not self.is_experiment:
+            # A review and a concordance also take mentions that are not counted.
+            further["form"] = exp.Coalesce(this=further["form"], expressions=[exp.column("fine_form")])
+            further |= {name: exp.column(IN_WINDOWS[name]) for name in ("text", "excluded")}
+        return self.feature_set.condition(self.store, self.source, self.where, further)
 
     def filled(self, query: str, **markers: exp.Expr) -> str:
         """A query on the observations view, with these expressions and the feature set's condition for its markers."""

@@ -50,7 +50,8 @@ def header_among(rows: Sequence[Sequence[str]], known: Collection[str], named: C
     A title fills fewer cells than the row with the most known names. That row may be data, since labels are known too.
     """
     scores = [(known_headings(row, named), known_headings(row, known)) for row in rows]
-    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    # Row names have no heading, so the first cell does not count.
+    filled = [sum(bool(cell.strip()) for cell in row[1:]) for row in rows]
     best = max(range(len(rows)), key=lambda place: (*scores[place], filled[place]), default=None)
     if best is None or not scores[best][1]:
         return None

@@ -77,6 +77,8 @@ class TableFile:
     batches: Callable[[], Iterator[pa.Table]]
     locate: Callable[[int], str]
     has_decimal_commas: bool = False
+    # Whether a column without a heading, which is not read, holds anything. The first may be R's row names.
+    has_unread_cells: Callable[[], bool] = bool
 
     def full_batches(self) -> Iterator[pa.Table]:
         """Batches of whole row groups, which DuckDB can store without regrouping them."""
@@ -152,6 +154,12 @@ def _check_rows(path: Path, layout: delimited.Layout) -> None:
         raise InputError(found)
 
 
+def _any_without_heading(names: list[str], rows: Iterable[list[str]]) -> bool:
+    return any(
+        cell.strip() and not name for row in rows for name, cell in zip(names[1:], row[1:], strict=False)
+    )
+
+
 def _delimited(path: Path, known: Collection[str], named: Collection[str], encoding: str | None) -> TableFile:
     layout = delimited.find_layout(path, known, encoding, named)
     # Arrow reads UTF-8 itself, with or without a byte-order mark, and has Python decode the rest.
@@ -189,7 +197,17 @@ def _delimited(path: Path, known: Collection[str], named: Collection[str], encod
         lines = (line for line, row in delimited.numbered_rows(path, layout) if len(row) == len(layout.names))
         return f"{path}:{next(islice(lines, number - 1, None), '?')}"
 
-    return TableFile(str(path), list(filter(None, layout.names)), batches, locate, layout.separator == ";")
+    def has_unread_cells() -> bool:
+        return _any_without_heading(layout.names, (row for _, row in delimited.numbered_rows(path, layout)))
+
+    names = list(filter(None, layout.names))
+    return TableFile(str(path), names, batches, locate, layout.separator == ";", has_unread_cells)
+
+
+def with_points(column: pd.Series, missing: Collection[str]) -> pd.Series:
+    """A column of numbers with decimal commas."""
+    is_number = column.str.fullmatch(r"[-+]?[0-9]+(,[0-9]+)?") | column.isin(missing)
+    return column.str.replace(",", ".") if is_number.all() else column
 
 
 def _cell_text(cell: Any) -> str:
@@ -244,7 +262,7 @@ def _workbook(path: Path, known: Collection[str], named: Collection[str], sheet:
     titles = [title for title, found in headers.items() if found is not None]
     if len(titles) != 1:
         several = InputError(
-            f"{path}: the sheets {', '.join(titles)} all hold tables. Choose one with --sheet."
+            f"{path}: the sheets {', '.join(titles)} all hold tables. Keep one, or load one with --sheet."
         )
         raise several if titles else delimited.no_header(path, known)
     header = headers[titles[0]] or 0
@@ -253,7 +271,11 @@ def _workbook(path: Path, known: Collection[str], named: Collection[str], sheet:
     columns = {name: [row[i] if i < len(row) else "" for row in body] for i, name in enumerate(names) if name}
     table = pa.table(columns, pa.schema(dict.fromkeys(columns, pa.string())))
     return TableFile(
-        str(path), list(columns), lambda: iter([table]), lambda row: f"{path}:{header + 1 + row}"
+        str(path),
+        list(columns),
+        lambda: iter([table]),
+        lambda row: f"{path}:{header + 1 + row}",
+        has_unread_cells=lambda: _any_without_heading(names, body),
     )
 
 

@@ -21,7 +21,7 @@ from refvar.features.source_columns import SourceColumns
 from refvar.files.delimited import require_columns
 from refvar.files.formats import Table, without_formula_guard
 from refvar.files.outputs import write_text
-from refvar.files.tables import MAX_PROBLEMS, open_table
+from refvar.files.tables import MAX_PROBLEMS, open_table, with_points
 from refvar.labels.review import BLANKS, write_workbook
 from refvar.resources import sql_text
 
@@ -38,6 +38,7 @@ TAKEN = {
     "source",
     "category",
 }
+YES, NO = ("yes", "y", "true", "1", "x"), ("no", "n", "false", "0", "na")
 MAX_ROWS = 100_000
 
 
@@ -45,10 +46,9 @@ def _cell(value: Any) -> str:
     return "" if value is None else BLANKS.sub(" ", without_formula_guard(str(value))).strip()
 
 
-def _digest(cells: Row) -> str:
-    """Of a row's editable cells. The id ends in it, so that a row that was not touched changes nothing."""
-    filled = sorted((name, _cell(value)) for name, value in cells.items() if _cell(value))
-    return hashlib.sha256(json.dumps(filled).encode()).hexdigest()[:6]
+def _digest(*parts: Any) -> str:
+    """A row's id ends in that of each column and cell as written, which shows the cells that were edited."""
+    return hashlib.sha256(json.dumps(list(map(_cell, parts))).encode()).hexdigest()[:6]
 
 
 class CorpusReview:
@@ -70,6 +70,11 @@ class CorpusReview:
         with with_anchors(self.store, self.source):
             rows = Table(*self.store.columns_and_rows(sql_text("corrections/sheet"), {"source": self.source}))
         self.mentions = {row["anchor"]: row for row in rows.records()}
+        self.entities = {(row["document"], row["entity"]) for row in self.mentions.values()}
+        stored = self.store.rows(
+            "SELECT anchor, name, sheet FROM correction_records WHERE source = ?", [self.source]
+        )
+        self.sheets = {(anchor, name): sheet for anchor, name, sheet in stored}
 
     def _editable(self, mention: Row) -> Row:
         return {name: mention[name] for name in FIELDS} | {
@@ -83,13 +88,9 @@ class CorpusReview:
                 raise ValueError(f"unknown form {typed!r}. Accepted: {', '.join(self.labels.fine_forms)}")
             return form
         if name == "excluded":
-            return (
-                None
-                if folded(typed) in ("", "no", "n", "false", "0", "na")
-                else "excluded"
-                if folded(typed) in ("yes", "y", "true", "1", "x")
-                else folded(typed)
-            )
+            if typed in MISSING or folded(typed) in NO:
+                return None
+            return "excluded" if folded(typed) in YES else folded(typed)
         if name in FIELDS:
             roles = (
                 {mention["grammatical_role"] for mention in self.mentions.values()}
@@ -105,34 +106,45 @@ class CorpusReview:
             return value
         return None if typed in MISSING else typed.lower() if typed.lower() in ("true", "false") else typed
 
-    def _changes_of(self, row: Row, editable: list[str]) -> Iterator[tuple[str, str, str | None]]:
-        anchor, _, digest = row["id"].lower().partition("-")
+    def _check_identity(self, row: Row, mention: Row) -> None:
+        """A spreadsheet may respell what looks like a number or a date, so only words are compared."""
+        for name in ("text", "entity"):
+            typed, stored = _cell(row.get(name)), _cell(mention[name])[:1000].strip()
+            is_words = any(map(str.isalpha, stored)) and not any(map(str.isdigit, stored))
+            is_another = name == "entity" and (mention["document"], typed) in self.entities
+            if name in row and (is_words or is_another) and typed.casefold() != stored.casefold():
+                raise ValueError(
+                    f"the id belongs to the {name} {stored!r}, not {typed!r}. Sort whole rows. "
+                    "A mention's text and entity can be changed only in the corpus's own files"
+                )
+
+    def _changes_of(self, row: Row, editable: list[str], sheet: str) -> Iterator[tuple[str, str, str | None]]:
+        anchor, *written = row["id"].lower().split("-")
         cells = {name: _cell(row[name]) for name in editable}
-        if digest == _digest(cells) and anchor not in self.mentions:
-            return
         if (mention := self.mentions.get(anchor)) is None:
+            if all(not typed or _digest(name, typed) in written for name, typed in cells.items()):
+                return
             raise ValueError(f"the id {row['id']!r} is no mention of {self.source} now. Write a new file")
-        text, words = _cell(row.get("text")), _cell(mention["text"])
-        if (
-            "text" in row
-            and any(map(str.isalpha, words))
-            and not any(map(str.isdigit, words))
-            and text.casefold() != words[:1000].strip().casefold()
-        ):
-            raise ValueError(
-                f"the id belongs to {words!r}, not {text!r}. Sort whole rows, and leave the text as it is"
-            )
+        self._check_identity(row, mention)
         current = self._editable(mention)
-        if digest == _digest(cells) and digest == _digest(current):
-            return
-        for name, typed in cells.items() if digest != _digest(cells) else ():
-            if typed != _cell(current.get(name)) and (value := self._value(name, typed)) != current.get(name):
-                yield anchor, name, value
+        for name, typed in cells.items():
+            now, corrected_in = current.get(name), self.sheets.get((anchor, name))
+            if typed == _cell(now) or (value := self._value(name, typed)) == now:
+                continue
+            if corrected_in != sheet and _digest(name, now) not in written:
+                # The database has changed since the file was written, and not through this file.
+                if not typed or _digest(name, typed) in written:
+                    continue
+                if corrected_in:
+                    raise ValueError(f"another file has since made its {name} {now!r}. Write a new file")
+            yield anchor, name, value
 
     def changes_in(self, path: Path, encoding: str | None) -> dict[tuple[str, str], str | None]:
-        """By anchor and column: what differs from the database, in the rows that were edited."""
+        """By anchor and column: the edited cells that differ from the database."""
         table = open_table(path, ["id", *FIELDS, *CONTEXT], encoding=encoding)
         require_columns(path, table.columns, ["id", *FIELDS])
+        if table.has_unread_cells():
+            raise InputError(f"{path}: a column has no heading. Give it one, or empty it.")
         editable = [name for name in table.columns if name not in ("id", *CONTEXT)]
         own = self.store.column("SELECT name FROM source_columns WHERE source = ?", [self.source])
         for name in editable:
@@ -142,10 +154,12 @@ class CorpusReview:
                 )
         changes: dict[tuple[str, str], str | None] = {}
         problems: list[str] = []
-        frame = table.frame()
+        frame, sheet = table.frame(), _digest(path.resolve())
+        if table.has_decimal_commas:
+            frame[editable] = frame[editable].apply(with_points, missing=MISSING)
         for number, row in zip(frame.index, frame.to_dict("records"), strict=True):
             try:
-                for anchor, name, value in self._changes_of(row, editable):
+                for anchor, name, value in self._changes_of(row, editable, sheet):
                     if changes.setdefault((anchor, name), value) != value:
                         raise ValueError(f"an earlier row gives this mention another {name}. Keep one")
                     if name == "excluded" and not (value or row["form"]):
@@ -158,9 +172,9 @@ class CorpusReview:
         return changes
 
     def correct(
-        self, changes: dict[tuple[str, str], str | None], reviewer: str | None, *, undo: bool
+        self, changes: dict[tuple[str, str], str | None], reviewer: str | None, sheet: Path | None
     ) -> None:
-        """A change back to the loaded value removes the correction."""
+        """A change back to the loaded value removes the correction. Without a sheet, all are removed."""
         store, source = self.store, self.source
         rows = [
             (
@@ -170,19 +184,20 @@ class CorpusReview:
                 value,
                 one["loaded"].get(name) if name in FIELDS else None,
                 reviewer,
+                sheet and _digest(sheet.resolve()),
                 one["document"],
                 one["text"],
             )
             for (anchor, name), value in changes.items()
             for one in [self.mentions[anchor]]
         ]
-        names = ["source", "anchor", "name", "value", "original", "reviewer", "document", "text"]
+        names = ["source", "anchor", "name", "value", "original", "reviewer", "sheet", "document", "text"]
         with (
             changing_sources(store),
             store.registered("changes", pd.DataFrame(rows, columns=names, dtype="string")),
         ):
             borrowing = Borrowing(store, source)
-            replaced = "TRUE" if undo else "(anchor, name) IN (SELECT (anchor, name) FROM changes)"
+            replaced = "TRUE" if sheet is None else "(anchor, name) IN (SELECT (anchor, name) FROM changes)"
             store.execute(f"DELETE FROM correction_records WHERE source = ? AND {replaced}", [source])
             store.execute(
                 "INSERT INTO correction_records BY NAME FROM changes WHERE value IS DISTINCT FROM original"
@@ -220,7 +235,7 @@ class CorpusReview:
             )
         rows = [
             [
-                f"{anchor}-{_digest(cells)}",
+                "-".join([anchor, *(_digest(*cell) for cell in cells.items())]),
                 *(
                     BLANKS.sub(" ", value)[:1000] if isinstance(value, str) else value
                     for value in (*map(mention.get, CONTEXT), *cells.values())
@@ -253,9 +268,10 @@ def review_corpus(
         raise RefvarError("Give --undo or --read, not both.")
     review = CorpusReview(store, source)
     if undo or read is not None:
-        changes = {} if read is None else review.changes_in(Path(read).expanduser(), encoding)
+        sheet = None if read is None else Path(read).expanduser()
+        changes = review.changes_in(sheet, encoding) if sheet else {}
         if changes or undo:
-            review.correct(changes, reviewer, undo=undo)
+            review.correct(changes, reviewer, sheet)
         log.info("Undid every correction." if undo else f"Read {len(changes):,} changes.")
     if out is not None or (read is None and not undo):
         path = Path(out or "review.xlsx").expanduser()

@@ -4,8 +4,6 @@ import logging
 import os
 from pathlib import Path
 
-import pandas as pd
-
 from refvar.columns import (
     ANNOTATIONS,
     ATTRIBUTES,
@@ -20,7 +18,7 @@ from refvar.db.sources import kind_of
 from refvar.db.table_rules import further_values
 from refvar.errors import InputError, RefvarError, check_choice
 from refvar.files.delimited import column_name, require_columns
-from refvar.files.tables import TableFile, open_table
+from refvar.files.tables import TableFile, open_table, with_points
 from refvar.readers.request import Request
 
 log = logging.getLogger("refvar")
@@ -65,12 +63,6 @@ def _keys(store: Store, source: str) -> dict[str, tuple[str, str]]:
     return (CORPUS_KEYS if is_corpus else EXPERIMENT_KEYS) | own
 
 
-def _with_points(column: pd.Series) -> pd.Series:
-    """A column of numbers with decimal commas."""
-    is_number = column.str.fullmatch(r"[-+]?[0-9]+(,[0-9]+)?") | column.isin(MISSING)
-    return column.str.replace(",", ".") if is_number.all() else column
-
-
 def join_table(store: Store, source: str, written: str, files: list[Path], request: Request) -> None:
     """`written` is FILE:KEY, or FILE:KEY=HEADING if the file has another name for the key."""
     place, _, key = written.rpartition(":")
@@ -85,8 +77,8 @@ def join_table(store: Store, source: str, written: str, files: list[Path], reque
     )
     frame = table.frame().rename(columns=lambda name: key if name == heading else mapped.get(name, name))
     require_columns(table.name, list(frame), [key])
-    # An entity's id need be unique only within its document.
-    used = [key, *["document"] * (key in ("entity", "referent") and "document" in frame)]
+    # An id need be unique only within its document.
+    used = [key, *["document"] * (key not in ("document", "participant") and "document" in frame)]
     records, own = keys[key][0], [f"lower({keys[name][1]})" for name in used]
     for number in frame.index[frame[key].isin(MISSING)][:1]:
         raise InputError(f"{table.locate(number)}: the row has no {key}.")
@@ -96,7 +88,8 @@ def join_table(store: Store, source: str, written: str, files: list[Path], reque
         )
     # A speaker's gender must not pass for that of a head word.
     names = {
-        name: f"{key}_{name}" if name in TAKEN or name in keys else name for name in frame.columns.drop(used)
+        name: f"{key}_{name}" if name in {*TAKEN, *keys} - {"entity_gender"} else name
+        for name in frame.columns.drop(used)
     }
     derived = settings_of(store, source).get("derived", [])
     if clashing := [name for name in names.values() if name in keys and name not in derived]:
@@ -106,7 +99,7 @@ def join_table(store: Store, source: str, written: str, files: list[Path], reque
     if not names:
         raise InputError(f"{table.name}: it has no column to add, besides {key}.")
     if table.has_decimal_commas:
-        frame[list(names)] = frame[list(names)].apply(_with_points)
+        frame[list(names)] = frame[list(names)].apply(with_points, missing=MISSING)
     matches = " AND ".join(f"{sql} = sheet.key_{place}" for place, sql in enumerate(own))
     listed = ", ".join(f"lower({identifier(name)}) AS key_{place}" for place, name in enumerate(used))
     added = further_values({new: identifier(old) for old, new in names.items()})

@@ -82,7 +82,7 @@ PYTHON_CALLS = [
     ("evaluate", [], {"against": "x", "out": "in.csv"}),
     ("explain", ["x"], {"out": "in.csv"}),
     ("explain", ["x"], {"glmer": "in.csv"}),
-    ("tree", ["x"], {"out": "in.csv"}),
+    ("tree", ["x", "a ~ b"], {"out": "in.csv"}),
     ("show", ["x"], {"out": "in.csv/show.html"}),
     ("report", ["x"], {"out": "in.csv"}),
     ("report", ["x"], {"output": "in.csv/report.html"}),

@@ -25,6 +25,8 @@ def test_a_column_with_other_values_is_refused(empty_db):
     empty_db.load(story(), name="story")
     with pytest.raises(refvar.RefvarError, match="no yes-or-no column"):
         empty_db.compare("story", "story", rate="speaker")
+    with pytest.raises(refvar.RefvarError, match="true of no row"):
+        empty_db.compare("story", "story", rate="form = 'pronuon'")
 
 
 @pytest.mark.slow

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import refvar
-from helpers import ROOT, rows, value
+from helpers import ROOT, column, rows, value, without_measures
 from refvar.study.collected import label_new_and_publish
 from refvar.study.model import stored_study
 
@@ -45,6 +45,10 @@ def test_every_public_row_is_unchanged(unpacked, empty_db, name):
             # An experiment's answers have been added to the examples.
             of_corpora = "WHERE slot IS NULL" * view.endswith(".examples")
             found = migrated.sql(f"FROM {view} {of_corpora} ORDER BY ALL").iloc[:, : expected.shape[1]]
+            if "extra" in found and view.endswith(".mentions"):
+                for frame in (found, expected):
+                    cells = [(cell if isinstance(cell, dict) else None,) for cell in frame["extra"]]
+                    frame["extra"] = without_measures(["extra"], cells)[1]
             if view == "main.runs":
                 # Two took mentions to be independent, and one names a participant.
                 expected["is_current"] &= ~expected["run"].isin(
@@ -57,7 +61,12 @@ def test_a_migrated_file_equals_a_new_load(unpacked, empty_db):
     empty_db.load(ROOT / "data/example/mentions.csv", "example")
     with refvar.connect(unpacked("format_5.duckdb.gz")) as old:
         for view in ("mentions", "longitudinal_distribution"):
-            assert rows(old, f"FROM {view} ORDER BY ALL") == rows(empty_db, f"FROM {view} ORDER BY ALL")
+            # The old file did not keep this table's word positions, which the measures need.
+            found, expected = (
+                without_measures(*one._session.keep_open().columns_and_rows(f"FROM {view} ORDER BY ALL"))
+                for one in (old, empty_db)
+            )
+            assert found == expected
         assert rows(old, "SELECT run, is_current, note FROM runs, notes") == [("train:example", True, "mine")]
 
 
@@ -65,6 +74,9 @@ def test_a_migrated_file_takes_the_new_features(unpacked, caplog):
     with refvar.connect(unpacked("format_5_study.duckdb.gz")) as old:
         old.add_features("zeros", "speaker", forms="zero, overt = pronoun + name + description")
         assert value(old, "SELECT speaker FROM features_zeros.mentions WHERE form = 'zero'") == "A"
+        assert column(old, "SELECT entity_gender FROM mentions WHERE source = 'story' AND position = 1") == [
+            "Fem"
+        ]
         told = [message.split()[0] for message in caplog.messages if message.endswith("Load it again.")]
         assert told == ["story", "story_with_zeros"]
 

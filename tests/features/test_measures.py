@@ -40,6 +40,30 @@ def test_clauses_that_start_again_in_each_sentence_give_no_distance(empty_db):
     assert set(column(empty_db, "SELECT clause_distance FROM choices WHERE document = 'a'")) == {None}
 
 
+@pytest.mark.parametrize("clauses", [["main", "relative"] * 5 + ["main"], [step + 0.5 for step in range(11)]])
+def test_clauses_that_are_no_whole_numbers_give_no_distance(empty_db, clauses):
+    empty_db.load(story().assign(clause=clauses), name="story")
+    assert set(column(empty_db, "SELECT clause_distance FROM choices")) == {None}
+    assert column(empty_db, f"SELECT clause {IN_ORDER}") == clauses
+
+
+def test_genders_of_a_table_or_a_sheet_count_for_competitors(empty_db, tmp_path):
+    genders = {"anna": "f", "tom": "m", "eva": "F"}
+    names = story()[:9].query("form == 'name'")
+    empty_db.load(names.assign(gender=names["entity"].map(genders)), name="story")
+    (tmp_path / "people.csv").write_text(
+        "entity,gender\n" + "".join(f"{a},{b}\n" for a, b in genders.items())
+    )
+    empty_db.load(names, name="joined", join=[f"{tmp_path}/people.csv:entity"])
+    for source in ("story", "joined"):
+        assert column(empty_db, f"SELECT matching_competitors {IN_ORDER.replace('story', source)}") == [
+            0,
+            0,
+            1,
+            1,
+        ]
+
+
 def test_clauses_alone_order_a_chain(empty_db):
     empty_db.load(story().drop(columns="sentence"), name="story")
     assert column(empty_db, f"SELECT clause_distance {IN_ORDER}")[2:7] == [1, None, 1, 2, 11]

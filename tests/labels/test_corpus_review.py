@@ -86,6 +86,8 @@ def test_one_that_no_longer_fits_is_reported_and_goes_to_no_other_mention(empty_
         ({("m03", "form"): "pronuon"}, "unknown form 'pronuon'"),
         ({("m03", "grammatical_role"): "sujet"}, "unknown grammatical_role"),
         ({("m03", "text"): "Tom", ("m03", "form"): "name"}, "Sort whole rows"),
+        ({("m03", "entity"): "eva"}, "only in the corpus's own files"),
+        ({("m03", " "): "a code"}, "no heading"),
         ({("m03", "speaker"): "zed"}, "already has a column speaker"),
     ],
 )
@@ -101,6 +103,32 @@ def test_an_old_sheet_does_not_undo_later_work(told, tmp_path):
     edit(told, tmp_path / "new.csv", {("m03", "form"): "name"})
     told.review("story", read=tmp_path / "old.csv")
     assert value(told, PRONOUNS) == 3
+
+
+def test_two_coders_share_a_file_and_a_conflict_stops_the_read(told, tmp_path):
+    told.review("story", out=tmp_path / "copy.csv")
+    copy = pd.read_csv(tmp_path / "copy.csv", dtype=str)
+    edit(told, tmp_path / "first.csv", {("m03", "form"): "name", ("m03", "contrast"): "yes"})
+    copy.assign(topic="1,5", contrast="", excluded="N/A").to_csv(tmp_path / "copy.csv", index=False, sep=";")
+    told.review("story", read=tmp_path / "copy.csv")
+    assert rows(told, "SELECT form, contrast, topic FROM choices WHERE mention = 'm03'") == [
+        ("name", "yes", 1.5)
+    ]
+    copy.assign(form="description").to_csv(tmp_path / "copy.csv", index=False)
+    with pytest.raises(refvar.RefvarError, match="another file has since made its form 'name'"):
+        told.review("story", read=tmp_path / "copy.csv")
+
+
+def test_typing_the_original_again_undoes_a_correction(told, tmp_path):
+    path = tmp_path / "review.csv"
+    told.review("story", out=path)
+    untouched = path.read_bytes()
+    edit(told, path, {("m03", "form"): "name", ("m04", "excluded"): "yes"})
+    told.review("story", out=tmp_path / "some.csv", where="excluded IS NOT NULL OR text = 'She'")
+    assert list(pd.read_csv(tmp_path / "some.csv")["mention"]) == ["m03", "m04"]
+    path.write_bytes(untouched)
+    told.review("story", read=path)
+    assert not rows(told, "FROM corrections")
 
 
 def test_unread_work_is_not_written_over(told, tmp_path):

@@ -59,3 +59,10 @@ def test_a_corpus_takes_a_sheet(empty_db, tmp_path):
     (tmp_path / "years.csv").write_text("document,year\nd1,1900\nd2,2000\n")
     empty_db.load(tmp_path / "a.conllu", name="parsed", join=[f"{tmp_path}/years.csv:document"])
     assert empty_db.table("parsed", by="document", where="year > 1950")["document"][0] == "d2"
+
+
+def test_a_sheets_document_must_match_too(empty_db, tmp_path):
+    (tmp_path / "people.csv").write_text("document,speaker,age\na,kim,30\nb,kim,70\n")
+    empty_db.load(story(), name="story", join=[f"{tmp_path}/people.csv:speaker"])
+    ages = "SELECT DISTINCT document, age FROM choices WHERE speaker = 'kim' ORDER BY 1"
+    assert rows(empty_db, ages) == [("a", 30), ("b", 70)]

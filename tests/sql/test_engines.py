@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import refvar
-from helpers import ROOT
+from helpers import ROOT, without_measures
 from refvar.columns import FEATURES
 from refvar.export.sql import VIEWS_OF_MENTIONS
 from refvar.export.tables import MAPPING_TABLES, table_names
@@ -290,6 +290,9 @@ def reference(request, tmp_path_factory):
         run_papers(database._session.keep_open(), Settings(2, 0, "counts"))
         (folder / "text.conllu").write_text(CONLLU, encoding="utf-8")
         database.load(folder / "text.conllu", "text")
+        database.review("text", out=folder / "review.csv")
+        pd.read_csv(folder / "review.csv").assign(checked="yes").to_csv(folder / "review.csv", index=False)
+        database.review("text", read=folder / "review.csv")
         database.load(corpus(), "generated")
         answers = {"slot": "s", "form": "name", "participant": range(len(AWKWARD)), "text": AWKWARD}
         database.load(pd.DataFrame(answers), "awkward")
@@ -412,7 +415,9 @@ def assert_derives_as_a_load(engine, table, frame, database, view="mentions", fe
     sql = database.export_sql(
         view, dialect=engine.dialect, mentions=table(frame), columns=list(frame), features=features, **options
     )
-    assert_same_rows(engine.query(sql), result(database, f"FROM {view}", features))
+    assert_same_rows(
+        without_measures(*engine.query(sql)), without_measures(*result(database, f"FROM {view}", features))
+    )
 
 
 LAYOUTS = {
@@ -562,7 +567,7 @@ def test_every_view_of_plain_mentions_on_duckdb(loaded_frame, view):
     sql = database.export_sql(view, mentions="frame", columns=list(frame))
     engine = DuckDB()
     engine.connection.register("frame", frame)
-    assert_same_rows(engine.query(sql), whole_view(database, view))
+    assert_same_rows(without_measures(*engine.query(sql)), without_measures(*whole_view(database, view)))
 
 
 @needs_engines

@@ -141,7 +141,7 @@ class Columns:
 
     def with_plain_numbers(self, batch: pa.Table) -> tuple[pa.Table, set[str]]:
         """Convert the numeric columns that hold short runs of digits alone, and so need no closer look."""
-        shared = {theirs for ours, theirs in self.meaning.items() if ours not in NUMBER_TYPES}
+        shared = {theirs for ours, theirs in self.meaning.items() if ours not in NUMBER_TYPES} | {self.clause}
         numeric = set()
         for name in {self.meaning[ours] for ours in NUMBER_TYPES if ours in self} - shared:
             text = batch[name].cast(pa.string())

@@ -180,7 +180,8 @@ class _TableLoad:
             {} if rules.gives_word_distance(names) else {"word_distance": "NULL"}
         )
         if self.columns.goes_by_clauses():
-            self._refuse("try_cast(extra['clause'] AS INTEGER) IS NULL", "clause is no whole number")
+            whole = "coalesce(regexp_full_match(extra['clause'], '[0-9]{1,9}'), FALSE)"
+            self._refuse(f"NOT {whole}", "clause is no whole number. Correct it, or rename the column")
             # The clause gives the order, and its rows keep theirs.
             added = dict.fromkeys(("start_word", "end_word"), "cast(extra['clause'] AS BIGINT)") | {
                 "word_distance": "NULL"

@@ -11,7 +11,8 @@ WITH loaded AS (
         if(before.ordinal IS NULL, mentions.animacy, before.animacy) AS animacy,
         if(before.ordinal IS NULL, mentions.excluded, before.excluded) AS excluded,
         list_sort(list_filter(
-            map_entries(coalesce(mentions.extra, MAP {})), LAMBDA one: NOT list_contains($added, one.key) -- noqa: RF02
+            coalesce(map_entries(mentions.extra), []),
+            LAMBDA one: NOT list_contains($added, one.key) -- noqa: RF01, RF02
         )) AS own_values,
         cast((
             mentions.document, mentions.mention, mentions.entity, mentions.text, mentions.paragraph, mentions.sentence,

@@ -7,7 +7,7 @@ SET
     animacy = coalesce(changes.fields['animacy'], mentions.animacy),
     excluded = if(map_contains(changes.fields, 'excluded'), changes.fields['excluded'], mentions.excluded),
     history_reason = if(map_contains(changes.fields, 'excluded'), changes.fields['excluded'], mentions.history_reason),
-    extra = if(changes.codes IS NULL, mentions.extra, map_concat(coalesce(mentions.extra, MAP {}), changes.codes))
+    extra = if(changes.codes IS NULL, mentions.extra, map_concat(coalesce(mentions.extra, map()), changes.codes))
 FROM (
     SELECT
         ordinal,

@@ -1,4 +1,5 @@
--- Finds the mention of each correction. It fits only if the mention still has the value that was corrected, or the new one.
+-- Finds the mention of each correction. It fits only if the mention still has the value that was corrected, or the
+-- new one.
 UPDATE correction_records AS corrections
 SET
     ordinal = (

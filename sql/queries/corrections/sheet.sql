@@ -13,7 +13,7 @@ SELECT
     mentions.animacy,
     mentions.excluded,
     mentions.extra,
-    anchors AS loaded
+    anchors AS loaded -- noqa: RF02
 FROM mention_records AS mentions
 INNER JOIN anchors ON mentions.ordinal = anchors.ordinal
 LEFT JOIN sentence_records AS own

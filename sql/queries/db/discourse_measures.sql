@@ -5,9 +5,18 @@ WITH annotated AS MATERIALIZED (
         flagged.*,
         staged.animacy,
         staged.extra['speaker'] AS speaker,
-        try_cast(staged.extra['clause'] AS INTEGER) AS written_clause,
+        CASE
+            WHEN regexp_full_match(staged.extra['clause'], '[0-9]{1,9}') THEN cast(staged.extra['clause'] AS INTEGER)
+        END AS written_clause,
         lower(regexp_replace(trim(staged.text), ' ?[''’]s?$', '')) AS wording,
-        CASE WHEN NOT contains(staged.extra['gender'], ',') THEN staged.extra['gender'] END AS written_gender,
+        staged.extra['entity_gender'] IS NOT NULL AS is_gender_given,
+        coalesce(staged.extra['entity_gender'], staged.extra['gender']) AS any_gender,
+        CASE
+            WHEN lower(any_gender) IN ('m', 'masc', 'masculine', 'male', 'man') THEN 'Masc'
+            WHEN lower(any_gender) IN ('f', 'fem', 'feminine', 'female', 'woman') THEN 'Fem'
+            WHEN lower(any_gender) IN ('n', 'neut', 'neuter') THEN 'Neut'
+            WHEN NOT contains(any_gender, ',') THEN any_gender
+        END AS written_gender,
         CASE
             WHEN regexp_matches(lower(staged.extra['number']), '^(sing|sg)') THEN 'Sing'
             WHEN regexp_matches(lower(staged.extra['number']), '^(pl|ptan)') THEN 'Plur'
@@ -33,24 +42,38 @@ last_clauses AS (
     GROUP BY document, paragraph, sentence
 ),
 
+restarting AS (
+    SELECT document
+    FROM last_clauses
+    GROUP BY document
+    HAVING avg(cast(restarts AS INTEGER)) > 0.3
+),
+
 referents AS MATERIALIZED (
     SELECT
-        document,
-        entity,
+        annotated.document,
+        annotated.entity,
         histogram(coalesce(
-            CASE WHEN (SELECT coalesce(max(own.genders), 2) FROM genders_of_speakers AS own) > 1 THEN written_gender END,
+            CASE
+                WHEN
+                    annotated.is_gender_given
+                    OR (SELECT coalesce(max(own.genders), 2) FROM genders_of_speakers AS own) > 1
+                    THEN annotated.written_gender
+            END,
             pronouns.gender
         )) AS genders,
         list_filter(
-            map_entries(genders), LAMBDA one: 2 * one.value > list_sum(map_values(genders)) -- noqa: RF02
+            map_entries(genders), LAMBDA one: 2 * one.value > list_sum(map_values(genders)) -- noqa: RF01, RF02
         )[1]['key'] AS gender,
-        avg(cast(coalesce(written_number, pronouns.number) = 'Plur' AS INTEGER)) > 0.5 AS is_plural,
+        avg(cast(coalesce(annotated.written_number, pronouns.number) = 'Plur' AS INTEGER)) > 0.5 AS is_plural,
         avg(cast(nullif(annotated.animacy, 'unknown') = 'human' AS INTEGER)) >= 0.5 AS is_human
     FROM annotated
     LEFT JOIN pronoun_lemmas AS pronouns
-        ON pronouns.lemma = CASE WHEN annotated.form = 'pronoun' THEN annotated.wording END AND pronouns.needs_feature = ''
-    WHERE entity IS NOT NULL
-    GROUP BY document, entity
+        ON
+            pronouns.lemma = CASE WHEN annotated.form = 'pronoun' THEN annotated.wording END
+            AND pronouns.needs_feature = ''
+    WHERE annotated.entity IS NOT NULL
+    GROUP BY annotated.document, annotated.entity
 ),
 
 -- Each referent of a sentence, from where it is first mentioned there. Past 200, the "sentence" is a whole text.
@@ -68,7 +91,7 @@ present AS (
 
 rivals AS MATERIALIZED (
     SELECT
-        referents.* EXCLUDE (genders),
+        referents.* EXCLUDE (genders), -- noqa: RF02
         present.sentence + steps.step AS sentence,
         min(present.place) AS place,
         bool_or(steps.step = 0) AS is_in_sentence
@@ -78,34 +101,41 @@ rivals AS MATERIALIZED (
     GROUP BY ALL
 ),
 
+-- Materialised, or the engine would first pair every mention with every rival.
+targets AS MATERIALIZED (
+    SELECT
+        own.* REPLACE (annotated.place AS place),
+        annotated.ordinal
+    FROM annotated
+    INNER JOIN rivals AS own
+        ON annotated.document = own.document AND annotated.sentence = own.sentence AND annotated.entity = own.entity
+    WHERE
+        annotated.excluded IS NULL AND own.is_in_sentence
+        AND (own.gender IS NOT NULL OR own.is_plural IS NOT NULL OR own.is_human IS NOT NULL)
+),
+
 -- What is unknown may match. Plurals share a pronoun; singulars do if their gender, or else their animacy, is the same.
 competition AS (
     SELECT
-        annotated.ordinal,
+        own.ordinal,
         count(*) FILTER (
-            WHERE rivals.entity <> own.entity AND rivals.place < annotated.place
+            WHERE rivals.entity <> own.entity AND rivals.place < own.place
             AND coalesce(rivals.is_plural = own.is_plural, TRUE)
             AND (
                 coalesce(own.is_plural OR rivals.is_plural, FALSE)
                 OR coalesce(rivals.gender = own.gender, rivals.is_human = own.is_human, TRUE)
             )
         ) AS matching_competitors
-    FROM annotated
-    INNER JOIN rivals AS own
-        ON annotated.document = own.document AND annotated.sentence = own.sentence AND annotated.entity = own.entity
-    INNER JOIN rivals ON annotated.document = rivals.document AND annotated.sentence = rivals.sentence
-    WHERE
-        annotated.excluded IS NULL AND own.is_in_sentence
-        AND (own.gender IS NOT NULL OR own.is_plural IS NOT NULL OR own.is_human IS NOT NULL)
-    GROUP BY annotated.ordinal
+    FROM targets AS own
+    INNER JOIN rivals ON own.document = rivals.document AND own.sentence = rivals.sentence
+    GROUP BY own.ordinal
 ),
 
 in_chains AS (
     SELECT
         *,
         CASE
-            WHEN document NOT IN (SELECT last.document FROM last_clauses AS last GROUP BY last.document HAVING avg(cast(last.restarts AS INTEGER)) > 0.3)
-                THEN written_clause
+            WHEN document NOT IN (SELECT restarting.document FROM restarting) THEN written_clause
         END AS clause_number,
         form IN ('name', 'description') AS is_lexical,
         last_value(
@@ -118,23 +148,29 @@ in_chains AS (
 )
 
 SELECT
-    in_chains.ordinal,
-    place AS position,
-    CASE WHEN referents.entity IS NOT NULL THEN antecedent['place'] END AS antecedent_position,
-    CASE WHEN referents.entity IS NOT NULL THEN abs(clause_number - antecedent['clause']) END AS clause_distance,
+    own.ordinal,
+    own.place AS position,
+    CASE WHEN referents.entity IS NOT NULL THEN own.antecedent['place'] END AS antecedent_position,
     CASE
-        WHEN referents.entity IS NOT NULL AND clause_number IS NOT NULL THEN coalesce(sum(is_link) OVER (
-            PARTITION BY in_chains.document, in_chains.entity
-            ORDER BY cast(clause_number AS BIGINT) RANGE BETWEEN 1 FOLLOWING AND 10 FOLLOWING
+        WHEN referents.entity IS NOT NULL THEN abs(own.clause_number - own.antecedent['clause'])
+    END AS clause_distance,
+    CASE
+        WHEN referents.entity IS NOT NULL AND own.clause_number IS NOT NULL THEN coalesce(sum(own.is_link) OVER (
+            PARTITION BY own.document, own.entity
+            ORDER BY cast(own.clause_number AS BIGINT) RANGE BETWEEN 1 FOLLOWING AND 10 FOLLOWING
         ), 0)
     END AS persistence,
     competition.matching_competitors,
-    nullif(last_value(CASE WHEN is_link = 1 AND grammatical_role <> 'unknown' THEN form END IGNORE NULLS) OVER (
-        PARTITION BY in_chains.document, speaker, grammatical_role
-        ORDER BY place ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+    nullif(last_value(
+        CASE WHEN own.is_link = 1 AND own.grammatical_role <> 'unknown' THEN own.form END IGNORE NULLS
+    ) OVER (
+        PARTITION BY own.document, own.speaker, own.grammatical_role
+        ORDER BY own.place ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
     ), 'unknown') AS prime_form,
-    CASE WHEN referents.entity IS NOT NULL AND is_lexical THEN nullif(wording, '') = last_wording END AS repeats_wording,
+    CASE
+        WHEN referents.entity IS NOT NULL AND own.is_lexical THEN nullif(own.wording, '') = own.last_wording
+    END AS repeats_wording,
     referents.gender AS entity_gender
-FROM in_chains
-LEFT JOIN referents ON in_chains.document = referents.document AND in_chains.entity = referents.entity
-LEFT JOIN competition ON in_chains.ordinal = competition.ordinal
+FROM in_chains AS own
+LEFT JOIN referents ON own.document = referents.document AND own.entity = referents.entity
+LEFT JOIN competition ON own.ordinal = competition.ordinal

@@ -8,17 +8,18 @@ WITH counts AS (
         form,
         cast(sum(n) AS BIGINT) AS n
     FROM tally
-    GROUP BY source, form, ROLLUP (a, b)
+    GROUP BY source, form, ROLLUP (a, b) -- noqa: CP03
 )
 
 SELECT
-    source,
-    if(level < 3, a, 'Total') AS a,
-    if(level < 1, b, 'Total') AS b,
-    map(list(form), list(n)) AS counts
+    counts.source,
+    if(counts.level < 3, counts.a, 'Total') AS a,
+    if(counts.level < 1, counts.b, 'Total') AS b,
+    map(list(counts.form), list(counts.n)) AS counts
 FROM counts
-WHERE level <> 0 OR $has_second
-GROUP BY source, counts.a, counts.b, level
+WHERE counts.level <> 0 OR $has_second
+GROUP BY counts.source, counts.a, counts.b, counts.level
 ORDER BY
-    list_position($sources, source), level = 3, counts.a = 'unknown', try_cast(counts.a AS DOUBLE), lower(counts.a),
-    counts.a, level, counts.b = 'unknown', try_cast(counts.b AS DOUBLE), lower(counts.b), counts.b
+    list_position($sources, counts.source), counts.level = 3,
+    counts.a = 'unknown', try_cast(counts.a AS DOUBLE), lower(counts.a), counts.a, counts.level,
+    counts.b = 'unknown', try_cast(counts.b AS DOUBLE), lower(counts.b), counts.b
