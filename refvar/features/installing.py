@@ -130,7 +130,7 @@ def _add_own_columns(store: Store, feature_set: str | None, columns: dict[str, e
         one.name.lower() for text in written for one in parse_expressions(text) if isinstance(one, exp.Column)
     ]
     view = choices_view(features, columns, plain)
-    ours = {*standard_views()[view.name].query.named_selects}
+    ours = {*choices_view(FeatureSet.standard(), {}, ()).query.named_selects}
     comments = dict.fromkeys(columns.keys() - ours, "A column of a source's own.")
     drop_objects(store, feature_set, view.name)
     own = varying_views() if feature_set else ()

@@ -158,6 +158,7 @@ def _for_one_feature(query: exp.Query, name: str) -> exp.Query:
     return branch
 
 
+@cache
 def _measure(column: Column) -> exp.Expr:
     """NULL where a source's own column of that name holds something else."""
     value = further_column(column.name)
