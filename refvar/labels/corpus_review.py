@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -43,7 +44,8 @@ MAX_ROWS = 100_000
 
 
 def _cell(value: Any) -> str:
-    return "" if value is None else BLANKS.sub(" ", without_formula_guard(str(value))).strip()
+    text = "" if value is None else unicodedata.normalize("NFC", str(value))
+    return BLANKS.sub(" ", without_formula_guard(text)).strip()
 
 
 def _digest(*parts: Any) -> str:

@@ -38,5 +38,4 @@ def test_halves_of_gum_differ_one_time_in_twenty(empty_db, shared_data):
         half = f"document IN {tuple(random.choice(documents, len(documents) // 2, replace=False).tolist())}"
         found = empty_db.compare("gum", "gum", where_a=half, where_b=f"NOT {half}", rate="repeats_wording")
         alarms.append(found["p_value"][2] < 0.05)
-    print(np.mean(alarms))
     assert 0.02 <= np.mean(alarms) <= 0.08

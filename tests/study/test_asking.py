@@ -232,7 +232,9 @@ def test_a_long_wait_is_honoured_by_every_request(run, server, caplog, monkeypat
 
 
 def test_a_fault_ends_the_wait_of_other_requests(run, server):
-    server.script = [rate_limit("3000"), error(401)]
+    replies = [rate_limit("3000"), error(401)]
+    # Answered any sooner, the first request would hold back the second, and nothing would end the wait.
+    server.respond = lambda _: server.wait_for_requests(2) or replies.pop(0)
     with pytest.raises(RefvarError, match="key"):
         run(retries=1, concurrency=2)
 
