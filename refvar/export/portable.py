@@ -15,7 +15,7 @@ DIALECTS = ("duckdb", "postgres", "spark")
 # Set in a node's `meta`: its text is ASCII wherever the result matters.
 ASCII_ONLY = "ascii_only"
 # PostgreSQL sorts text by locale, so every sort key must be known to be text or not.
-TEXT_KEYS = {"category", "feature", "form", "predictor", "signature", "source"}
+TEXT_KEYS = {"category", "feature", "form", "predictor", "signature", "slot", "source"}
 OTHER_KEYS = {
     *("end_word", "n", "ordinal", "paragraph", "place", "position", "row_order", "sentence", "split"),
     *("start_word", "strength", "value"),

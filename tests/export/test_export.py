@@ -146,3 +146,8 @@ def test_parquet_replaces_only_its_own_files_and_only_when_asked(cli, tallies_fi
     assert [path.name for path in folder.iterdir() if path.suffix != ".parquet"] == ["notes.txt"]
     assert pq.read_metadata(folder / "slot_records.parquet").num_rows > 0
     assert "is a file" in cli("export", folder / "notes.txt", "--db", tallies_file)[2]
+
+
+@pytest.mark.parametrize("dialect", ["postgres", "spark"])
+def test_the_whole_schema_can_be_written_for_each_engine(empty_db, dialect):
+    assert "examples AS" in empty_db.export_sql(dialect=dialect).replace('"', "").replace("`", "")
