@@ -21,9 +21,8 @@ from refvar.features.installing import changing_sources
 from refvar.features.source_columns import SourceColumns
 from refvar.files.delimited import require_columns
 from refvar.files.formats import Table, without_formula_guard
-from refvar.files.outputs import write_text
 from refvar.files.tables import MAX_PROBLEMS, open_table, with_points
-from refvar.labels.review import BLANKS, write_workbook
+from refvar.labels.review import BLANKS, write_spreadsheet
 from refvar.resources import sql_text
 
 log = logging.getLogger("refvar")
@@ -247,11 +246,7 @@ class CorpusReview:
             if mention["mention"] in wanted and (cells := self._editable(mention))
         ]
         table = Table(["id", *CONTEXT, *FIELDS, *self.codes], rows)
-        if path.suffix.lower() == ".csv":
-            # The byte-order mark is what makes Excel read the file as UTF-8.
-            write_text(path, table.csv(), "utf-8-sig")
-        else:
-            write_workbook(table, path, "form", [form for form in self.labels.fine_forms if " " not in form])
+        write_spreadsheet(table, path, "form", [form for form in self.labels.fine_forms if " " not in form])
         return len(rows)
 
 

@@ -56,7 +56,12 @@ BLANKS = re.compile(r"[\s\x00-\x1f\ufffe\uffff]+")
 MAX_SHOWN_LENGTH = 1000
 
 
-def write_workbook(table: Table, path: Path, choice_column: str, choices: Sequence[str]) -> None:
+def write_spreadsheet(table: Table, path: Path, choice_column: str, choices: Sequence[str]) -> None:
+    """A CSV file, or a workbook with a menu of the choices."""
+    if path.suffix.lower() == ".csv":
+        # The byte-order mark is what makes Excel read the file as UTF-8.
+        write_text(path, table.csv(), "utf-8-sig")
+        return
     workbook = Workbook()
     sheet = workbook.worksheets[0]
     sheet.title = "review"
@@ -190,11 +195,7 @@ def write_review(store: Store, written: AnswerSet, path: Path, encoding: str | N
     answers = distinct_answers(store, written)
     _check_nothing_is_lost(path, written, answers, encoding)
     table = _review_table(written, answers)
-    if path.suffix.lower() == ".csv":
-        # The byte-order mark is what makes Excel read the file as UTF-8.
-        write_text(path, table.csv(), "utf-8-sig")
-    else:
-        write_workbook(table, path, "correction", LABELS)
+    write_spreadsheet(table, path, "correction", LABELS)
     return len(answers)
 
 
