@@ -11,6 +11,7 @@ READERS = {
     "webanno": "refvar.readers.webanno",
     "graid": "refvar.readers.graid",
     "grec": "refvar.readers.grec",
+    "webnlg": "refvar.readers.webnlg",
     "xml": "refvar.readers.vareg",
     "table": "refvar.readers.tables.reader",
 }

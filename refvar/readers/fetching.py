@@ -17,6 +17,7 @@ DATA_SETS = {
     "vareg": ("vareg",),
     "gum": ("gum",),
     "multicast": ("multicast",),
+    "webnlg": ("webnlg",),
 }
 MANIFEST = resources.DATA / "manifest.csv"
 
@@ -25,7 +26,7 @@ def fetch(name: str, out: str | Path = "refvar-data", *, mirror: str | None = No
     """Download a public data set, pinned and checksummed, and give its folder. Files that are right are kept.
 
     Args:
-        name: papers (wsj and vareg), wsj, vareg, gum or multicast.
+        name: papers (wsj and vareg), wsj, vareg, gum, multicast, or webnlg (six files of its development set).
         out: The folder to download into.
         mirror: A server that has the files at OWNER/REPOSITORY/COMMIT/PATH. Default: $REFVAR_MIRROR, or else GitHub.
     """

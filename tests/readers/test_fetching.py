@@ -56,6 +56,6 @@ def test_the_manifest_matches_the_public_files(shared_data):
         for r in listed
         if hashlib.sha256((shared_data / r["path"]).read_bytes()).hexdigest() != r["sha256"]
     ]
-    assert len(listed) == 55 + 36 + 108 + 18
+    assert len(listed) == 55 + 36 + 108 + 18 + 6
     # The test copy of this file has pseudonyms in place of worker ids.
     assert set(differing) <= {"wsj-variation/human_ref_feat.tsv"}
