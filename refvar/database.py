@@ -925,6 +925,56 @@ class Database:
                 source, FromSavedModel(store, fitted._model, fitted._language_model, blind), name_any
             )
 
+    def realise(
+        self,
+        templates: str | Path,
+        referents: str | Path | None = None,
+        *,
+        versions: int = 1,
+        show: str = "texts",
+        without: Sequence[str] = (),
+        words: str | Path | None = None,
+        saved: str | Path | Predictor = "bundled",
+        encoding: str | None = None,
+        seed: int = 0,
+    ) -> pd.DataFrame:
+        """Fill the gaps of templates with references that vary as people's do, and are clear.
+
+        Args:
+            templates: A text file with gaps such as {ada:subject}, a table or JSON file of several, or a loaded corpus.
+            referents: A table or JSON file with each referent's name, short_name, description and pronoun.
+            versions: How many versions to draw of each template.
+            show: texts, or gaps for a row for each gap.
+            without: A form to leave out: name, short_name, description, pronoun or reflexive.
+            words: A table of the language's words, in place of the English one.
+            saved: A model from `fit`, its file, or bundled.
+            encoding: That of the templates and referents. Default: utf-8.
+            seed: The random seed.
+        """
+        from refvar.predictor import as_predictor
+        from refvar.realise.corpus import corpus_jobs
+        from refvar.realise.files import read_jobs
+        from refvar.realise.planning import plans_for
+        from refvar.realise.tables import versions_table
+        from refvar.realise.words import words_at
+
+        check_choice("table", show, ("texts", "gaps"))
+        check_at_least("The seed", seed, 0)
+        check_at_least("The number of versions", versions, 1)
+        model, language, path = as_predictor(saved, None), words_at(words), Path(templates).expanduser()
+        if path.is_file() or path.suffix or not self._session.has_database():
+            jobs = read_jobs(path, Path(referents).expanduser() if referents else None, encoding)
+        elif referents:
+            raise RefvarError(
+                f"{templates} is no file. A corpus has referents of its own, so leave out --referents."
+            )
+        else:
+            with self._analysing(None, str(templates), own_forms=False) as store:
+                kind_of(store, str(templates))
+                jobs = corpus_jobs(store, str(templates), language)
+        plans = plans_for(jobs, model._model, model._shares, language, without)
+        return versions_table(jobs, plans, versions, seed, by_gap=show == "gaps")
+
     def intervals(self, source: str, *, features: str | None = None) -> pd.DataFrame:
         """Give each category's distribution with 95% intervals, and shrunk toward coarser categories.
 

@@ -2,35 +2,39 @@
 
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from refvar.errors import check_at_least
 from refvar.maths.divergence import Floats
-from refvar.predict.filling import Wordings, check_wordings, filled
 from refvar.predict.gapped_text import GappedText, cues_of
 from refvar.predict.language.scores import LanguageModel
 from refvar.predict.models.saved import SavedModel, in_order, read_model, write_model
 from refvar.predict.predicting import language_model_of, name_form, without_name
 from refvar.predict.unfamiliar import STATED_CUES, is_english, warn_of_labels, warn_of_language
+from refvar.realise.drawing import Realisation
+from refvar.realise.planning import plans_for
+from refvar.realise.sampling import Sample, Wordings, sampled
+from refvar.realise.template import Job, read_template
+from refvar.realise.words import words_at
 from refvar.resources import DATA
 
 log = logging.getLogger("refvar")
 
 BUNDLED = DATA / "predictor.json"
+TEMPLATES_REMEMBERED = 256
 
 
-class Sample(NamedTuple):
-    """A form for each gap, and the text with its gaps filled if wordings were given."""
-
-    forms: list[str]
-    text: str | None
+def _generator(seed: int | np.random.Generator | None) -> np.random.Generator:
+    if isinstance(seed, int):
+        check_at_least("The seed", seed, 0)
+    return np.random.default_rng(seed)
 
 
 class Predictor:
@@ -88,10 +92,12 @@ class Predictor:
     def _language_model(self) -> LanguageModel | None:
         return language_model_of(self._model, self._language_model_at)
 
-    def _shares(self, text: GappedText, has_name: bool | None, so_far: bool) -> Floats:
-        cues = cues_of(text, self._language_model)
-        text.warn_of_unblanked_subject()
-        warn_of_language("The text", is_english(" ".join(text.pieces)), self._model.is_english)
+    def _shares(self, texts: Sequence[GappedText], so_far: bool = False) -> list[Floats]:
+        """One query serves all the texts, and takes little longer than it would for one."""
+        if not texts:
+            return []
+        cues = cues_of(texts, self._language_model)
+        warn_of_language("The text", is_english(" ".join(texts[0].pieces)), self._model.is_english)
         for cue in STATED_CUES:
             warn_of_labels(cue, cues[cue], self._model.labels[cue])
         if features := [cue.partition(" ")[2] for cue in self._model.cues if re.match(r"\w+_feature ", cue)]:
@@ -99,9 +105,15 @@ class Predictor:
                 "The model was fitted with %s, which a text alone leaves unknown.", ", ".join(features)
             )
         shares = self._model.predict(cues, blind=True, has_text_after=~(cues["ends_text"] | so_far))
-        if has_name is None:
-            has_name = not name_form(self._model.form_mapping) or text.seems_named()
-        return shares if has_name else without_name(shares, self.forms, self._model.form_mapping)
+        return np.split(shares, np.cumsum([len(text.roles) for text in texts])[:-1])
+
+    @cached_property
+    def _remembered_shares(self) -> Callable[[tuple[GappedText, ...]], list[Floats]]:
+        return lru_cache(TEMPLATES_REMEMBERED)(self._shares)
+
+    def _has_name(self, text: GappedText, stated: bool | None) -> bool:
+        text.warn_of_unblanked_subject()
+        return not name_form(self._model.form_mapping) or text.seems_named() if stated is None else stated
 
     def predict(
         self,
@@ -124,7 +136,9 @@ class Predictor:
             so_far: Predict each gap from the text before it alone, as one that ends the text is.
         """
         gapped = GappedText.of(text, subject, roles, animacy)
-        shares = self._shares(gapped, has_name, so_far)
+        [shares] = self._shares([gapped], so_far)
+        if not self._has_name(gapped, has_name):
+            shares = without_name(shares, self.forms, self._model.form_mapping)
         return pd.DataFrame(shares, pd.RangeIndex(len(shares), name="gap"), self.forms)
 
     def sample(
@@ -139,7 +153,7 @@ class Predictor:
         has_name: bool | None = None,
         so_far: bool = False,
     ) -> Sample:
-        """Draw a form for each gap. The result has `forms`, and `text` with the gaps filled if `wordings` is given.
+        """`realise` for a text with one referent. The result has `forms`, and `text` if `wordings` is given.
 
         Args:
             text: As in `predict`.
@@ -151,22 +165,41 @@ class Predictor:
             has_name: As in `predict`.
             so_far: As in `predict`.
         """
-        if isinstance(seed, int):
-            check_at_least("The seed", seed, 0)
-        gapped = GappedText.of(text, subject, roles, animacy)
+        random, gapped = _generator(seed), GappedText.of(text, subject, roles, animacy)
         if has_name is None and wordings and name_form(self._model.form_mapping) in wordings:
             has_name = True
-        shares = self._shares(gapped, has_name, so_far)
-        if wordings is not None:
-            possible = [form for form, own in zip(self.forms, shares.T, strict=True) if own.any()]
-            check_wordings(wordings, gapped, self.forms, possible)
-        random = np.random.default_rng(seed)
-        forms = [self.forms[random.choice(len(row), p=row)] for row in shares]
-        return Sample(forms, None if wordings is None else filled(gapped, forms, wordings))
+        [shares] = self._shares([gapped], so_far)
+        return sampled(gapped, wordings, self._has_name(gapped, has_name), shares, self._model, random)
+
+    def realise(
+        self,
+        template: str,
+        referents: Mapping[str, Mapping[str, Any]],
+        *,
+        seed: int | np.random.Generator | None = None,
+        without: str | Sequence[str] = (),
+        words: str | Path | None = None,
+    ) -> Realisation:
+        """Fill a template's gaps with references that vary, and are clear. The result has `text` and `gaps`.
+
+        Args:
+            template: A text with a gap such as {ada:subject} for every reference. {ada:object:name} fixes a form.
+            referents: For each key, a dict with any of name, short_name, description, pronoun and animacy.
+            seed: The same seed gives the same draw. Without one, each call differs.
+            without: Forms to leave out: name, short_name, description, pronoun or reflexive.
+            words: A table of the language's words, in place of the English one.
+        """
+        random, job = _generator(seed), Job("", read_template(template), referents)
+        [plan] = plans_for([job], self._model, self._remembered_shares, words_at(words), without)
+        return plan.written(plan.draw(random))
 
     def __getstate__(self) -> dict[str, Any]:
         # A copy in another process loads its own language model.
-        return {name: value for name, value in vars(self).items() if name != "_language_model"}
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if name not in ("_language_model", "_remembered_shares")
+        }
 
 
 def as_predictor(saved: str | Path | Predictor, language_model: str | Path | None) -> Predictor:

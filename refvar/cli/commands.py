@@ -160,6 +160,14 @@ def _predict(database: Database, printer: Printer, **options: Any) -> None:
     printer.show(result)
 
 
+def _realise(database: Database, printer: Printer, **options: Any) -> None:
+    result = database.realise(**options)
+    if options["show"] == "gaps" or not printer.is_for_reading:
+        return printer.show(result)
+    texts = [CONTROL_CHARACTERS.sub(" ", text).strip() for text in result["text"]]
+    typer.echo(("\n\n---\n\n" if any("\n" in text for text in texts) else "\n\n").join(texts))
+
+
 def _intervals(database: Database, printer: Printer, **options: Any) -> None:
     result = database.intervals(**options)
     brief = result[["category", "form", "n", "p", "low", "high", "shrunk_p", "is_lower_bound"]]
@@ -279,6 +287,7 @@ add("label", Database.label, "source")
 add("review", Database.review, "source")
 add("fit", Database.fit, prints_table=False, run=_fit)
 add("predict", Database.predict, "source", run=_predict)
+add("realise", Database.realise, "templates", run=_realise)
 add("intervals", Database.intervals, "source", run=_intervals)
 add("curve", Database.curve, "source", flags={"sizes": "--size"})
 add("report", Database.report, "sources...", flags={"parameters": "--param"}, prints_table=False)

@@ -30,7 +30,7 @@ _GAP_AS_TYPED = re.compile(r"_{3,}")
 _POSSESSIVE_MARKER = re.compile(r"\A ?['\u2019]s\b")
 # What follows a name without being its head: Apollo 12, Ada Lovelace (mathematician).
 _AFTER_A_NAME = re.compile(r"\s+\d\S*|\s*\([^()]*\)")
-_GIVEN = "STRUCT(text TEXT, subject TEXT, animacy TEXT, starts INTEGER[], roles TEXT[])"
+_GIVEN = "STRUCT(text TEXT, subject TEXT, animacy TEXT, starts INTEGER[], roles TEXT[])[]"
 _NUMPY_TYPES = {"DOUBLE": float, "BOOLEAN": bool}
 
 
@@ -53,7 +53,7 @@ class GappedText:
     # The text before each gap, and then after the last, as it was given.
     pieces: tuple[str, ...]
     subject_line: str
-    roles: list[str | None]
+    roles: tuple[str | None, ...]
     animacy: str | None
 
     @classmethod
@@ -83,7 +83,7 @@ class GappedText:
             raise RefvarError(
                 f"The text has {gaps} gaps, and roles has {len(each)}. Give None for an unknown role."
             )
-        labels = [_label("A role", role) for role in each]
+        labels = tuple(_label("A role", role) for role in each)
         # A possessive gap stands for its marker too.
         after = (
             _POSSESSIVE_MARKER.sub("", piece) if role == "possessive" else piece
@@ -121,22 +121,22 @@ class GappedText:
 class _CueQuery(threading.local):
     """Planning it takes several times as long as running it, so each thread does that once.
 
-    DuckDB plans again for every parameter and every table, so the text comes in through a function.
+    DuckDB plans again for every parameter and every table, so the texts come in through a function.
     """
 
     def __init__(self) -> None:
-        given = self._given = dict[str, Any]()
+        given = self._given = list[dict[str, Any]]()
         self._connection = duckdb.connect(":memory:", config={"threads": 1})
         self._connection.create_function(
-            "given_text", lambda: given, [], duckdb.sqltype(_GIVEN), side_effects=True
+            "given_texts", lambda: given, [], duckdb.sqltype(_GIVEN), side_effects=True
         )
         query = with_values(cue_query("placed_in_text"), {"blind": True})
         self._connection.execute(
-            f"PREPARE cues AS {query} SELECT ends_text, {CUE_COLUMNS} FROM cues ORDER BY place"
+            f"PREPARE cues AS {query} SELECT ends_text, {CUE_COLUMNS} FROM cues ORDER BY text_number, place"
         )
 
-    def __call__(self, **given: Any) -> dict[str, Any]:
-        self._given.update(given)
+    def __call__(self, given: list[dict[str, Any]]) -> dict[str, Any]:
+        self._given[:] = given
         with plain_errors():
             result = self._connection.execute("EXECUTE cues")
             columns = zip(result.description, zip(*result.fetchall(), strict=True), strict=True)
@@ -149,19 +149,23 @@ class _CueQuery(threading.local):
 _cue_query = cache(_CueQuery)
 
 
-def cues_of(text: GappedText, language_model: LanguageModel | None) -> dict[str, Any]:
-    """A column for each cue, and `ends_text`."""
-    plain = text.plain
+def cues_of(texts: Sequence[GappedText], language_model: LanguageModel | None) -> dict[str, Any]:
+    """A row for each gap of each text, a column for each cue, and `ends_text`."""
     cues = _cue_query()(
-        text=plain,
-        subject=text.subject_line or None,
-        animacy=text.animacy,
-        starts=[gap.start() for gap in re.finditer(GAP, plain)],
-        roles=text.roles,
+        [
+            {
+                "text": text.plain,
+                "subject": text.subject_line or None,
+                "animacy": text.animacy,
+                "starts": [gap.start() for gap in re.finditer(GAP, text.plain)],
+                "roles": list(text.roles),
+            }
+            for text in texts
+        ]
     )
     if language_model:
-        [measures] = language_model.measures(
-            [Passage(tuple(plain.split(GAP)), *split_subject_line(text.subject_line))]
-        )
-        cues |= as_cues(measures, cues["seen_animacy"])
+        passages = [
+            Passage(tuple(text.plain.split(GAP)), *split_subject_line(text.subject_line)) for text in texts
+        ]
+        cues |= as_cues(np.vstack(language_model.measures(passages)), cues["seen_animacy"])
     return cues

@@ -37,7 +37,9 @@ def _span(entity: str, line: int, nodes: tuple[int, int], reference: Element | N
 def _parse(path: Path, entry: Element, lex: Element, base: int) -> Document:
     entities = {
         tag.strip(): entity.strip()
-        for tag, _, entity in (one.tidy_text().partition("|") for one in _inside(entry, "ENTITYMAP", "ENTITY"))
+        for tag, _, entity in (
+            one.tidy_text().partition("|") for one in _inside(entry, "ENTITYMAP", "ENTITY")
+        )
     }
     unplaced = {
         (one.attributes.get("NUMBER"), one.attributes.get("TAG")): one
@@ -56,9 +58,11 @@ def _parse(path: Path, entry: Element, lex: Element, base: int) -> Document:
         tokens += [*wording, *after.split()]
 
     # The corpus has a file of the same name for each split, and numbers its entries anew in each.
-    splits = [found[0] for name in (plain_stem(path), path.parent.parent.name) if (found := _SPLIT.match(name))]
-    category, size, number = (entry.attributes.get(name, "") for name in ("CATEGORY", "SIZE", "EID"))
-    entry_name = "/".join([*splits[:1], f"{size}triples", category, number])
+    splits = [
+        found[0] for name in (plain_stem(path), path.parent.parent.name) if (found := _SPLIT.match(name))
+    ]
+    category, size, entry_id = (entry.attributes.get(name, "") for name in ("CATEGORY", "SIZE", "EID"))
+    entry_name = "/".join([*splits[:1], f"{size}triples", category, entry_id])
     words = Words()
     # Each quotation mark is its own Penn tag.
     words.add_sentence(tokens or ["_"], tokens)

@@ -174,12 +174,21 @@ def test_a_source_in_another_language_is_warned_of(full_db, caplog):
     assert caplog.text.count("vareg does not look like English") == 2
 
 
-def test_samples_follow_the_distribution_and_the_seed(bundled):
-    text = "___ came, and " * 600
+def test_samples_vary_with_the_seed(bundled):
+    text = "___ came. " * 600
     drawn = bundled.sample(text, seed=1)
     assert drawn == bundled.sample(text, seed=1) != bundled.sample(text, seed=2) and drawn.text is None
-    shares = pd.Series(drawn.forms).value_counts(normalize=True).reindex(FORMS, fill_value=0)
-    np.testing.assert_allclose(shares, bundled.predict(text).mean(), atol=0.05)
+    assert drawn.forms[0] == "name" and set(drawn.forms) == set(FORMS)
+
+
+def test_sample_is_realise_with_one_referent(bundled):
+    template = TEXT.replace("___", "{{ada:{}}}").format(*KNOWN["roles"])
+    for seed in range(10):
+        done = bundled.realise(template, {"ada": WORDINGS}, seed=seed)
+        assert bundled.sample(TEXT, **KNOWN, wordings=WORDINGS, seed=seed) == (
+            list(done.gaps["form"]),
+            done.text,
+        )
 
 
 def test_gaps_are_filled_in_their_case_and_with_capitals(bundled):
@@ -315,7 +324,7 @@ def test_the_commands_refuse_what_they_cannot_do(cli, tallies_file, arguments, m
     ],
 )
 def test_breaks_are_read_as_a_reader_would(text, plain):
-    found, expected = (cues_of(GappedText.of(one, None, None, None), None) for one in (text, plain))
+    found, expected = (cues_of([GappedText.of(one, None, None, None)], None) for one in (text, plain))
     for cue in ("seen_recency", "seen_sentences_between", "seen_paragraph"):
         assert found[cue][1] == expected[cue][1]
 

@@ -4,7 +4,7 @@ A fitted one is a sum of scores, a term a cue. It holds numbers and labels alone
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -85,6 +85,19 @@ class CueModel:
             if name in cues:
                 scores += term(cues[name])
         return softmax(scores, axis=1)
+
+    def written(self) -> dict[str, Any]:
+        """As JSON can hold it."""
+        cues = {name: asdict(term) | {"scores": term.scores.tolist()} for name, term in self.terms.items()}
+        return {"intercept": self.intercept.tolist(), "cues": cues}
+
+    @classmethod
+    def read(cls, written: dict[str, Any]) -> "CueModel":
+        terms: dict[str, Term] = {}
+        for name, term in written["cues"].items():
+            fields: dict[str, Any] = term | {"scores": np.array(term["scores"], float)}
+            terms[name] = Levels(**fields) if "labels" in fields else Slope(**fields)
+        return cls(np.array(written["intercept"], float), terms)
 
 
 def _columns_of(cue: pd.Series) -> Term | None:

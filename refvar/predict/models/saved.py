@@ -16,7 +16,7 @@ from refvar.errors import InputError
 from refvar.files.outputs import write_text
 from refvar.files.text import ALWAYS_UTF8, open_text, reading
 from refvar.maths.divergence import Floats
-from refvar.predict.models.regression import CueModel, Cues, Levels, Slope, Term, row_count
+from refvar.predict.models.regression import CueModel, Cues, row_count
 
 # Each kind, most telling first: the cue that shows whether it is known, and the names of the cues that need it.
 _KINDS = {
@@ -149,11 +149,7 @@ def _written(variant: Variant) -> dict[str, Any]:
     return {
         "given": in_order(variant.given),
         "held_out_jsd": variant.held_out_jsd,
-        "intercept": variant.regression.intercept.tolist(),
-        "cues": {
-            name: asdict(term) | {"scores": term.scores.tolist()}
-            for name, term in variant.regression.terms.items()
-        },
+        **variant.regression.written(),
     }
 
 
@@ -170,15 +166,8 @@ def write_model(model: SavedModel, path: Path) -> None:
     write_text(path, _LIST_OF_NUMBERS.sub(lambda found: "".join(found[0].split()), text) + "\n")
 
 
-def _term(written: dict[str, Any]) -> Term:
-    fields: dict[str, Any] = written | {"scores": np.array(written["scores"], float)}
-    return Levels(**fields) if "labels" in fields else Slope(**fields)
-
-
 def _variant(written: dict[str, Any]) -> Variant:
-    terms = {name: _term(term) for name, term in written["cues"].items()}
-    regression = CueModel(np.array(written["intercept"], float), terms)
-    return Variant(frozenset(written["given"]), written["held_out_jsd"], regression)
+    return Variant(frozenset(written["given"]), written["held_out_jsd"], CueModel.read(written))
 
 
 def _content(path: Path) -> dict[str, Any]:

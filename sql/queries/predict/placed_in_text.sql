@@ -1,18 +1,26 @@
--- The gaps of one text about one subject, with the columns of placed_in_source.sql that the cues read.
--- Nothing is known here but what the caller gave, which the function given_text() returns.
+-- The gaps of texts that are each about one subject, with the columns of placed_in_source.sql that the cues read.
+-- Nothing is known here but what the caller gave, which the function given_texts() returns.
 WITH given AS MATERIALIZED (
-    SELECT unnest(given_text()) -- noqa: aliasing.expression
+    SELECT given_texts() AS texts
+),
+
+numbered AS (
+    SELECT
+        unnest(texts, max_depth := 2), -- noqa: aliasing.expression
+        generate_subscripts(texts, 1) AS text_number
+    FROM given
 ),
 
 gaps AS (
     SELECT
+        text_number,
         text,
         subject,
         animacy,
         unnest(starts) AS start_char,
         unnest(roles) AS grammatical_role,
         generate_subscripts(starts, 1) AS place
-    FROM given
+    FROM numbered
 ),
 
 hidden AS (
@@ -41,7 +49,8 @@ SELECT
     'slot' AS unit,
     gaps.place,
     cast(gaps.place AS TEXT) AS id,
-    '' AS document,
+    gaps.text_number,
+    cast(gaps.text_number AS TEXT) AS document,
     '' AS chain,
     TRUE AS is_predicted,
     gaps.text AS passage,

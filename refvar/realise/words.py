@@ -1,0 +1,95 @@
+"""The words of a language that the rules need. English is in data/english.csv."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from functools import cache
+from pathlib import Path
+
+from refvar.errors import InputError
+from refvar.files.delimited import column_name, require_columns
+from refvar.files.tables import open_table
+from refvar.resources import DATA
+
+ENGLISH = DATA / "english.csv"
+SUBJECT, OBJECT, POSSESSIVE, REFLEXIVE = CASES = ("subject", "object", "possessive", "reflexive")
+PERSON, THING, PLURAL = PRONOUN_KINDS = ("person_pronoun", "thing_pronoun", "plural_pronoun")
+
+Listed = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Pronoun:
+    kind: str
+    by_case: Mapping[str, str]
+
+
+@dataclass(frozen=True, eq=False)
+class Words:
+    """Each field but the first is a kind of row. A kind that the table lacks has no words, and its rule is off."""
+
+    pronouns: tuple[Pronoun, ...]
+    possessive_ending: Listed
+    plural_possessive_ending: Listed
+    own: Listed
+    indefinite_article: Listed
+    definite_article: Listed
+    determiner: Listed
+    coordinator: Listed
+    preposition: Listed
+    preposition_of_place: Listed
+    infinitive: Listed
+    copula: Listed
+    active_participle_ending: Listed
+    singular_verb_ending: Listed
+    adverb: Listed
+    clause_opener: Listed
+    clause_or_preposition: Listed
+    verb_of_saying: Listed
+    verb_of_causing: Listed
+    verb_of_quoting: Listed
+    abbreviation: Listed
+
+    def is_article(self, word: str) -> bool:
+        return word in self.definite_article or word in self.indefinite_article
+
+    def is_determiner(self, word: str) -> bool:
+        return self.is_article(word) or word in self.determiner
+
+    def is_preposition(self, word: str) -> bool:
+        return word in self.preposition or word in self.preposition_of_place
+
+    def pronoun(self, word: str) -> Pronoun | None:
+        """The first pronoun that has this word, as a subject if there is one."""
+        having = [one for one in self.pronouns if word in one.by_case.values()]
+        return min(having, key=lambda one: one.by_case[SUBJECT] != word, default=None)
+
+
+def read_words(path: Path) -> Words:
+    table = open_table(path, ("kind", "words"), encoding=None)
+    require_columns(path, table.columns, ("kind", "words"))
+    listed: dict[str, Listed] = {field.name: () for field in fields(Words)[1:]}
+    pronouns = []
+    for row, heading, cell in table.frame()[["kind", "words"]].itertuples():
+        kind, words = column_name(heading), tuple(cell.lower().split())
+        if kind in listed:
+            listed[kind] += words
+        elif kind not in PRONOUN_KINDS:
+            raise InputError(
+                f"{table.locate(row)}: unknown kind {heading!r}. Accepted: {', '.join([*PRONOUN_KINDS, *listed])}."
+            )
+        elif len(words) != len(CASES):
+            raise InputError(f"{table.locate(row)}: a pronoun needs four words: {', '.join(CASES)}.")
+        else:
+            pronouns.append(Pronoun(kind, dict(zip(CASES, words, strict=True))))
+    return Words(tuple(pronouns), **listed)
+
+
+@cache
+def _read_once(path: Path, _modified: int) -> Words:
+    return read_words(path)
+
+
+def words_at(path: str | Path | None) -> Words:
+    """A generator asks for the table with every text, so it is read again only when it has changed."""
+    found = ENGLISH if path is None else Path(path).expanduser()
+    return _read_once(found.resolve(), found.stat().st_mtime_ns) if found.is_file() else read_words(found)

@@ -1,0 +1,8 @@
+import pytest
+
+import refvar
+
+
+@pytest.fixture(scope="session")
+def model():
+    return refvar.Predictor.bundled()

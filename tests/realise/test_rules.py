@@ -1,0 +1,284 @@
+"""What `Predictor.realise` may and may not write."""
+
+import pickle
+import re
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from refvar.errors import RefvarError
+
+CAST = {
+    "a": {"name": "Ada", "pronoun": "she"},
+    "m": {"name": "Mary", "pronoun": "she"},
+    "t": {"name": "Tom", "pronoun": "he"},
+    "s": {"name": "Sam", "pronoun": "they"},
+    "y": {"name": "the Yankees", "pronoun": "they"},
+    "c": {"name": "Acme", "pronoun": "it"},
+    "g": {"name": "Globex", "pronoun": "it"},
+    "x": {"name": "Kim"},
+}
+FULL = {
+    "a": {
+        "name": "Ada Quill",
+        "short_name": "Quill",
+        "description": ["the engineer", "the inventor"],
+        "pronoun": "she",
+    },
+    "m": {"name": "Mary Lode", "short_name": "Lode", "description": "the banker", "pronoun": "she"},
+    "t": {"name": "Tom Vane", "short_name": "Vane", "pronoun": "he"},
+}
+ROLES = {"s": "subject", "o": "object", "p": "possessive"}
+
+
+def spelt(short):
+    """{as} stands for {a:subject}."""
+    return re.sub(r"\{(\w)([sop])\b", lambda gap: f"{{{gap[1]}:{ROLES[gap[2]]}", short)
+
+
+def versions(model, template, referents=CAST, draws=60, **options):
+    return {model.realise(spelt(template), referents, seed=seed, **options).text for seed in range(draws)}
+
+
+@pytest.mark.parametrize(
+    ("template", "only"),
+    [
+        # Reflexives
+        ("{as} blamed {ao}.", "Ada blamed herself."),
+        ("{ys} were proud of {yo}.", "The Yankees were proud of themselves."),
+        ("{as} sat down and poured {ao} a drink.", "Ada sat down and poured herself a drink."),
+        ("{as}, who was tired, blamed {ao}.", "Ada, who was tired, blamed herself."),
+        ("{as}, whom {ts} loved, blamed {ao}.", "Ada, whom Tom loved, blamed herself."),
+        ("{as} wanted to teach {ao}.", "Ada wanted to teach herself."),
+        ("{as} made a name for {ao}.", "Ada made a name for herself."),
+        ("{as} told {to} about {ao}.", "Ada told Tom about herself."),
+        ("{as} looked after {ao}.", "Ada looked after herself."),
+        ("{as} knew {ao} well.", "Ada knew herself well."),
+        ("{as} was hurting {ao}.", "Ada was hurting herself."),
+        ("{cs} renamed {co}.", "Acme renamed itself."),
+        # Another clause, or no subject
+        ("{as} said that {ts} admired {ao}.", "Ada said that Tom admired her."),
+        ("{as} said the king admired {ao}.", "Ada said the king admired her."),
+        ("{as} knew people spoke of {ao}.", "Ada knew people spoke of her."),
+        ("{as} asked {to} to help {ao}.", "Ada asked Tom to help her."),
+        ("{as} asked the king to write to {ao}.", "Ada asked the king to write to her."),
+        ("{as} left, and the crowd cheered {ao}.", "Ada left, and the crowd cheered her."),
+        ("{as} met a man who admired {ao}.", "Ada met a man who admired her."),
+        ("{as} took the book with {ao}.", "Ada took the book with her."),
+        ("{ap} mother taught {ao}.", "Ada's mother taught her."),
+        ("{as} said that {as} was tired.", "Ada said that she was tired."),
+        # Possessors
+        ("{as} sold {ap} house.", "Ada sold her house."),
+        ("{as} and {ap} mother left.", "Ada and her mother left."),
+        ("{ts} thanked {ao} for {ap} help.", "Tom thanked Ada for her help."),
+        ("{as} showed {mo} {ap} notes.", "Ada showed Mary her own notes."),
+        ("{as} showed {mo} {ap} own notes.", "Ada showed Mary her own notes."),
+        ("{as} thanked {mo} for {mp} help.", "Ada thanked Mary for Mary's help."),
+        # Competitors
+        ("{as} wrote to {mo}. {as} was tired.", "Ada wrote to Mary. Ada was tired."),
+        ("{as} wrote to {mo}. {ms} was tired.", "Ada wrote to Mary. Mary was tired."),
+        ("{as} wrote to {xo}. {as} was tired.", "Ada wrote to Kim. Ada was tired."),
+        ("{cs} bought {go}. {cs} grew.", "Acme bought Globex. Acme grew."),
+        ("{cs} sold to {go}. {cs} grew. {gs} fell.", "Acme sold to Globex. Acme grew. Globex fell."),
+        ("{ys} won. {as} met {to}. {ys} left.", "The Yankees won. Ada met Tom. The Yankees left."),
+        ("{as} met the queen. She smiled at {ao}.", "Ada met the queen. She smiled at Ada."),
+        ("{as} came. Rain fell. Night came. {as} left.", "Ada came. Rain fell. Night came. Ada left."),
+        # Words that do not go with a pronoun
+        ("{ss} came. {ss} also sings.", "Sam came. Sam also sings."),
+        ("{as} came. {as}, a poet, sang.", "Ada came. Ada, a poet, sang."),
+        ('{as} came. "No," said {as}.', 'Ada came. "No," said Ada.'),
+        ("{as} came. We saw Dr. {ao} there.", "Ada came. We saw Dr. Ada there."),
+        ("{as} came. The winner was {ao}.", "Ada came. The winner was Ada."),
+        ("{cs} grew. The head of {co} left.", "Acme grew. The head of Acme left."),
+        ("{as} came. Thanks, {a}!", "Ada came. Thanks, Ada!"),
+        # Fixed forms
+        ("When {as:pronoun} came, {as} sang.", "When she came, Ada sang."),
+        ("{as} blamed {ao:pronoun}.", "Ada blamed her."),
+        ("{as} came. {as:name} sang {{la}}.", "Ada came. Ada sang {la}."),
+        # Capitals and endings
+        ("{yp} coach left.", "The Yankees' coach left."),
+        ("We met {yp}'s coach.", "We met the Yankees' coach."),
+        ("News\n- {ys} won\n- {ts} lost", "News\n- The Yankees won\n- Tom lost"),
+        ("1. {ys} won", "1. The Yankees won"),
+        ("News \u2022 {ys} won", "News \u2022 The Yankees won"),
+        ("# News\n{ys} won", "# News\nThe Yankees won"),
+        ("Today\n{ys} won", "Today\nthe Yankees won"),
+        ("It rained. **{ys}** won.", "It rained. **The Yankees** won."),
+        ("<p>It rained</p><p><b>{ys}</b> won.</p>", "<p>It rained</p><p><b>The Yankees</b> won.</p>"),
+        ("He said, \u201c{ys} won.\u201d", "He said, \u201cThe Yankees won.\u201d"),
+        ('He said "{ys} won."', 'He said "The Yankees won."'),
+        ('We call them "{yo}".', 'We call them "the Yankees".'),
+        ('"Today," he said, "{ys} won."', '"Today," he said, "the Yankees won."'),
+        ("Some, e.g. {ys}, won.", "Some, e.g. the Yankees, won."),
+    ],
+)
+def test_the_rules_leave_one_version(model, template, only):
+    assert versions(model, template, draws=25) == {only}
+
+
+@pytest.mark.parametrize(
+    ("template", "pronoun"),
+    [
+        ("{as} wrote to {to}. {as} was tired.", "Ada wrote to Tom. She was tired."),
+        ("{as} wrote to {to}. {ts} was tired.", "Ada wrote to Tom. He was tired."),
+        ("{cs} is in {go}. {cs} grew.", "Acme is in Globex. It grew."),
+        ("{ss} came. {ss} sang.", "Sam came. They sang."),
+        ("{as} came. In 1833, {as}", "Ada came. In 1833, she"),
+    ],
+)
+def test_a_clear_pronoun_is_one_of_two_versions(model, template, pronoun):
+    found = versions(model, template)
+    assert len(found) == 2 and pronoun in found
+
+
+def test_a_pronoun_is_not_followed_by_its_own_name(model):
+    found = versions(model, "{as} came. {as} told {mo} that {as} would go.", FULL)
+    assert (
+        not any(re.search("She told|The \\w+ told|that (she|the)", text) for text in found) and len(found) > 1
+    )
+
+
+CLAUSES = st.lists(
+    st.tuples(
+        st.sampled_from(["{0s} thanked {1o}", "{0s} sold {1p} mill", "{0p} aunt met {1o}", "{0s} left"]),
+        st.permutations("amt"),
+        st.sampled_from([". ", ". ", ", while ", ", and "]),
+    ),
+    min_size=2,
+    max_size=7,
+)
+
+
+@settings(max_examples=40, deadline=None, derandomize=True)
+@given(CLAUSES)
+def test_no_story_of_two_women_misleads(model, clauses):
+    template = "".join(
+        c.replace("{0", "{" + who[0]).replace("{1", "{" + who[1]) + end for c, who, end in clauses
+    )
+    sentences = [template[: gap.start()].count(". ") for gap in re.finditer("{", template)]
+    for seed in range(5):
+        gaps = model.realise(spelt(template), FULL, seed=seed).gaps.assign(sentence=sentences)
+        firsts = gaps.drop_duplicates("referent")
+        assert all(row.text.removesuffix("'s") == FULL[row.referent]["name"] for row in firsts.itertuples())
+        women = gaps[gaps["referent"] != "t"]
+        is_pronoun = women["form"] == "pronoun"
+        assert (women["referent"] == women["referent"].shift())[is_pronoun].all()
+        assert not women[is_pronoun].drop_duplicates(["sentence", "referent"])["sentence"].duplicated().any()
+
+
+def test_draws_follow_the_stated_chances_which_follow_the_earlier_choice(model):
+    template = spelt("{as} came. {as} sang. {as} left.")
+    drawn = [model.realise(template, FULL, seed=seed).drawn for seed in range(600)]
+    for form in ("name", "description", "pronoun"):
+        stated = np.mean([getattr(gaps[2], f"p_{form}") for gaps in drawn])
+        assert np.mean([gaps[2].form == form for gaps in drawn]) == pytest.approx(stated, abs=0.05)
+    after = {gaps[1].choice: gaps[2].p_description for gaps in drawn}
+    assert after["description"] > 2 * after["name"]
+    assert {gaps[2].text for gaps in drawn} == {"Ada Quill", "Quill", "She", "The engineer", "The inventor"}
+
+
+def test_a_shared_short_name_or_description_goes_to_neither(model):
+    cast = {
+        "a": {"name": "Marie Curie", "short_name": "Curie", "description": ["the physicist", "the chemist"]},
+        "t": {"name": "Pierre Curie", "description": "The Physicist"},
+    }
+    found = " ".join(versions(model, "{as} met {to}. {as} spoke. {ts} left. {as} stayed.", cast))
+    assert "chemist" in found and "hysicist" not in found and not re.search(r"\. Curie", found)
+
+
+def test_a_nameless_referent_is_indefinite_only_once(model):
+    cast = {"d": {"description": ["A stray dog", "the animal"]}}
+    assert versions(model, "We saw {do}. We fed {do}.", cast) == {
+        f"We saw a stray dog. We fed the {later}." for later in ("stray dog", "animal")
+    }
+
+
+@pytest.mark.parametrize(
+    ("name", "pronoun", "written"),
+    [
+        ("Charles", "he", "Charles's"),
+        ("General Motors", "it", "General Motors'"),
+        ("Paris", "it", "Paris's"),
+        ("the children", "they", "The children's"),
+        ("McDonald's", "it", "McDonald's"),
+        ("eBay", "it", "eBay's"),
+        (r"{t:subject} \1 $x ___", "it", r"{t:subject} \1 $x ___'s"),
+    ],
+)
+def test_possessives_and_wordings_as_text(model, name, pronoun, written):
+    assert versions(model, "{ap} day", {"a": {"name": name, "pronoun": pronoun}}, 1) == {f"{written} day"}
+
+
+def test_a_stop_is_not_doubled(model):
+    assert versions(model, "We like {co}.", {"c": {"name": "Acme Inc."}}, 1) == {"We like Acme Inc."}
+
+
+def test_forms_can_be_left_out(model):
+    template = "{as} came. {as} sold {ap} mill."
+    assert versions(model, template, FULL, without="pronoun, description, short_name") == {
+        "Ada Quill came. Ada Quill sold Ada Quill's mill."
+    }
+    assert not any("Quill" in text for text in versions(model, template, FULL, without=["name"]))
+
+
+def test_any_pronoun_can_be_spelt_out(model):
+    cast = {"a": {"name": "Ash", "pronoun": "xe/xem/xyr/xemself"}, "m": {"name": "Mo", "pronoun": "She/Her"}}
+    assert versions(model, "{as} blamed {ao} and {ms} sold {mp} mill.", cast, 1) == {
+        "Ash blamed xemself and Mo sold her mill."
+    }
+
+
+def test_another_language_needs_only_its_table(model, tmp_path):
+    table = tmp_path / "norsk.csv"
+    table.write_text("kind,words\nperson_pronoun,hun henne sin seg\npossessive_ending,s\nclause_opener,at\n")
+    cast = {"a": {"name": "Kari", "pronoun": "hun"}}
+    assert versions(model, "{as} vasket {ao}. {ap:name} mor sa at {as} kom.", cast, words=table) == {
+        "Kari vasket seg. Karis mor sa at hun kom."
+    }
+    table.write_text("kind,words\nperson_pronoun,hun henne\n")
+    with pytest.raises(RefvarError, match=r"norsk.csv:2: a pronoun needs four words"):
+        model.realise("{a}", cast, words=table)
+
+
+@pytest.mark.parametrize(
+    ("template", "referents", "message"),
+    [
+        (
+            "One.\nSee {bob:object}.",
+            CAST,
+            r"\{bob:object\} at line 2, column 5: unknown referent. Known: a, m",
+        ),
+        ("{a:subjcet} left", CAST, "line 1, column 1: unknown role 'subjcet'"),
+        ("{a:subject:zero} left", CAST, "unknown form 'zero'"),
+        ("{a:subject left", CAST, "column 1: this brace has no partner"),
+        ("{a} left}", CAST, "column 9: this brace has no partner"),
+        ("{} left", CAST, "write a gap as"),
+        ("{a:object}'s hat", CAST, r"write \{a:possessive\}"),
+        ("No gaps.", CAST, "has no gaps"),
+        ("{a} " * 2001, CAST, "may have 2,000 gaps"),
+        ("{x:subject} blamed {x:object}", CAST, r"column 20 takes a reflexive \(bound in its clause\)"),
+        ("{a:subject:short_name}", CAST, "takes a short_name"),
+        ("{a}", {"a": "Ada"}, "must be a dict"),
+        ("{a}", {"a": {"nmae": "Ada"}}, "has 'nmae'"),
+        ("{a}", {"a": {"pronoun": "she"}}, "needs a name or a description"),
+        ("{a}", {"a": {"name": 7}}, "must be text"),
+        ("{a}", {"a": {"name": "Ada", "pronoun": "female"}}, "Give one of he, she, it, they"),
+        (
+            "{a} {b}",
+            {"a": {"description": "a dog"}, "b": {"description": "The dog"}},
+            "cannot tell them apart",
+        ),
+    ],
+    ids=range(17),
+)
+def test_an_error_names_the_place(model, template, referents, message):
+    with pytest.raises(RefvarError, match=message):
+        model.realise(template, referents)
+
+
+def test_a_used_model_can_go_to_another_process(model):
+    template = spelt("{as} came. {as} sang.")
+    done = model.realise(template, FULL, seed=3)
+    assert pickle.loads(pickle.dumps(model)).realise(template, FULL, seed=3) == done
