@@ -144,6 +144,12 @@ class Database:
                 )
             yield Files(store, files, formula, where, sheet, encoding)
 
+    def _source_names(self) -> list[str]:
+        if not self._session.has_database():
+            return []
+        with self._session.open() as store:
+            return source_names(store)
+
     def _run(self, query: str, parameters: Parameters, features: str | None, fetch: Fetch[Result]) -> Result:
         with self._session.open() as store:
             self._notices.warn(store, query, features or store.feature_set)
@@ -962,15 +968,12 @@ class Database:
         check_at_least("The seed", seed, 0)
         check_at_least("The number of versions", versions, 1)
         model, language, path = as_predictor(saved, None), words_at(words), Path(templates).expanduser()
-        if path.is_file() or path.suffix or not self._session.has_database():
+        if path.is_file() or str(templates) not in self._source_names():
             jobs = read_jobs(path, Path(referents).expanduser() if referents else None, encoding)
         elif referents:
-            raise RefvarError(
-                f"{templates} is no file. A corpus has referents of its own, so leave out --referents."
-            )
+            raise RefvarError(f"The corpus {templates} has referents of its own, so leave out --referents.")
         else:
             with self._analysing(None, str(templates), own_forms=False) as store:
-                kind_of(store, str(templates))
                 jobs = corpus_jobs(store, str(templates), language)
         plans = plans_for(jobs, model._model, model._shares, language, without)
         return versions_table(jobs, plans, versions, seed, by_gap=show == "gaps")

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from refvar.errors import check_at_least
+from refvar.errors import RefvarError, check_at_least
 from refvar.maths.divergence import Floats
 from refvar.predict.gapped_text import GappedText, cues_of
 from refvar.predict.language.scores import LanguageModel
@@ -32,6 +32,8 @@ TEMPLATES_REMEMBERED = 256
 
 
 def _generator(seed: int | np.random.Generator | None) -> np.random.Generator:
+    if isinstance(seed, float | str):
+        raise RefvarError(f"The seed must be a whole number, not {seed!r}.")
     if isinstance(seed, int):
         check_at_least("The seed", seed, 0)
     return np.random.default_rng(seed)

@@ -162,10 +162,16 @@ def _predict(database: Database, printer: Printer, **options: Any) -> None:
 
 def _realise(database: Database, printer: Printer, **options: Any) -> None:
     result = database.realise(**options)
-    if options["show"] == "gaps" or not printer.is_for_reading:
+    is_plain = printer.is_for_reading or (
+        printer.output and file_format(printer.output, printer.format) == "table"
+    )
+    if options["show"] == "gaps" or not is_plain:
         return printer.show(result)
-    texts = [CONTROL_CHARACTERS.sub(" ", text).strip() for text in result["text"]]
-    typer.echo(("\n\n---\n\n" if any("\n" in text for text in texts) else "\n\n").join(texts))
+    texts = [text.strip("\n") for text in result["text"]]
+    whole = ("\n\n---\n\n" if any("\n" in text for text in texts) else "\n\n").join(texts) + "\n"
+    if printer.output:
+        return write_text(printer.output, whole)
+    sys.stdout.write("\t".join(CONTROL_CHARACTERS.sub(" ", part) for part in whole.split("\t")))
 
 
 def _intervals(database: Database, printer: Printer, **options: Any) -> None:

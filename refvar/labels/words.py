@@ -32,11 +32,6 @@ CASES = {
     ),
     "possessive": POSSESSIVES,
 }
-# Each third-person pronoun in each role.
-PERSONAL_PRONOUNS = {
-    cases[0]: dict(zip(CASES, cases, strict=True))
-    for cases in (("he", "him", "his"), ("she", "her", "her"), ("it", "it", "its"), ("they", "them", "their"))
-}
 DEMONSTRATIVES = _set("this that these those")
 DETERMINERS = _set("the a an such some both") | DEMONSTRATIVES | POSSESSIVES
 PREPOSITIONS = _set(

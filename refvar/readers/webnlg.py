@@ -22,11 +22,13 @@ def _inside(element: Element, group: str, tag: str) -> list[Element]:
     return [child for found in element.children(group) for child in found.children(tag)]
 
 
-def _span(entity: str, line: int, nodes: tuple[int, int], reference: Element | None) -> Span:
+def _span(entity: str, line: int, nodes: tuple[int, int], reference: Element | None, after: str) -> Span:
     if reference is None:
         statement = Statement(ground="unclassified")
     elif form := reference.attributes.get("TYPE", "").lower():
-        role = "possessive" if _POSSESSIVE.search(reference.tidy_text()) else None
+        role = (
+            "possessive" if _POSSESSIVE.search(reference.tidy_text()) or after.split()[:1] == ["'s"] else None
+        )
         statement = Statement(form, role, denied=OF_SYNTAX)
     else:
         raise Broken(reference.line, "<reference> has no type")
@@ -54,7 +56,7 @@ def _parse(path: Path, entry: Element, lex: Element, base: int) -> Document:
         # A gap without a reference is still a link in its chain, so the entity's name stands in.
         wording = (reference.text() if reference else entity.replace("_", " ").strip('"')).split() or [tag]
         nodes = (len(tokens), len(tokens) + len(wording) - 1)
-        spans.append(_span(entity, (reference or lex).line, nodes, reference))
+        spans.append(_span(entity, (reference or lex).line, nodes, reference, after))
         tokens += [*wording, *after.split()]
 
     # The corpus has a file of the same name for each split, and numbers its entries anew in each.
@@ -68,7 +70,11 @@ def _parse(path: Path, entry: Element, lex: Element, base: int) -> Document:
     words.add_sentence(tokens or ["_"], tokens)
     document = words.document(path, lex.line, f"{entry_name}/{lex.attributes.get('LID', '')}", base)
     document.has_sentence_breaks, document.genre, document.spans = False, category or None, spans
-    document.annotation = {"entry": entry_name, "triples": size} | ({"split": splits[0]} if splits else {})
+    document.annotation = {
+        "entry": entry_name,
+        "triples": size,
+        "comment": lex.attributes.get("COMMENT", ""),
+    } | ({"split": splits[0]} if splits else {})
     document.notices += [
         ("references that fit no gap of their template, left out", one.line, quoted(one.tidy_text()))
         for one in unplaced.values()

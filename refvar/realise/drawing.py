@@ -1,5 +1,6 @@
 """Draws the gaps of a template in order, and writes the text."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -57,17 +58,18 @@ def _as_description(text: str, is_first: bool, words: Words) -> str:
     return (words.definite_article[0] if is_known else first.lower()) + space + rest
 
 
+def _without_article(text: str, words: Words) -> str:
+    first, _, rest = text.partition(" ")
+    return rest if rest and words.is_article(first.lower()) else text
+
+
 class Plan:
     """All that is settled before the first draw, so that a fault does not depend on the seed."""
 
     def __init__(self, template: Template, context: Context, options: list[Options], chances: Floats) -> None:
-        self.template, self.context, self.options, self._chances = (
-            template,
-            context,
-            options,
-            chances.tolist(),
-        )
-        self._capitals = list(map(context.syntax.takes_capital, range(len(template.gaps))))
+        self.template, self.context, self.options = template, context, options
+        self._chances = chances.tolist()
+        self._capitals = list(map(context.text.takes_capital, range(len(template.gaps))))
         self._texts = [
             {choice: self._texts_of(number, choice) for choice in own.choices}
             for number, own in enumerate(self.options)
@@ -86,11 +88,13 @@ class Plan:
             texts = [in_role(wording, gap.role, referent, words) for wording in wordings]
             if choice == DESCRIPTION:
                 texts = [text and _as_description(text, is_first, words) for text in texts]
+            if words.is_article(context.text.beside(number, -1).word):
+                texts = [text and _without_article(text, words) for text in texts]
         if not texts or None in texts:
             lack = (
                 f"none for the role {gap.role}"
                 if texts and choice in referent.wordings
-                else "none of its own"
+                else "none, or none that fits no other referent"
             )
             why = self.options[number].why
             raise RefvarError(f"{gap.place} takes a {choice} ({why}), and its referent has {lack}.")
@@ -147,7 +151,7 @@ class Plan:
             piece = piece[1:] if one.text.endswith(".") and piece[:1] == "." and piece[:2] != ".." else piece
             whole = one.text + piece if one.text else piece.removeprefix(" ")
             # A word such as iPhone keeps its own capitals.
-            if takes_capital and (one.text or whole).partition(" ")[0].partition("-")[0].islower():
+            if takes_capital and re.split(r"[\s'\u2019-]", one.text or whole)[0].islower():
                 whole = whole[0].upper() + whole[1:]
             parts.append(whole)
             final.append(one._replace(text=whole[: len(whole) - len(piece)] if one.text else ""))

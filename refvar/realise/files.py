@@ -1,16 +1,19 @@
 """Reads templates and referents from files."""
 
 import json
+import logging
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from refvar.errors import InputError
-from refvar.files.delimited import require_columns
+from refvar.files.delimited import column_name, require_columns
 from refvar.files.tables import SUFFIXES, open_table
 from refvar.files.text import open_text, plain_stem, plain_suffix, reading
 from refvar.realise.referents import FIELDS
 from refvar.realise.template import Job, named, read_template
+
+log = logging.getLogger("refvar")
 
 MAX_CHARACTERS = 100_000_000
 
@@ -43,11 +46,18 @@ def read_referents(path: Path, encoding: str | None) -> Any:
     table = open_table(path, ("referent", *FIELDS), encoding=encoding)
     require_columns(path, table.columns, ["referent"])
     if unknown := [name for name in table.columns if name not in ("referent", *FIELDS)]:
-        raise InputError(f"{path}: unknown column {unknown[0]!r}. Accepted: referent, {', '.join(FIELDS)}.")
+        log.warning(
+            "%s: not read: %s. The columns are referent, %s.", path, ", ".join(unknown), ", ".join(FIELDS)
+        )
     referents: dict[str, dict[str, list[str]]] = {}
-    for number, row in table.frame().iterrows():
+    spellings: dict[str, str] = {}
+    for number, row in table.frame().drop(columns=unknown).iterrows():
         if not (key := row.pop("referent")):
             raise InputError(f"{table.locate(int(str(number)))}: the row has no referent.")
+        if spellings.setdefault(column_name(key) or key, key) != key:
+            raise InputError(
+                f"{table.locate(int(str(number)))}: {key!r} is spelt {spellings[column_name(key)]!r} above."
+            )
         for field, cell in row.items():
             given = referents.setdefault(key, {}).setdefault(str(field), [])
             # R writes NA for an empty cell.
@@ -80,7 +90,7 @@ def read_jobs(path: Path, referents_at: Path | None, encoding: str | None) -> li
             raise InputError(f'{path}: record {number} has no "template".')
         name, own = (
             str(number if record.get("id") in (None, "") else record["id"]),
-            record.get("referents", {}),
+            record.get("referents") or {},
         )
         if not (isinstance(shared, dict) and isinstance(own, dict) and (shared or own)):
             raise InputError(

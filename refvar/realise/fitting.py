@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import brentq
 from scipy.special import expit, logit
 
 from refvar.maths.divergence import Floats
@@ -24,7 +23,8 @@ from refvar.realise.words import words_at
 PENALTY = 1.0
 # In place of a question, for a later mention whose pronoun the rules settle.
 FORCED, FORBIDDEN = "forced", "forbidden"
-LARGEST_SHIFT = 5
+# In log odds, and as a share of a corpus's later mentions.
+SHIFTS, TOLERATED_SHORTFALL = np.linspace(0, 2, 41), 0.04
 
 
 def _examples(job: Job, context: Context, odds: Floats) -> Iterator[dict[str, Any]]:
@@ -69,21 +69,22 @@ def examples_in(corpora: Mapping[str, Sequence[Job]], model: SavedModel, predict
 
 
 def _calibrated(regression: CueModel, examples: pd.DataFrame) -> CueModel:
-    """The rules forbid more of the authors' pronouns than they force, so the open gaps make up the difference.
+    """The rules forbid more of the authors' pronouns than they force, so the open gaps make up for some.
 
-    A text about one referent loses none to competitors, and gets no shift. Each corpus has the same weight.
+    That costs variety, so it is the least shift that will do. A text about one referent loses no pronouns to
+    competitors, and gets none.
     """
     later = examples[examples["question"].isin([PRONOUN, FORCED, FORBIDDEN])]
-    corpus = pd.factorize(later["corpus"])[0]
-    weights, odds = 1 / np.bincount(corpus)[corpus], logit(regression(later)[:, 0])
+    corpus, odds = pd.factorize(later["corpus"])[0], logit(regression(later)[:, 0])
 
-    def excess(shift: float) -> float:
-        chances = np.where(
-            later["question"] == PRONOUN, expit(odds + shift * later[HAS_OTHERS]), later["question"] == FORCED
+    def worst_shortfall(shift: float) -> float:
+        is_open, is_forced = later["question"] == PRONOUN, later["question"] == FORCED
+        chances = np.where(is_open, expit(odds + shift * later[HAS_OTHERS]), is_forced)
+        return float(
+            (np.bincount(corpus, later["is_yes"].to_numpy(float) - chances) / np.bincount(corpus)).max()
         )
-        return float(weights @ (chances - later["is_yes"].to_numpy(float)))
 
-    shift = brentq(excess, -LARGEST_SHIFT, LARGEST_SHIFT)
+    shift = next((one for one in SHIFTS if worst_shortfall(one) <= TOLERATED_SHORTFALL), SHIFTS[-1])
     term = Slope(low=0, high=1, mean=0, scores=np.array([shift, -shift]) / 2)
     return replace(regression, terms=regression.terms | {HAS_OTHERS: term})
 

@@ -5,7 +5,7 @@ from itertools import chain
 
 import numpy as np
 
-from refvar.arguments import names_in
+from refvar.arguments import listed, names_in
 from refvar.errors import check_choice
 from refvar.maths.divergence import SMOOTHING, Floats
 from refvar.predict.gapped_text import GappedText
@@ -92,7 +92,7 @@ def plans_for(
     without: str | Sequence[str] = (),
     effects: Effects | None = None,
 ) -> Iterator[Plan]:
-    left_out = {form.lower() for form in names_in(without)}
+    left_out = {form.lower() for form in names_in(list(map(str, listed(without or ()))))}
     for form in left_out:
         check_choice("form", form, FORM_OF)
     left_out |= {SHORT_NAME} if NAME in left_out else set()

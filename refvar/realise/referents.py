@@ -9,7 +9,18 @@ import pandas as pd
 
 from refvar.errors import RefvarError
 from refvar.realise.template import DESCRIPTION, DRAWN, NAME, PRONOUN, SHORT_NAME, Template
-from refvar.realise.words import CASES, PERSON, PLURAL, POSSESSIVE, SUBJECT, THING, Pronoun, Words
+from refvar.realise.words import (
+    CASES,
+    OBJECT,
+    PERSON,
+    PLURAL,
+    POSSESSIVE,
+    REFLEXIVE,
+    SUBJECT,
+    THING,
+    Pronoun,
+    Words,
+)
 
 FIELDS = (*DRAWN, "animacy")
 HUMAN, OTHER = ANIMACIES = ("human", "other")
@@ -24,6 +35,8 @@ class Referent:
     wordings: Mapping[str, list[Wording]]
     pronoun: Pronoun | None
     animacy: str | None
+    # As the Yankees are, and one person who is called they is not.
+    is_plural: bool = False
 
     @property
     def kind(self) -> str | None:
@@ -61,10 +74,14 @@ def read_pronoun(given: Wording, words: Words) -> Pronoun | None:
     """From she, she/her, all four cases between slashes, or a word for each role."""
     if not isinstance(given, str):
         known = words.pronoun(plain(given).lower())
-        return Pronoun(known.kind if known else PERSON, given)
-    parts = [part.strip() for part in given.lower().split("/")]
-    known = words.pronoun(parts[0])
-    if len(parts) == len(CASES) and not (known and known.by_case[CASES[1]] == parts[1]):
+        return (
+            Pronoun(known.kind, {REFLEXIVE: known.by_case[REFLEXIVE], **given})
+            if known
+            else Pronoun(PERSON, given)
+        )
+    parts = [part.strip() for part in given.split("/")]
+    known = words.pronoun(parts[0].lower())
+    if len(parts) == len(CASES) and all(parts) and not (known and known.by_case[OBJECT] == parts[1].lower()):
         return Pronoun(PERSON, dict(zip(CASES, parts, strict=True)))
     return known
 
@@ -100,13 +117,26 @@ def read_referent(key: str, given: Any, words: Words) -> Referent:
     animacy = next((plain(label).lower() for label in stated.pop("animacy", [])), animacy_of(pronoun))
     if animacy and animacy not in ANIMACIES:
         raise RefvarError(f"The animacy of {key!r} is {animacy!r}. Accepted: {', '.join(ANIMACIES)}.")
-    return Referent(stated, pronoun, animacy)
+    return referent_with(stated, pronoun, animacy, words)
+
+
+def referent_with(
+    wordings: Mapping[str, list[Wording]], pronoun: Pronoun | None, animacy: str | None, words: Words
+) -> Referent:
+    """A they is plural if it is the so-and-sos. Any other may be one person."""
+    first = plain(next(iter(wordings.get(NAME) or wordings.get(DESCRIPTION) or [""])))
+    looks_plural = first.endswith("s") and (
+        animacy == OTHER or words.is_determiner(first.split()[0].lower()) or first.islower()
+    )
+    return Referent(wordings, pronoun, animacy, bool(pronoun and pronoun.kind == PLURAL and looks_plural))
 
 
 def telling_words(wording: Wording, words: Words) -> tuple[str, ...]:
     """What a reader has to go by. Letter case, punctuation and the determiner do not tell two referents apart."""
     found = re.findall(r"[^\W_]+", plain(wording).casefold()) or [plain(wording)]
-    return tuple(found[1:] if found[1:] and words.is_determiner(found[0]) else found)
+    return tuple(
+        found[1:] if found[1:] and (words.is_determiner(found[0]) or found[0] in words.title) else found
+    )
 
 
 def referents_of(template: Template, given: Any, words: Words) -> dict[str, Referent]:

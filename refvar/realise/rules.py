@@ -22,14 +22,25 @@ class Options:
 
 
 class _Rules:
-    def __init__(self, context: Context, without: Collection[str], needs_roles: bool) -> None:
+    def __init__(
+        self, context: Context, without: Collection[str], is_lenient: bool, needs_roles: bool
+    ) -> None:
         self.context, self.without, self.needs_roles = context, without, needs_roles
+        self.bound = {
+            gap: form
+            for gap, form in context.clauses.bound().items()
+            if form == DESCRIPTION
+            or (form not in without and (context.referents[gap].pronoun or not is_lenient))
+        }
         # For each sentence and pronoun, the referents that have it.
         self.holders: dict[tuple[int, str], set[str]] = defaultdict(set)
-        self.introduced: set[str] = set()
+        # For each referent, its first gap that can say who it is.
+        self.introductions: dict[str, int] = {}
         for number, gap in enumerate(context.gaps):
-            if FORM_OF.get(gap.fixed or context.bound.get(number, "")) == PRONOUN:
+            if FORM_OF.get(gap.fixed or self.bound.get(number, "")) == PRONOUN:
                 self._holders(number).add(gap.referent)
+            else:
+                self.introductions.setdefault(gap.referent, number)
 
     def _holders(self, gap: int) -> set[str]:
         pronoun = self.context.referents[gap].pronoun
@@ -44,37 +55,29 @@ class _Rules:
     def names(self, gap: int) -> tuple[str, ...]:
         return self.lexical(gap, NAME, SHORT_NAME) or self.lexical(gap, DESCRIPTION)
 
+    def _bound_options(self, gap: int, form: str) -> Options:
+        context = self.context
+        if form == DESCRIPTION:
+            return Options(self.lexical(gap, DESCRIPTION) or self.names(gap), PREDICATE)
+        rivals, settings = context.rivals(gap, context.sentences[gap]), context.words.preposition_of_setting
+        nearest_rival = max(
+            (one for one in rivals if context.text.beside(one, -1).word not in settings), default=0
+        )
+        is_doubtful = context.referents[gap].kind != THING and nearest_rival > (context.antecedents[gap] or 0)
+        has_own = context.text.beside(gap, 1).word in context.words.own
+        return Options((form,), BOUND, form == PRONOUN and is_doubtful and not has_own)
+
     def options(self, number: int) -> Options:
         context, gap = self.context, self.context.gaps[number]
-        is_new = gap.referent not in self.introduced
-        if FORM_OF.get(gap.fixed or "") != PRONOUN:
-            self.introduced.add(gap.referent)
         if gap.fixed:
             return Options((gap.fixed,), FIXED)
-        antecedent = context.antecedents[number]
-        bound = context.bound.get(number)
-        if bound == DESCRIPTION:
-            return Options(self.lexical(number, DESCRIPTION) or self.names(number), PREDICATE)
-        if antecedent is not None and bound and bound not in self.without:
-            if is_new:
-                self.introduced.remove(gap.referent)
-            rivals = context.rivals(number, context.sentences[number])
-            is_doubtful = (
-                bound == PRONOUN
-                and context.referents[number].kind != THING
-                and max(rivals, default=0) > antecedent
-            )
-            has_own = context.syntax.beside(number, 1).word in context.words.own
-            return Options((bound,), BOUND, is_doubtful and not has_own)
-        if is_new:
+        if self.introductions.get(gap.referent) == number:
             return Options(self.names(number)[:1], FIRST)
-        is_repeated = antecedent is not None and context.sentences[antecedent] == context.sentences[number]
-        follows_article = context.words.is_article(context.syntax.beside(number, -1).word)
-        lexical = (
-            self.names(number)
-            if is_repeated or follows_article
-            else self.lexical(number, NAME, SHORT_NAME, DESCRIPTION)
-        )
+        if number in self.bound:
+            return self._bound_options(number, self.bound[number])
+        is_repeated = context.is_repeated(number)
+        only_names = is_repeated or context.clauses.needs_a_name(number)
+        lexical = self.names(number) if only_names else self.lexical(number, NAME, SHORT_NAME, DESCRIPTION)
         if PRONOUN in self.without:
             return Options(lexical, "pronoun is left out")
         if self.needs_roles and not gap.role:
@@ -92,21 +95,20 @@ class _Rules:
 def options_for(
     context: Context, without: Collection[str], *, is_lenient: bool = False, needs_roles: bool = True
 ) -> list[Options]:
-    """With `is_lenient`, a bound gap whose referent has no pronoun gets a name, and is no error."""
-    if is_lenient:
-        context.bound = {gap: form for gap, form in context.bound.items() if context.referents[gap].pronoun}
-    rules = _Rules(context, without, needs_roles)
+    """With `is_lenient`, a gap whose referent lacks the form that the rules call for gets one that it has."""
+    rules = _Rules(context, without, is_lenient, needs_roles)
     options = list(map(rules.options, range(len(context.gaps))))
     # "She told Mary that Ada would go" is about three women.
     for number in reversed(range(len(options))):
-        earlier = context.antecedents[number]
-        if earlier is not None and context.sentences[earlier] == context.sentences[number]:
+        if (earlier := context.antecedents[number]) is not None and context.is_repeated(number):
             forms = {FORM_OF[choice] for choice in options[number].choices}
             is_named_again = forms != {PRONOUN} and options[number].why != PREDICATE
             is_open = options[earlier].why not in (FIXED, FIRST, BOUND, PREDICATE)
             if is_named_again and is_open and context.gaps[earlier].role in (SUBJECT, OBJECT):
                 options[earlier] = Options(rules.names(earlier), "named again in its sentence")
-    for gap, own in zip(context.gaps, options, strict=True):
-        if not own.choices:
-            raise RefvarError(f"{gap.place}: the forms that are left out leave none for this gap.")
+    for number, (gap, referent) in enumerate(zip(context.gaps, context.referents, strict=True)):
+        if not options[number].choices:
+            if not is_lenient:
+                raise RefvarError(f"{gap.place}: the forms that are left out leave none for this gap.")
+            options[number] = Options(([*referent.wordings, PRONOUN][0],), "has no other form")
     return options

@@ -14,7 +14,7 @@ from refvar.realise.context import Context
 from refvar.realise.drawing import Plan
 from refvar.realise.effects import bundled_effects, cues_of
 from refvar.realise.planning import log_odds
-from refvar.realise.referents import Referent, Wording, animacy_of, in_role, read_pronoun
+from refvar.realise.referents import Referent, Wording, animacy_of, in_role, read_pronoun, referent_with
 from refvar.realise.rules import options_for
 from refvar.realise.template import DESCRIPTION, NAME, PRONOUN, ROLES, Gap, Template
 from refvar.realise.words import PERSON, SUBJECT, Pronoun, words_at
@@ -49,14 +49,25 @@ def _check(wordings: Wordings, text: GappedText, possible: list[str], forms: lis
         )
 
 
-def _pronoun(wording: Wording, text: GappedText) -> Pronoun:
-    found = read_pronoun(wording, words_at(None)) if wording else None
-    if not found and (declined := [role for role in ROLES[1:] if role in text.roles]):
+def _pronoun(wording: Wording, text: GappedText, is_pronouns_own: bool) -> Pronoun:
+    """A form that takes in more than pronouns may have any wording, and the empty one has no cases."""
+    words = words_at(None)
+    found = read_pronoun(wording, words) if wording else None
+    if not isinstance(wording, str):
+        return found or Pronoun(PERSON, wording)
+    if (
+        not found
+        and wording
+        and is_pronouns_own
+        and (declined := [role for role in ROLES[1:] if role in text.roles])
+    ):
         raise RefvarError(
             f"Cannot tell the {declined[0]} of {wording!r}. "
             "Give he, she, it or they, or a dict with a wording for each role."
         )
-    as_given = {role or SUBJECT: wording for role in text.roles} if isinstance(wording, str) else {}
+    as_given = {
+        role or "": in_role(wording, role, Referent({}, None, None), words) or "" for role in text.roles
+    }
     return Pronoun(found.kind, {**as_given, **found.by_case}) if found else Pronoun(PERSON, as_given)
 
 
@@ -78,16 +89,13 @@ def sampled(
     further = [form for form in model.forms if form not in (*form_of.values(), mapping.get(NAME))]
     given: Wordings = {form: {role or "": "_" for role in (SUBJECT, *text.roles)} for form in model.forms}
     if wordings is not None:
-        _check(
-            wordings,
-            text,
-            [form for form in model.forms if form in (*form_of.values(), *further)],
-            model.forms,
-        )
+        possible = [form for form in model.forms if form in (*form_of.values(), *further)]
+        _check(wordings, text, possible, model.forms)
         given = wordings
     own = {fine: [given[form]] for fine, form in form_of.items()}
-    pronoun = _pronoun(own.pop(PRONOUN)[0], text) if PRONOUN in own else None
-    referent = Referent(own, pronoun, text.animacy or animacy_of(pronoun))
+    is_pronouns_own = mapping.get(PRONOUN) not in (mapping.get(NAME), mapping.get(DESCRIPTION))
+    pronoun = _pronoun(own.pop(PRONOUN)[0], text, is_pronouns_own) if PRONOUN in own else None
+    referent = referent_with(own, pronoun, text.animacy or animacy_of(pronoun), words)
     template = Template(
         text.pieces, tuple(Gap("", role, f"Gap {number}") for number, role in enumerate(text.roles))
     )

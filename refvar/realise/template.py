@@ -110,6 +110,8 @@ def read_template(text: str) -> Template:
                     f"{gap.place}: before {marker[0]}, write {{{gap.referent}:possessive}}, or spell out the verb."
                 )
             read_to = marker.end()
+        elif gap.role == POSSESSIVE and re.match(r"['\u2019] \w", text[read_to : read_to + 3]):
+            read_to += 1
         pieces.append("")
         gaps.append(gap)
         if len(gaps) > MAX_GAPS:

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
-from refvar.errors import InputError
+from refvar.errors import InputError, RefvarError
 from refvar.files.delimited import column_name, require_columns
 from refvar.files.tables import open_table
 from refvar.resources import DATA
@@ -34,20 +34,40 @@ class Words:
     indefinite_article: Listed
     definite_article: Listed
     determiner: Listed
+    title: Listed
+    abbreviation: Listed
     coordinator: Listed
     preposition: Listed
     preposition_of_place: Listed
+    preposition_of_setting: Listed
+    preposition_of_topic: Listed
+    preposition_of_reason: Listed
     infinitive: Listed
+    auxiliary: Listed
     copula: Listed
+    adverb: Listed
+    adverb_ending: Listed
+    past_ending: Listed
     active_participle_ending: Listed
     singular_verb_ending: Listed
-    adverb: Listed
     clause_opener: Listed
     clause_or_preposition: Listed
+    participle_of_result: Listed
     verb_of_saying: Listed
-    verb_of_causing: Listed
     verb_of_quoting: Listed
-    abbreviation: Listed
+
+    @cached_property
+    def possessive_pronouns(self) -> set[str]:
+        return {pronoun.by_case[POSSESSIVE] for pronoun in self.pronouns}
+
+    def is_adverb(self, word: str) -> bool:
+        return word in self.adverb or word.endswith(self.adverb_ending)
+
+    def is_function_word(self, word: str) -> bool:
+        is_link = word in (*self.coordinator, *self.clause_opener, *self.auxiliary) or self.is_preposition(
+            word
+        )
+        return is_link or self.is_determiner(word) or self.is_adverb(word)
 
     def is_article(self, word: str) -> bool:
         return word in self.definite_article or word in self.indefinite_article
@@ -91,5 +111,7 @@ def _read_once(path: Path, _modified: int) -> Words:
 
 def words_at(path: str | Path | None) -> Words:
     """A generator asks for the table with every text, so it is read again only when it has changed."""
+    if not isinstance(path, str | Path | None):
+        raise RefvarError(f"words takes the path of a table, not a {type(path).__name__}.")
     found = ENGLISH if path is None else Path(path).expanduser()
     return _read_once(found.resolve(), found.stat().st_mtime_ns) if found.is_file() else read_words(found)

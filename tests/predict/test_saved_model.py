@@ -181,11 +181,45 @@ def test_samples_vary_with_the_seed(bundled):
     assert drawn.forms[0] == "name" and set(drawn.forms) == set(FORMS)
 
 
+@pytest.mark.parametrize(
+    ("roles", "pronoun", "expected"),
+    [(None, "her", "Ada sang. Then her left."), ("subject", "", "Ada sang. Then left.")],
+)
+def test_a_pronoun_without_cases_is_written_as_given(bundled, roles, pronoun, expected):
+    wordings = WORDINGS | {"pronoun": pronoun}
+    drawn = {
+        bundled.sample("___ sang. Then ___ left.", roles=roles, wordings=wordings, seed=seed).text
+        for seed in range(20)
+    }
+    assert expected in drawn
+
+
+@pytest.mark.parametrize(
+    ("forms", "wordings", "has_name"),
+    [
+        ("name, other = pronoun + description", {"name": "Ada", "other": "the woman"}, True),
+        ("pronoun, name", {"pronoun": "she"}, False),
+        (
+            "pronoun, name, demonstrative",
+            {"pronoun": "she", "name": "Ada", "demonstrative": "that one"},
+            True,
+        ),
+    ],
+)
+def test_sample_keeps_to_a_models_own_forms(db, forms, wordings, has_name):
+    db.add_features("own", forms=forms)
+    model = db.fit("vareg_human", blind=True, features="own")
+    drawn = [
+        model.sample(TEXT, **KNOWN, wordings=wordings, has_name=has_name, seed=seed) for seed in range(150)
+    ]
+    assert {form for one in drawn for form in one.forms} == set(wordings)
+
+
 def test_sample_is_realise_with_one_referent(bundled):
     template = TEXT.replace("___", "{{ada:{}}}").format(*KNOWN["roles"])
     for seed in range(10):
         done = bundled.realise(template, {"ada": WORDINGS}, seed=seed)
-        assert bundled.sample(TEXT, **KNOWN, wordings=WORDINGS, seed=seed) == (
+        assert bundled.sample(TEXT, roles=KNOWN["roles"], animacy="human", wordings=WORDINGS, seed=seed) == (
             list(done.gaps["form"]),
             done.text,
         )

@@ -60,6 +60,12 @@ def test_the_command_prints_plain_texts_and_needs_no_database(cli, tmp_path):
     written(tmp_path, {"t.txt": "{ada:subject} blamed {ada:object}.\n", "r.csv": TABLE})
     code, out, _ = cli("realise", "t.txt", "--referents", "r.csv", "--versions", "2")
     assert (code, out) == (0, "Ada Quill blamed herself.\n\nAda Quill blamed herself.\n")
+    written(tmp_path, {"long.txt": "\t{ada:subject}" + " sang and" * 50})
+    assert cli("realise", "long.txt", "--referents", "r.csv", "--output", "out.txt")[0] == 0
+    whole = "\tAda Quill" + " sang and" * 50 + "\n"
+    assert (
+        (tmp_path / "out.txt").read_text() == whole == cli("realise", "long.txt", "--referents", "r.csv")[1]
+    )
     assert not list(tmp_path.glob("*.duckdb"))
     assert cli("realise", "t.txt", "--referents", "r.csv", "--output", "r.csv")[0] == 1
 
@@ -67,7 +73,7 @@ def test_the_command_prints_plain_texts_and_needs_no_database(cli, tmp_path):
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        ({"t.txt": TEMPLATE, "r.csv": "referent,nmae\nada,Ada\n"}, "unknown column 'nmae'"),
+        ({"t.txt": TEMPLATE, "r.csv": "referent,name\nada,Ada\nAda,\n"}, "r.csv:3: 'Ada' is spelt 'ada'"),
         ({"t.txt": TEMPLATE, "r.csv": "referent,name\nada,Ada\nada,Eve\n"}, "unknown referent"),
         ({"t.txt": "{ada}", "r.csv": "referent,name\nada,Ada\nada,Eve\n"}, "more than one name"),
         ({"t.txt": TEMPLATE, "r.csv": "referent,name\n,Ada\n"}, "r.csv:2: the row has no referent"),

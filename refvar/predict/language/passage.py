@@ -18,7 +18,7 @@ _SPACING = (
 
 CLASSES = ("pronoun", "name", "determiner")
 MEASURES = (*CLASSES, "entropy")
-_THIRD_PERSON = [forms for forms in english.PARADIGMS if not forms.isdisjoint(english.PERSONAL_PRONOUNS)]
+_THIRD_PERSON = [forms for forms in english.PARADIGMS if not forms.isdisjoint(("he", "she", "it", "they"))]
 _DETERMINERS = english.DETERMINERS - english.POSSESSIVES
 
 

@@ -53,8 +53,21 @@ spans AS (
     WHERE
         mentions.source = $source AND mentions.excluded IS NULL AND mentions.start_char < mentions.end_char
         AND mentions.fine_form IN ('name', 'description', 'demonstrative', 'pronoun') AND mentions.entity IS NOT NULL
-        -- GUM puts predicates in the chain, as in "became a professor". They are no way to refer.
-        AND mentions.extra['link'] IS DISTINCT FROM 'pred' AND mentions.extra['relation'] IS DISTINCT FROM 'xcomp'
+        -- A chain may hold predicates, as in "became a professor". They are no way to refer.
+        AND mentions.extra['link'] IS DISTINCT FROM 'pred'
+        AND NOT coalesce(
+            mentions.fine_form <> 'pronoun' AND mentions.chain_position > 1
+            AND mentions.extra['relation'] IN ('xcomp', 'advcl', 'appos', 'parataxis', 'list', 'dep'),
+            FALSE
+        )
+        AND NOT EXISTS (
+            SELECT 1 FROM mention_records AS longer
+            WHERE
+                mentions.source = longer.source AND mentions.document = longer.document
+                AND mentions.sentence = longer.sentence AND longer.fine_form = 'name' AND mentions.fine_form = 'name'
+                AND mentions.grammatical_role <> 'possessive' AND longer.start_char <= mentions.start_char
+                AND longer.end_char >= mentions.end_char AND length(longer.text) > length(mentions.text)
+        )
 ),
 
 pronouns AS (
