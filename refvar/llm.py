@@ -51,6 +51,9 @@ FIRST_BACK_OFF = 0.5
 LONGEST_BACK_OFF = 8.0
 LONGEST_SILENT_WAIT = 30.0
 LONGEST_WAIT = 3600.0
+NORMAL_ENDINGS = ("stop", "eos", "eos_token", "end_turn", "stop_sequence")
+# The server gave up, and the model did not, so the request counts as failed.
+BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
 
 
 @dataclass(frozen=True)
@@ -74,8 +77,9 @@ class Reply:
         return found
 
     @property
-    def is_cut_off(self) -> bool:
-        return self.finish_reason in ("length", "content_filter")
+    def has_ended_normally(self) -> bool:
+        """Any other reply may be a reasoning model's drafts, with no tag to show it."""
+        return str(self.finish_reason).lower() in NORMAL_ENDINGS
 
     @property
     def is_refused(self) -> bool:
@@ -117,7 +121,7 @@ def reply_in(body: str) -> Reply | None:
         text = text.encode(errors="replace").decode()
     except (ValueError, LookupError, TypeError, AttributeError):
         return None
-    return None if finish_reason == "error" else Reply(text, finish_reason, body)
+    return None if finish_reason in BROKEN_OFF else Reply(text, finish_reason, body)
 
 
 def requested_wait(headers: Mapping[str, str]) -> float | None:
@@ -304,7 +308,7 @@ class _Client:
             return self._outcome_of(error)
         self.has_connected = True
         return reply_in(response.text) or Failure(
-            f"not a chat completion: {self._fit_to_show(response.text)}"
+            f"not a whole chat completion: {self._fit_to_show(response.text)}"
         )
 
     def _wait(self, back_off: float) -> None:

@@ -12,12 +12,13 @@ import numpy as np
 import pandas as pd
 
 from refvar.errors import RefvarError, check_at_least
+from refvar.labels.words import is_english
 from refvar.maths.divergence import Floats
 from refvar.predict.gapped_text import GappedText, cues_of
 from refvar.predict.language.scores import LanguageModel
 from refvar.predict.models.saved import SavedModel, in_order, read_model, write_model
 from refvar.predict.predicting import language_model_of, name_form, without_name
-from refvar.predict.unfamiliar import STATED_CUES, is_english, warn_of_labels, warn_of_language
+from refvar.predict.unfamiliar import STATED_CUES, warn_of_labels, warn_of_language
 from refvar.realise.drawing import Realisation
 from refvar.realise.planning import plans_for
 from refvar.realise.sampling import Sample, Wordings, sampled

@@ -66,13 +66,40 @@ def _set_up(store: Store) -> Store:
     return store
 
 
-def _upgrade(store: Store) -> None:
-    if not migrations.is_current(migrations.stored_meta(store)):
-        from refvar.features.installing import reinstall_everything
+def _upgrade(store: Store, *, is_a_copy: bool = False) -> bool:
+    """Gives whether that took something private out of the database, which its free space may still hold."""
+    if migrations.is_current(migrations.stored_meta(store)):
+        return False
+    from refvar.db.study_folders import move_keys_out
+    from refvar.features.installing import reinstall_everything
 
-        with store.transaction():
-            migrations.migrate(store)
-            reinstall_everything(store)
+    with store.transaction():
+        migrations.migrate(store)
+        reinstall_everything(store)
+    return not is_a_copy and move_keys_out(store)
+
+
+def _rewrite(store: Store, path: Path | None) -> None:
+    """DuckDB leaves deleted rows in a file's free blocks. A copy has none, and takes the place of `path`.
+
+    The store must then be closed. Without a path, there is only the warning.
+    """
+    with suppress(RefvarError, OSError):
+        # Another connection would go on writing to the file that was replaced.
+        if path and store.value("FROM duckdb_connection_count()") == 1:
+            with tempfile.TemporaryDirectory(prefix=".refvar-", dir=path.parent) as folder:
+                copy, own = Path(folder, "copy.duckdb"), identifier(store.value("SELECT current_database()"))
+                store.execute(
+                    f"CHECKPOINT; ATTACH {literal(str(copy))} AS refvar_copy (STORAGE_VERSION 'v1.0.0')"
+                )
+                store.execute(f"COPY FROM DATABASE {own} TO refvar_copy; DETACH refvar_copy")
+                shutil.copymode(path, copy)
+                copy.replace(path)
+            return
+    log.warning(
+        "The file could not be rewritten, so its free space may still hold what was erased. Before you share "
+        "it, copy it with DuckDB's COPY FROM DATABASE."
+    )
 
 
 def _connect(path: Path, write: bool) -> Store:
@@ -128,7 +155,7 @@ def _temporary_copy(path: Path, changed_at: tuple[tuple[Path, int], ...]) -> Pat
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     for part, _ in changed_at:
         shutil.copyfile(part, folder / part.name)
-    _open_file(folder / path.name, write=True, wait=0).connection.close()
+    _open_file(folder / path.name, write=True, wait=0, is_a_copy=True).connection.close()
     return folder / path.name
 
 
@@ -143,7 +170,13 @@ def _upgraded_file(path: Path, may_upgrade: bool) -> Path:
 
 
 def _open_file(
-    path: Path, *, write: bool, wait: float, create: bool = False, may_upgrade: bool = True
+    path: Path,
+    *,
+    write: bool,
+    wait: float,
+    create: bool = False,
+    may_upgrade: bool = True,
+    is_a_copy: bool = False,
 ) -> Store:
     if not path.exists():
         if not create:
@@ -160,8 +193,11 @@ def _open_file(
         if migrations.is_current(meta):
             return store
         if store.is_writable and may_upgrade:
-            _upgrade(store)
-            return store
+            if not _upgrade(store, is_a_copy=is_a_copy):
+                return store
+            _rewrite(store, path)
+            store.connection.close()
+            return _open_file(path, write=write, wait=wait)
     except BaseException:
         store.connection.close()
         raise
@@ -195,7 +231,8 @@ def _open_within(connection: duckdb.DuckDBPyConnection, schema: str | None, crea
             )
         store.execute(f"CREATE SCHEMA IF NOT EXISTS {identifier(store.schema)}")
     store.execute(store.search_path())
-    _upgrade(store)
+    if _upgrade(store):
+        _rewrite(store, None)
     return store
 
 
@@ -380,27 +417,10 @@ class Session:
         return result
 
     def rewrite_file(self) -> None:
-        """DuckDB leaves deleted rows in a file's free blocks. A copy has none, and takes the file's place."""
-        with self.open(write=True) as store, suppress(RefvarError, OSError):
-            # Another connection would go on writing to the file that was replaced.
-            if self.path and not self._is_kept and store.value("FROM duckdb_connection_count()") == 1:
-                with tempfile.TemporaryDirectory(prefix=".refvar-", dir=self.path.parent) as folder:
-                    copy, own = (
-                        Path(folder, "copy.duckdb"),
-                        identifier(store.value("SELECT current_database()")),
-                    )
-                    store.execute(
-                        f"CHECKPOINT; ATTACH {literal(str(copy))} AS refvar_copy (STORAGE_VERSION 'v1.0.0')"
-                    )
-                    store.execute(f"COPY FROM DATABASE {own} TO refvar_copy; DETACH refvar_copy")
-                    shutil.copymode(self.path, copy)
-                    copy.replace(self.path)
-                return
+        """After something private was deleted."""
         if self.path or self._users_connection:
-            log.warning(
-                "The file could not be rewritten, so its free space may still hold what was erased. Before you share "
-                "it, copy it with DuckDB's COPY FROM DATABASE."
-            )
+            with self.open(write=True) as store:
+                _rewrite(store, None if self._is_kept else self.path)
 
     def close(self) -> None:
         with self._one_thread_at_a_time:

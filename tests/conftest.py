@@ -80,13 +80,13 @@ def new_databases_start_from_the_blank_one(blank_file):
     """
     upgrade = session._upgrade
 
-    def copy_and_upgrade(store):
+    def copy_and_upgrade(store, **options):
         has_tables = store.value("SELECT count(*) FROM duckdb_tables()")
         if store.schema == "main" and not has_tables and not store.rows("SHOW TABLES"):
             name = identifier(store.value("SELECT current_database()"))
             store.execute(f"ATTACH {literal(str(blank_file))} AS the_blank_one (READ_ONLY)")
             store.execute(f"COPY FROM DATABASE the_blank_one TO {name}; DETACH the_blank_one")
-        upgrade(store)
+        return upgrade(store, **options)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(session, "_upgrade", copy_and_upgrade)

@@ -66,7 +66,9 @@ class PipeServer(ThreadingHTTPServer):
         step = self.script.pop(0) if self.script else None
         if step not in (None, LOST):
             return step
-        if "trial_type" not in json.loads(request["data"]):
+        trials = json.loads(request["data"])
+        # With Psych-DS metadata on, it takes nothing but an array.
+        if not isinstance(trials, list) or not all("trial_type" in trial for trial in trials):
             return 400, {"error": "INVALID_DATA"}
         if request["filename"] in self.files:
             return 400, {"error": "FILE_EXISTS"}

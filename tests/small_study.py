@@ -2,6 +2,7 @@
 
 import re
 
+from refvar.db.study_folders import save_key
 from refvar.study.folder import write_folder
 from refvar.study.model import stored_study
 
@@ -13,9 +14,11 @@ def add_study(database, folder, lists=1, text=TEXT):
     store = database._session.keep_open(create=True)
     with store.transaction():
         store.execute(
-            "INSERT INTO study_records VALUES ('s', NULL, ?, '{}', 'Fill the gaps.', '', 'Do you agree?', 'key')",
+            "INSERT INTO study_records (study, folder, settings, instructions, llm_instructions, consent, folder_mark)"
+            " VALUES ('s', ?, '{}', 'Fill the gaps.', '', 'Do you agree?', 'mark')",
             [str(folder)],
         )
+        save_key(store, "s", "key")
         for n in range(1, lists + 1):
             store.execute(
                 "INSERT INTO study_texts VALUES ('s', ?, ?, ?, ?, 'Ines', 'she/her', '', ?)",
@@ -31,3 +34,14 @@ def add_study(database, folder, lists=1, text=TEXT):
                 )
     write_folder(stored_study(store, "s"))
     return database
+
+
+def translate(folder):
+    """Every word that a participant of `s` reads becomes Arabic letters."""
+    path, lines = folder / "page_words.txt", ["language = ar", "direction = RTL"]
+    for number, (name, text) in enumerate(re.findall(r"(?m)^(\w+) = (.*)", path.read_text("utf-8"))[2:]):
+        lines.append(f"{name} = كلمة{number} {' '.join(re.findall('{.*?}', text))}")
+    path.write_text("\r\n".join(lines), "utf-8-sig")
+    for name in ("consent.txt", "instructions.txt"):
+        (folder / name).write_text("نص", "utf-8")
+    (folder / "topics.csv").write_text("document,subject,pronouns,helper\nd1,إيناس,هي,طيارة\n", "utf-8")

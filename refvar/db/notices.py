@@ -76,6 +76,11 @@ def left_out_notices(store: Store, shown: Callable[[str], str | None] = str) -> 
         notices[source] = (
             f"{source} was stored by an earlier release, so its zeros cannot count as zeros. Load it again."
         )
+    for source, answers in store.rows(sql_text("db/unlabelled_answers")):
+        notices[source] = (
+            f"{source}: {answers} answers are unlabelled, so the shares leave out most descriptions. "
+            "Label them with an LLM or in a review."
+        )
     return notices
 
 

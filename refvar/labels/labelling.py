@@ -14,7 +14,6 @@ from refvar.errors import RefvarError
 from refvar.labels.answers import AnswerSet, Label, distinct_answers, save_labels
 from refvar.labels.rules import RULES
 from refvar.labels.texts import Topic, judged_as_experiment, judged_in_gap
-from refvar.labels.words import looks_english
 from refvar.llm import Endpoint, Failure, send_all
 from refvar.progress import tracked
 from refvar.resources import sql_text
@@ -84,7 +83,7 @@ def _gap_labels(store: Store, written: AnswerSet, wordings: set[tuple[str, str]]
         judged = [judged_in_gap(texts, slot, text, people) for _, slot, text, people in used.to_numpy()]
     labels = defaultdict(list)
     for (document, slot, text, _), one in zip(used.to_numpy(), judged, strict=True):
-        if one.labelled_by != RULES or one.label != texts.in_any_gap(document, text).label:
+        if one.labelled_by != texts.rules or one.label != texts.in_any_gap(document, text).label:
             labels[one.labelled_by].append(Label(document, text, one.label, one.confidence, slot))
     return labels
 
@@ -92,33 +91,36 @@ def _gap_labels(store: Store, written: AnswerSet, wordings: set[tuple[str, str]]
 def label_with_rules(store: Store, written: AnswerSet, *, only_new: bool = False) -> None:
     """`only_new` leaves the labels that there are; otherwise only corrections stay."""
     # A wording that these rules have labelled may since have been written in another gap.
-    answers = [one for one in distinct_answers(store, written) if not only_new or one.model in (None, RULES)]
+    rules = written.texts.rules
+    # The English rules' labels for another language are never kept.
+    renewed = (None, rules) if written.texts.are_english else (None, rules, "rules:english-1", RULES)
+    answers = [one for one in distinct_answers(store, written) if not only_new or one.model in renewed]
     if not answers:
         return
-    if not looks_english(" ".join(topic.text for topic in written.texts.topics.values())):
-        log.warning(
-            "The labelling rules are for English, and the texts of %s seem not to be. "
-            "Label with --model, or check every answer in a review.",
-            written.name,
-        )
     wordings = {(one.document, one.text) for one in answers}
     verdicts = {
         (one.document, one.text): written.texts.in_any_gap(one.document, one.text)
         for one in answers
-        if not (only_new and one.slot)
+        if not (only_new and one.slot and written.texts.are_english)
     }
     with store.transaction():
         # More answers can change what passes in a gap, so the rules' labels for single gaps never stay.
         store.execute(
             "DELETE FROM study_labels WHERE study = ? AND NOT is_correction"
-            " AND (NOT ? OR (slot IS NOT NULL AND labelled_by = ?))",
-            [written.key, only_new, RULES],
+            " AND (NOT ? OR (slot IS NOT NULL AND labelled_by IN ?))",
+            [written.key, only_new, list(renewed[1:])],
         )
         save_labels(
-            store, written, [Label(*key, one.label, one.confidence) for key, one in verdicts.items()], RULES
+            store, written, [Label(*key, one.label, one.confidence) for key, one in verdicts.items()], rules
         )
         for labelled_by, labels in _gap_labels(store, written, wordings).items():
             save_labels(store, written, labels, labelled_by)
+    if left := sum(not verdict.label for verdict in verdicts.values()):
+        log.warning(
+            "The texts of %s are not English, so the rules know only the corpus's own wordings, and leave %d distinct "
+            "answers unlabelled. Label with --model, or in a review, before you count.",
+            *(written.name, left),
+        )
     if replaced := sum((answer.model or "").startswith("llm:") for answer in answers):
         log.warning("The rules replaced an LLM's labels for %d distinct answers.", replaced)
 
@@ -139,7 +141,7 @@ def label_with_llm(store: Store, written: AnswerSet, endpoint: Endpoint) -> None
         for answer, outcome in tracked(send_all(endpoint, prompts), "Labelling", len(prompts)):
             if isinstance(outcome, Failure):
                 problems.append(outcome.reason)
-            elif outcome.is_cut_off:
+            elif not outcome.has_ended_normally:
                 problems.append("the reply was cut off")
             elif label := label_in(outcome.text):
                 verdict = written.texts.in_any_gap(answer.document, answer.text)

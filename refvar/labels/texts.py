@@ -10,6 +10,7 @@ import pandas as pd
 
 from refvar.db.connection import Store
 from refvar.errors import RefvarError
+from refvar.labels.other_languages import CORPUS_RULES, are_english, judge_by, known_wordings
 from refvar.labels.referent import Original, Referent
 from refvar.labels.rules import CERTAIN, RULES, Gap, Verdict, judge
 from refvar.labels.words import words_of
@@ -67,6 +68,13 @@ class Texts:
             return Referent(topic.subject, topic.pronouns, topic.helper, topic.text, originals[document])
 
         self._referent = referent
+        self._known = cache(
+            lambda name: known_wordings(topics[name].subject, topics[name].pronouns, originals[name])
+        )
+        self.are_english = are_english(
+            (one.text for one in topics.values()), (one.pronouns for one in topics.values())
+        )
+        self.rules = RULES if self.are_english else CORPUS_RULES
 
     @classmethod
     def of_experiment(cls, store: Store, source: str) -> "Texts":
@@ -77,9 +85,15 @@ class Texts:
         return cls(store, source, topics, is_study=False)
 
     def in_any_gap(self, document: str, answer: str) -> Verdict:
-        return judge(answer, self._referent(document))
+        return (
+            judge(answer, self._referent(document))
+            if self.are_english
+            else judge_by(self._known(document), answer)
+        )
 
     def in_gap(self, slot: str, answer: str) -> Verdict:
+        if not self.are_english:
+            return self.in_any_gap(self.document_of[slot], answer)
         return judge(answer, self._referent(self.document_of[slot]), self.gaps[slot])
 
 
@@ -116,11 +130,11 @@ def judged_in_gap(
     verdict = texts.in_gap(slot, text)
     is_slip = verdict.form == "pronoun" and not verdict.refers
     if is_slip and people < PEOPLE_TO_OVERRULE:
-        return Judged(verdict.label, RULES, verdict.confidence)
+        return Judged(verdict.label, texts.rules, verdict.confidence)
     is_surely_right = verdict.refers and verdict.confidence >= CERTAIN
     if pd.notna(their_label) and not (is_surely_right and their_label == "unacceptable"):
         return Judged(str(their_label), f"as:{texts.owner}", 1)
-    return Judged("pronoun" if is_slip else verdict.label, RULES, verdict.confidence)
+    return Judged("pronoun" if is_slip else verdict.label, texts.rules, verdict.confidence)
 
 
 def is_vouched_for(texts: Texts, slot: str, text: str) -> bool:
@@ -142,5 +156,10 @@ def labels_in_gaps(store: Store, texts: Texts, answers: pd.DataFrame) -> list[st
     _check_has_texts(texts, answers["slot"])
     distinct = answers[["slot", "text"]].drop_duplicates()
     judged = judged_as_experiment(store, texts, distinct)
+    if unlabelled := sum(not one.label for one in judged):
+        raise RefvarError(
+            f"The texts of {texts.owner} are not English, so the rules cannot label {unlabelled} of the strings. "
+            "Load them as a source, label it with an LLM or a review, and score that source."
+        )
     labels = {(slot, text): one.label for (slot, text), one in zip(distinct.to_numpy(), judged, strict=True)}
     return [labels[slot, text] for slot, text in zip(answers["slot"], answers["text"], strict=True)]

@@ -7,6 +7,8 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import filterfalse
 
+from scipy.special import bdtr
+
 
 def _set(words: str) -> frozenset[str]:
     return frozenset(words.split())
@@ -61,6 +63,11 @@ OTHER_KINDS = PLACE_KINDS | _set(
     publication"""
 )
 KINDS = PERSON_KINDS | OTHER_KINDS
+
+# The share of function words in English prose, and how unlikely a text's own share must be to rule English out.
+FUNCTION_WORD_SHARE = 0.35
+UNLIKELY = 0.05
+CHARACTERS_READ = 20_000
 
 # Initials with stops are one word; a hyphen parts words.
 WORD = re.compile(r"((?:[^\W\d_]\.){2,}|[^\W\d_]\.[^\W\d_]\b|[^\W_]+|&)('[sS]\b|(?<=[sS])'(?!\w))?")
@@ -120,6 +127,14 @@ def derived_from(key: str, name: str) -> bool:
     return stem != key and len(stem) >= 4 and name.startswith(stem)
 
 
-def looks_english(text: str) -> bool:
+def is_english(text: str) -> bool | None:
+    """None if the text is too short to tell."""
+    text = text[:CHARACTERS_READ]
+    letters = list(filter(str.isalpha, text))
+    if 2 * sum(map(str.isascii, letters)) < len(letters):
+        return False
     words = words_of(text)
-    return 5 * sum(word.is_function_word for word in words) >= len(words)
+    function_words = sum(word.is_function_word for word in words)
+    if letters and 5 * function_words >= len(words):
+        return True
+    return False if bdtr(function_words, len(words), FUNCTION_WORD_SHARE) < UNLIKELY else None

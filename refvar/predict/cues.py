@@ -20,11 +20,11 @@ from refvar.db.sources import corpus_of, kind_of
 from refvar.errors import RefvarError
 from refvar.features.definition import FeatureSet, stored_feature_set
 from refvar.features.views import filled_query
+from refvar.labels.words import is_english
 from refvar.maths.divergence import Integers
 from refvar.predict.language.scores import LanguageModel, as_cues
 from refvar.predict.models.model import Training
 from refvar.predict.passages import measures_in_source
-from refvar.predict.unfamiliar import is_english
 from refvar.resources import sql_text
 
 KEYS = (

@@ -5,35 +5,15 @@ from collections.abc import Collection
 from typing import Any
 
 import pandas as pd
-from scipy.special import bdtr
-
-from refvar.labels.words import looks_english, words_of
 
 log = logging.getLogger("refvar")
 
-# The share of function words in English prose, and how unlikely a text's own share must be to rule English out.
-FUNCTION_WORD_SHARE = 0.35
-UNLIKELY = 0.05
-CHARACTERS_READ = 20_000
 # The cues whose labels come from the user's own annotation.
 STATED_CUES = {
     "seen_role": "role",
     "seen_animacy": "animacy",
 }
 LABELS_SHOWN = 8
-
-
-def is_english(text: str) -> bool | None:
-    """None if the text is too short to tell."""
-    text = text[:CHARACTERS_READ]
-    letters = list(filter(str.isalpha, text))
-    if 2 * sum(map(str.isascii, letters)) < len(letters):
-        return False
-    if letters and looks_english(text):
-        return True
-    words = words_of(text)
-    function_words = sum(word.is_function_word for word in words)
-    return False if bdtr(function_words, len(words), FUNCTION_WORD_SHARE) < UNLIKELY else None
 
 
 def warn_of_language(what: str, predicted_is_english: bool | None, learnt_is_english: bool | None) -> None:

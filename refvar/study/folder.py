@@ -1,27 +1,36 @@
 """The files of a study that the researcher edits."""
 
+import hashlib
 import logging
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 import jinja2
 
 from refvar.db.connection import Store
+from refvar.db.study_folders import TOPICS, project_folder, save_key, stored_key
 from refvar.errors import InputError, RefvarError
 from refvar.files.delimited import require_columns
 from refvar.files.formats import Table, without_formula_guard
 from refvar.files.outputs import write_files
 from refvar.files.tables import open_table
 from refvar.files.text import ALWAYS_UTF8, lines_of
-from refvar.study.model import Study, project_folder, stored_path, stored_study, studies_in
+from refvar.labels.other_languages import are_english
+from refvar.study.model import Study, save_setting, settings_of, stored_path, stored_study, studies_in
+from refvar.study.page_words import PAGE_WORDS, filled
 
 log = logging.getLogger("refvar")
 
 TEMPLATES = Path(__file__).parent / "templates"
-TOPICS = "topics.csv"
 TOPIC_COLUMNS = ("document", "subject", "pronouns", "helper")
 INFORMATIVE_COLUMNS = ("tag", "list", "gaps", "opening")
-WORDING = {"instructions": "instructions.txt", "llm_instructions": "prompt.txt", "consent": "consent.txt"}
+WORDING = {
+    "instructions": "instructions.txt",
+    "llm_instructions": "prompt.txt",
+    "consent": "consent.txt",
+    "page_words": PAGE_WORDS,
+}
 # In prompt.txt, this stands for the instructions that people get.
 INSTRUCTIONS_MARK = "{instructions}"
 # The cells that a researcher added to topics.csv, by heading and then by document.
@@ -100,11 +109,25 @@ def _check_is_not_the_originals(store: Store, name: str) -> None:
             )
 
 
+def _digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def encoding_of_topics(store: Store, study: Study, given: str | None) -> str | None:
+    """A file that was read in another encoding than UTF-8 is read so by every command, until it changes."""
+    path, remembered = Path(study.folder, TOPICS), settings_of(store, study.name).get("topics_encoding", {})
+    is_unchanged = remembered and path.is_file() and remembered["digest"] == _digest(path)
+    return remembered["encoding"] if is_unchanged and given in (None, ALWAYS_UTF8) else given
+
+
 def read_study(store: Store, name: str, topics_encoding: str | None = ALWAYS_UTF8) -> Study:
     """The study, after taking in the edits in its folder."""
     study = stored_study(store, name)
     _check_is_not_the_originals(store, name)
     folder = Path(study.folder)
+    if (folder / TOPICS).is_file() and not (folder / PAGE_WORDS).exists():
+        with suppress(RefvarError, OSError):
+            write_files(folder, {PAGE_WORDS: f"{study.page_words}\n".encode()})
     if missing := [file for file in (TOPICS, *WORDING.values()) if not (folder / file).is_file()]:
         log.warning(
             "%s has no %s, so the wording that was last read is used. If it has moved, see `refvar study folder`.",
@@ -113,7 +136,12 @@ def read_study(store: Store, name: str, topics_encoding: str | None = ALWAYS_UTF
         )
     with store.transaction():
         if TOPICS not in missing:
-            _read_topics(store, study, folder / TOPICS, topics_encoding)
+            encoding = encoding_of_topics(store, study, topics_encoding)
+            _read_topics(store, study, folder / TOPICS, encoding)
+            if encoding not in (None, ALWAYS_UTF8):
+                save_setting(
+                    store, name, "topics_encoding", {"encoding": encoding, "digest": _digest(folder / TOPICS)}
+                )
         for column, file in WORDING.items():
             if file not in missing:
                 wording = "".join(lines_of(folder / file)).strip()
@@ -124,9 +152,24 @@ def read_study(store: Store, name: str, topics_encoding: str | None = ALWAYS_UTF
     )
 
 
+def check_is_fit_for_people(study: Study) -> None:
+    folder = Path(study.folder)
+    if not any(map(str.isalnum, study.consent)):
+        raise RefvarError(
+            f"{folder / WORDING['consent']} is empty, so participants would agree to nothing. Write its text."
+        )
+    is_english = are_english((text.text for text in study.texts), (text.pronouns for text in study.texts))
+    if study.words["language"].lower().partition("-")[0] == "en" and not is_english:
+        log.warning(
+            "The texts seem not to be English, and the page's own words are. Translate %s.",
+            folder / PAGE_WORDS,
+        )
+
+
 def point_to(store: Store, name: str, folder: Path, topics_encoding: str | None) -> None:
     """Files that are there must be this study's, and are never replaced."""
     stored_study(store, name)
+    key = stored_key(store, name)
     if others := [study for study in studies_in(store, folder) if study != name]:
         raise RefvarError(f"{folder} is the folder of the study {others[0]}. Choose another.")
     with store.transaction():
@@ -138,7 +181,9 @@ def point_to(store: Store, name: str, folder: Path, topics_encoding: str | None)
         else:
             write_folder(stored_study(store, name))
             log.info("Wrote the wording that was last read to %s.", folder)
+        if key:
+            save_key(store, name, key)
 
 
 def rendered(template: str, **values: object) -> str:
-    return _ENVIRONMENT.get_template(template).render(values)
+    return _ENVIRONMENT.get_template(template).render(values, filled=filled)

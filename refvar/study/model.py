@@ -4,20 +4,18 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from refvar.db.connection import Store
+from refvar.db.study_folders import folder_at, project_folder
 from refvar.errors import RefvarError
 from refvar.labels.texts import Topic
-
-
-def project_folder(store: Store) -> Path | None:
-    file = store.file()
-    return file.parent if file else None
+from refvar.study.page_words import ENGLISH, PAGE_WORDS, read_page_words
 
 
 def stored_path(store: Store, folder: Path) -> str:
@@ -27,10 +25,6 @@ def stored_path(store: Store, folder: Path) -> str:
         if project:
             return Path(os.path.relpath(whole, project)).as_posix()
     return str(whole)
-
-
-def folder_at(store: Store, stored: str) -> Path:
-    return ((project_folder(store) or Path()) / stored).resolve()
 
 
 def studies_in(store: Store, folder: Path) -> list[str]:
@@ -96,12 +90,30 @@ class Study:
     # The whole of what an LLM is told before the texts, including how to lay out its answers.
     llm_instructions: str
     consent: str
-    pseudonym_key: str
+    # The content of page_words.txt.
+    page_words: str
+    key_digest: str
+    folder_mark: str
     lists: dict[str, list[Text]]
     # Its ids before each redraw. A tag that it still has meant the same gap then.
     earlier_designs: Sequence[str] = ()
     # The texts (t3) and gaps (t5_2) that those redraws dropped.
     dropped_tags: Sequence[str] = ()
+    # The slot that each gap name meant in the designs that `--replace` ended.
+    earlier_gaps: Mapping[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def words(self) -> dict[str, str]:
+        return read_page_words(self.page_words, Path(self.folder, PAGE_WORDS))
+
+    @property
+    def used_tags(self) -> list[str]:
+        """Every gap name and dropped text that it has ever had. None may be given to anything else."""
+        return [
+            *(gap.name for text in self.texts for gap in text.gaps),
+            *self.dropped_tags,
+            *self.earlier_gaps,
+        ]
 
     @property
     def design_id(self) -> str:
@@ -133,7 +145,7 @@ def plain_name(list_name: str) -> str:
 
 def stored_study(store: Store, name: str) -> Study:
     found = store.rows(
-        """SELECT corpus, folder, instructions, llm_instructions, consent, pseudonym_key, settings
+        """SELECT corpus, folder, instructions, llm_instructions, consent, page_words, key_digest, folder_mark, settings
             FROM study_records WHERE study = ?""",
         [name],
     )
@@ -154,12 +166,12 @@ def stored_study(store: Store, name: str) -> Study:
         [name],
     ):
         own = [
-            Gap(slot, field, f"{number}_{place}", start, end)
-            for slot, field, place, start, end in gaps[document]
+            Gap(slot, gap_name, f"{number}_{place}", start, end)
+            for slot, gap_name, place, start, end in gaps[document]
         ]
         lists.setdefault(list_name, []).append(Text(document, subject, pronouns, helper, text, own))
-    corpus, folder, instructions, llm_instructions, consent, key, settings = found[0]
-    draw = json.loads(settings).get("draw", {})
+    corpus, folder, instructions, llm_instructions, consent, page_words, key_digest, mark, written = found[0]
+    settings = json.loads(written)
     return Study(
         name,
         corpus,
@@ -167,8 +179,29 @@ def stored_study(store: Store, name: str) -> Study:
         instructions,
         llm_instructions,
         consent,
-        key,
+        page_words or ENGLISH,
+        key_digest,
+        mark,
         lists,
-        draw.get("earlier_designs", ()),
-        draw.get("dropped_tags", ()),
+        settings.get("draw", {}).get("earlier_designs", ()),
+        settings.get("draw", {}).get("dropped_tags", ()),
+        settings.get("earlier_gaps", {}),
     )
+
+
+def settings_of(store: Store, name: str) -> dict[str, Any]:
+    settings: dict[str, Any] = json.loads(
+        store.value("SELECT settings FROM study_records WHERE study = ?", [name])
+    )
+    return settings
+
+
+def save_setting(store: Store, name: str, setting: str, value: object) -> None:
+    settings = settings_of(store, name) | {setting: value}
+    store.execute("UPDATE study_records SET settings = ? WHERE study = ?", [json.dumps(settings), name])
+
+
+def unused_number(tags: Iterable[str], prefix: str) -> int:
+    """One more than any number that follows the prefix, as 3 does t in t3_2."""
+    found = (re.match(rf"{re.escape(prefix)}(\d+)(_|$)", tag) for tag in tags)
+    return max((int(number[1]) for number in found if number), default=0) + 1

@@ -32,6 +32,7 @@ class Studies:
         lists: int | None = None,
         min_gaps: int | None = None,
         max_gaps: int | None = None,
+        allow_warnings: bool = False,
         seed: int = 0,
         out: str | Path | None = None,
         replace: bool = False,
@@ -46,6 +47,7 @@ class Studies:
             lists: The number of lists. Default: 5.
             min_gaps: The fewest gaps in a text. Default: 7.
             max_gaps: Cut texts to this many gaps, or with 0 not at all. Default: 10.
+            allow_warnings: If too few texts are sound, add ones that have warnings. Otherwise the study has fewer.
             seed: The random seed.
             out: The folder for the files that you edit. Default: the study's name.
             replace: Start again, by default in the same folder.
@@ -62,7 +64,9 @@ class Studies:
             elif corpus is not None and from_source is None:
                 given = {"lists": lists, "min_gaps": min_gaps, "max_gaps": max_gaps, "seed": seed}
                 numbers = {key: number for key, number in given.items() if number is not None}
-                plan = designing.Plan(dict(referents or PAPER_REFERENTS), **numbers)
+                plan = designing.Plan(
+                    dict(referents or PAPER_REFERENTS), allow_warnings=allow_warnings, **numbers
+                )
                 designing.design_on_corpus(store, name, corpus, plan, folder, replace)
             else:
                 raise RefvarError(
@@ -71,13 +75,19 @@ class Studies:
             return designing.coverage(store, name)
 
     def redraw(
-        self, name: str, tags: str | Sequence[str] = (), *, encoding: str | None = None
+        self,
+        name: str,
+        tags: str | Sequence[str] = (),
+        *,
+        allow_warnings: bool = False,
+        encoding: str | None = None,
     ) -> pd.DataFrame:
         """Drop texts or gaps and draw others, keeping your edits.
 
         Args:
             name: The study.
             tags: Texts (t3) or gaps (t5_2). With none, only the preview is brought up to date.
+            allow_warnings: If no sound text is left, take one that has warnings.
             encoding: That of the study's topics.csv. Default: utf-8.
         """
         import pandas as pd
@@ -90,7 +100,7 @@ class Studies:
         with self._session.open(write=True) as store:
             check_is_own_folder(store, name, Path(stored_study(store, name).folder))
             study = read_study(store, name, encoding)
-            changes = redraw(store, study, listed(tags), encoding) if tags else []
+            changes = redraw(store, study, listed(tags), encoding, allow_warnings) if tags else []
             write_preview(store, stored_study(store, name))
         return pd.DataFrame(changes, columns=["dropped", "drawn", "document"])
 
@@ -173,7 +183,7 @@ class Studies:
 
         Args:
             name: The study.
-            paths: The page's files, Qualtrics exports, MTurk results, or folders. With none, a dropped source returns.
+            paths: The page's files, Qualtrics or MTurk exports, folders or zips. With none, a dropped source returns.
             source: The source that gets the answers. Default: NAME_human.
             encoding: That of the CSV files, such as windows-1252. Default: utf-8.
             on_conflict: For different answers under one id: stop, keep-both, or replace those that are stored.
@@ -299,6 +309,12 @@ class Studies:
         from refvar.study.model import stored_study
 
         with self._session.open(write=path is not None) as store:
+            held_key = store.value(
+                "SELECT pseudonym_key IS NOT NULL FROM study_records WHERE study = ?", [name]
+            )
             if path is not None:
                 point_to(store, name, Path(path).expanduser(), encoding)
-            return Path(stored_study(store, name).folder)
+            folder = Path(stored_study(store, name).folder)
+        if held_key and path is not None:
+            self._session.rewrite_file()
+        return folder

@@ -150,10 +150,8 @@ def test_the_authors_wordings_say_what_the_subject_line_does_not():
     ]
 
 
-def study_about(text):
-    return Study(
-        "s", None, "", "", "", "", "", {"1": [Text("d", "Ann Lee", "she/her", "A potter.", text, [])]}
-    )
+def study_about(text, pronouns="she/her"):
+    return Study("s", None, *[""] * 7, {"1": [Text("d", "Ann Lee", pronouns, "A potter.", text, [])]})
 
 
 STUDY = study_about("It was ___ who won the prize.")
@@ -204,13 +202,6 @@ def test_a_wrong_pronoun_passes_only_in_a_gap_that_misled_two_people(store):
         label_with_rules(store, written, only_new=True)
         label += [answer.model_label for answer in distinct_answers(store, written) if answer.text == "her"]
     assert label == ["unacceptable", "unacceptable", "pronoun"]
-
-
-def test_rules_warn_of_another_language(store, caplog):
-    label_with_rules(
-        store, answers_in_study(store, study_about("Gestern gewann ___ den ersten Preis der Stadt."))
-    )
-    assert "for English" in caplog.text
 
 
 def verdict(form, refers="yes"):

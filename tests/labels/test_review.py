@@ -11,9 +11,7 @@ from refvar.resources import sql_text
 from refvar.study.collected import answers_in_study
 from refvar.study.model import Study, Text
 
-STUDY = Study(
-    "s", None, "", "", "", "", "", {"1": [Text("d", "Zoë Lee", "she/her", "A potter.", "It is ___.", [])]}
-)
+STUDY = Study("s", None, *[""] * 7, {"1": [Text("d", "Zoë Lee", "she/her", "A potter.", "It is ___.", [])]})
 AWKWARD = ["=1+1", "007", "7", "1-2", "TRUE", "#N/A", " she ", 'a "b",\nc', "bell\x07", "x" * 40_000]
 ANSWERS = ["she", "she", "Zoë", "the winner", *AWKWARD]
 

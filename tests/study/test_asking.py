@@ -36,7 +36,7 @@ LISTS = {
     "a": [gapped(1, "Oslo", "Oslo is a city.", "___ grew. We like ___."), gapped(2, "Acme", "", "Buy ___!")],
     "b": [gapped(3, "Mars", "Mars is a planet.", "___ is red.")],
 }
-STUDY = Study("s", None, "folder", "", "Fill the gaps.", "", "key", LISTS)
+STUDY = Study("s", None, "folder", "", "Fill the gaps.", "", "", "", "", LISTS)
 
 
 def fill_in(prompt):
@@ -166,9 +166,9 @@ def test_passing_faults_are_retried(run, server):
         (error(429), "HTTP 429"),
         (error(500), "HTTP 500"),
         (DROP, "connection lost"),
-        (Response(200, "<html>"), "not a chat completion"),
-        (Response(200, '{"choices": []}'), "not a chat completion"),
-        (completion("REF_1_1: i", "error"), "not a chat completion"),
+        (Response(200, "<html>"), "not a whole chat completion"),
+        (Response(200, '{"choices": []}'), "not a whole chat completion"),
+        (completion("REF_1_1: i", "error"), "not a whole chat completion"),
     ],
 )
 def test_a_failed_request_is_reported_and_sent_by_the_next_run(run, server, caplog, step, reason):
@@ -319,6 +319,27 @@ def test_a_silent_server_times_out(run, server, caplog):
     server.wait_for_requests(2)
 
 
+@pytest.mark.parametrize(
+    ("reason", "counted"),
+    [
+        ("length", "cut_off"),
+        ("model_length", "cut_off"),
+        (None, "cut_off"),
+        ("a new reason", "cut_off"),
+        ("abort", "failed"),
+        ("insufficient_system_resource", "failed"),
+    ],
+)
+def test_only_a_reply_that_ended_normally_gives_answers(run, server, empty_db, reason, counted):
+    # The opening tag was in the prompt, so nothing shows that these are drafts.
+    server.script = [
+        completion("Let me try.\nREF_1_1: Oslo\nREF_1_2: it\nHmm, or", reason),
+        "REF_1_1: the city",
+    ]
+    assert run(lists=["a"], repetitions=2)["a"][counted] == 1
+    assert column(empty_db, "SELECT text FROM study_answers") == ["the city"]
+
+
 def test_poor_replies_are_kept_and_counted(run, server, empty_db, caplog):
     server.script = [
         "",
@@ -326,18 +347,18 @@ def test_poor_replies_are_kept_and_counted(run, server, empty_db, caplog):
         completion("REF_1_1: Oslo\nREF_1_2: the ci", "length"),
         "REF_1_1: it\nREF_1_1: Oslo\nREF_2_1: Acme\nREF_3_1: Mars\n\ud83d",
     ]
-    outcome = {"stored": 4, "answers": 2, "missing": 9, "extra": 1, "conflicting": 1, "cut_off": 1}
+    outcome = {"stored": 4, "answers": 1, "missing": 10, "extra": 1, "conflicting": 1, "cut_off": 1}
     assert run(lists=["a"], repetitions=4) == {"a": counts(sent=4, **outcome)}
-    assert column(empty_db, "SELECT text FROM study_answers ORDER BY submission") == ["Oslo", "Acme"]
+    assert column(empty_db, "SELECT text FROM study_answers ORDER BY submission") == ["Acme"]
     assert value(empty_db, "SELECT details FROM study_submissions WHERE submission = 'a_rep4'") == {
         "repetition": "4",
         "missing_gaps": "1_2",
         "extra_gaps": "3_1",
         "conflicting_gaps": "1_1",
     }
-    assert "Replies cut off: 1 of 4" in caplog.text
+    assert "ended: 1 of 4 (finish reason: length)" in caplog.text
     assert run(lists=["a"], repetitions=4) == {"a": counts(**outcome)}
-    assert value(empty_db, "SELECT count(*) FROM study_answers") == 2
+    assert value(empty_db, "SELECT count(*) FROM study_answers") == 1
 
 
 def test_identical_replies_and_a_change_of_served_model_draw_warnings(run, server, caplog):

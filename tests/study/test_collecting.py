@@ -1,8 +1,6 @@
 """Designing a study, filling in its page, and importing the answers."""
 
-import csv
 import json
-from urllib.parse import parse_qsl
 
 import pytest
 
@@ -143,11 +141,10 @@ def test_on_a_phone_by_keyboard_through_to_the_loaded_answers(study, browser, tm
         page.keyboard.press(key)
     page.keyboard.type("Ines\n" + "she\n" * 4)
     page.reload()
-    page.click(".resume")
+    page.click("#resume")
     assert page.inner_text("#status") == "5 of 10 gaps filled."
     assert HOSTILE in page.inner_text(".about") and page.locator("img").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    page.click("#finish")
     page.keyboard.type("she\n" * 5)
     with page.expect_download() as download:
         page.keyboard.press("Enter")
@@ -159,41 +156,11 @@ def test_on_a_phone_by_keyboard_through_to_the_loaded_answers(study, browser, tm
         ("pronoun", 9),
     ]
     assert column(study, "SELECT DISTINCT extra FROM responses") == [{"age": "34", "gender": "female"}]
-    first = json.loads(next((tmp_path / "returned").iterdir()).read_text())["submission"]
+    first = json.loads(next((tmp_path / "returned").iterdir()).read_text())[0]["submission"]
     page.once("dialog", lambda dialog: dialog.accept())
     with page.expect_navigation():
         page.click("#clear")
     assert not page.is_visible(".gap") and page.evaluate("visit.submission") != first
-
-
-def test_as_an_mturk_external_question(study, browser, tmp_path):
-    [path], page, posted = study.study.page("s"), browser.new_page(), []
-    for query in (
-        "assignmentId=ASSIGNMENT_ID_NOT_AVAILABLE",
-        "assignmentId=a1&turkSubmitTo=javascript:alert(1)",
-    ):
-        page.goto(f"{path.as_uri()}?{query}")
-        assert page.is_visible("#preview") and page.is_disabled("#finish")
-
-    def receive(route):
-        posted.append(dict(parse_qsl(route.request.post_data)))
-        route.fulfill(body="thanks")
-
-    page.route("http://127.0.0.1:8123/mturk/externalSubmit", receive)
-    page.goto(f"{path.as_uri()}?assignmentId=a1&turkSubmitTo=http://127.0.0.1:8123")
-    page.check("[name=consent]")
-    page.focus(".gap")
-    page.keyboard.type("Ines\n" * 10)
-    with page.expect_navigation():
-        page.keyboard.press("Enter")
-    [fields] = posted
-    with open(tmp_path / "batch.csv", "w", newline="") as file:
-        assignment = fields.pop("assignmentId")
-        csv.writer(file).writerows(
-            [["AssignmentId", *(f"Answer.{name}" for name in fields)], [assignment, *fields.values()]]
-        )
-    study.study.import_answers("s", tmp_path / "batch.csv")
-    assert value(study, "SELECT kept FROM sources WHERE source = 's_human'") == 10
 
 
 def test_files_saved_by_excel_need_their_encoding(study, tmp_path):
@@ -202,10 +169,14 @@ def test_files_saved_by_excel_need_their_encoding(study, tmp_path):
     with pytest.raises(refvar.RefvarError, match="--encoding"):
         study.study.page("s")
     assert study.study.page("s", encoding="windows-1252")
-    topics.write_text(topics.read_text(encoding="windows-1252"), encoding="utf-8")
     export = "AssignmentId,WorkerId,AssignmentStatus,Answer.t1_1\na,w,Approved,Inès\n"
     (tmp_path / "batch.csv").write_text(export, encoding="utf-16")
     with pytest.raises(refvar.RefvarError, match="--encoding"):
         study.study.import_answers("s", tmp_path / "batch.csv")
     study.study.import_answers("s", tmp_path / "batch.csv", encoding="utf-16")
     assert column(study, "SELECT text FROM study_answers WHERE text <> ''") == ["Inès"]
+    study.study.review("s")
+    # Saved again, the file may have another encoding.
+    topics.write_text(topics.read_text(encoding="windows-1252"), encoding="utf-8")
+    study.study.label("s")
+    assert value(study, "SELECT subject FROM study_texts") == "Inès"

@@ -1,51 +1,16 @@
 """Choosing a study's texts and gaps, previewing and redrawing them, and designing again."""
 
 import csv
-import re
 import shutil
 
 import pytest
+from small_corpus import PLAIN, design, load
 
 import refvar
 from helpers import column, rows, value
 from refvar.study.design import material
 from refvar.study.folder import WORDING
 from refvar.study.model import stored_study
-
-RELATIONS = {"S": "nsubj", "O": "obj", "P": "nmod:poss", "X": "xcomp", "D": "dep", "C": "conj"}
-PRONOUNS = {"she", "her", "herself", "he", "it"}
-PLAIN = ["Ines/S flew .", *["She/S flew ."] * 3]
-
-
-def conllu(document, sentences):
-    """Ines/S is a mention of the topic, as a subject. ^ joins a word to the one before, and ¶ starts a paragraph."""
-    lines = [f"# newdoc id = {document}", "# global.Entity = eid-etype-head-other", "# newpar"]
-    for sentence in sentences:
-        lines += ["# newpar"] * sentence.startswith("¶")
-        words = sentence.removeprefix("¶").split()
-        tokens = [re.fullmatch(r"\^?(.+?)(?:/([A-Z]))?", word).groups() for word in words]
-        root = next((number for number, (_, role) in enumerate(tokens, 1) if not role), 1)
-        for number, (word, role) in enumerate(tokens, 1):
-            tag = "VERB" if not role else "PRON" if word.lower() in PRONOUNS else "PROPN"
-            misc = [f"Entity=({document}e-person-1)"] * bool(role)
-            misc += ["SpaceAfter=No"] * "".join(words[number : number + 1]).startswith(("^", "."))
-            head, relation = (0, "root") if number == root else (root, RELATIONS.get(role, "dep"))
-            features = "Person=3|PronType=Prs" if tag == "PRON" else "_"
-            cells = (number, word, "_", tag, "_", features, head, relation, "_", "|".join(misc) or "_")
-            lines.append("\t".join(map(str, cells)))
-        lines.append("")
-    return "\n".join(lines) + "\n"
-
-
-def load(database, folder, *documents):
-    path = folder / "corpus.conllu"
-    path.write_text("".join(conllu(f"d{n}", d) for n, d in enumerate(documents)), encoding="utf-8")
-    database.load(path, "mine", replace=True)
-
-
-def design(database, out, name="s", texts=1, **options):
-    options = {"lists": 1, "min_gaps": 2, "max_gaps": 3} | options
-    database.study.design(name, "mine", referents={"human": texts}, out=out, **options)
 
 
 def topics_in(folder):
@@ -101,10 +66,21 @@ def test_the_papers_design_on_gum(empty_db, shared_data, tmp_path):
     texts = """(SELECT study, list, document, referent_type, count(*) AS gaps FROM study_texts AS t
         JOIN study_slots AS s USING (document) WHERE source = study GROUP BY ALL)"""
     assert rows(empty_db, f"SELECT min(gaps), max(gaps) FROM {texts}") == [(7, 10)]
-    mixes = (
-        f"SELECT DISTINCT referent_type, count(*) FROM {texts} GROUP BY study, list, referent_type ORDER BY 1"
+    by_list = f"SELECT study, referent_type, count(*) AS n FROM {texts} GROUP BY study, list, referent_type"
+    assert (
+        value(
+            empty_db,
+            f"SELECT max(d) FROM (SELECT max(n) - min(n) AS d FROM ({by_list}) GROUP BY study, referent_type)",
+        )
+        <= 1
     )
-    assert rows(empty_db, mixes) == [("human", 4), ("organisation", 2), ("other", 2), ("place", 2)]
+    assert (
+        len(topics_in(tmp_path / "a")) >= 35
+        and 'class="warning"' not in (tmp_path / "a/preview.html").read_text()
+    )
+    unlisted = """FROM study_slots AS s JOIN study_texts AS t ON s.source = t.study AND s.document = t.document
+        WHERE pronouns = 'it/its' AND lower(s.text) IN ('they', 'them', 'their')"""
+    assert not rows(empty_db, unlisted)
     assert value(empty_db, "SELECT max(len(string_split(subject, ' '))) FROM study_texts") <= 6
     assert set(column(empty_db, "SELECT pronouns FROM study_texts")) == set(material.PRONOUN_SETS)
     assert not rows(
@@ -117,7 +93,7 @@ def test_the_papers_design_on_gum(empty_db, shared_data, tmp_path):
             < (settings::JSON -> 'draw' -> 'topics' -> s.document ->> 'first_sentence')::INT"""
     assert not rows(empty_db, unseen_antecedents)
     assert rows(empty_db, unseen_antecedents.replace(" < (", " >= ("))
-    with pytest.raises(refvar.RefvarError, match="The corpus has human="):
+    with pytest.raises(refvar.RefvarError, match=r"gives only place=\d+ of 500"):
         empty_db.study.design("big", "gum", referents={"place": 500}, out=tmp_path / "big")
 
     shared = """SELECT count(DISTINCT list) FROM study_texts WHERE document LIKE '%#%'
@@ -169,11 +145,18 @@ def test_a_passage_skips_an_infobox_and_prints_the_antecedent_of_its_first_gap(e
 
 def test_an_unsound_topic_is_only_a_last_resort(empty_db, tmp_path, caplog):
     load(empty_db, tmp_path, ["She/S flew ."] * 4, ["Ines/S ^'d fly ."] * 4, PLAIN)
-    design(empty_db, tmp_path / "all", "all", texts=3)
-    assert "so 2 texts have other gaps" in caplog.text
+    design(empty_db, tmp_path / "few", "few", texts=3)
+    assert (
+        len(topics_in(tmp_path / "few")) == 1
+        and "human=1 of 3" in caplog.text
+        and "--allow-warnings" in caplog.text
+    )
+    design(empty_db, tmp_path / "all", "all", texts=3, allow_warnings=True)
     assert (tmp_path / "all/preview.html").read_text().count("too few sound topics") == 2
-    with pytest.raises(refvar.RefvarError, match=r"4 texts .* human are wanted, but 3 are left"):
+    with pytest.raises(refvar.RefvarError, match="only human=3 of 4, even with"):
         design(empty_db, tmp_path / "s", texts=4)
+    with pytest.raises(refvar.RefvarError, match="only 1 texts without warnings, for 2 lists"):
+        design(empty_db, tmp_path / "s", texts=2, lists=2)
     assert not (tmp_path / "s").exists()
     design(empty_db, tmp_path / "s")
 
@@ -209,12 +192,10 @@ def test_a_subject_is_short(form, is_human, wordings, subject):
         (["their"], "", "it/its"),
         ([], "plural", "they/them/their"),
         ([], "human", ""),
-        (["Hun", "henne"], "human foreign", "hun/henne"),
-        ([], "foreign", ""),
     ],
 )
 def test_pronouns_come_as_a_set(used, kind, pronouns):
-    traits = "human" in kind, "plural" in kind, "foreign" not in kind
+    traits = "human" in kind, "plural" in kind
     assert material.suggested_pronouns(mentions_of("pronoun", *used), *traits) == pronouns
 
 
@@ -240,13 +221,17 @@ def test_writing_the_pages_brings_the_preview_up_to_date(empty_db, tmp_path):
         assert f"For {verb.__name__}." in (tmp_path / "preview.html").read_text(encoding="utf-8")
 
 
-def test_a_passage_with_a_pull_quote_comes_last_and_has_a_warning(empty_db, tmp_path):
+@pytest.mark.parametrize("again", ["Somebody said that {} .", "{} , said somebody ."])
+def test_a_passage_with_a_pull_quote_must_be_asked_for(empty_db, tmp_path, again):
     quote = "the old runway was shorter than anybody in the whole village had remembered ."
-    repeating = ["Ines/S flew .", f"¶{quote}", f"¶Somebody said that {quote}", "She/S flew ."]
+    repeating = ["Ines/S flew .", f"¶{quote}", "¶" + again.format(quote[:-2]), "She/S flew ."]
     load(empty_db, tmp_path, repeating, repeating, ["Ines/S flew .", f"¶{quote}", "She/S flew ."])
-    design(empty_db, tmp_path / "one", name="one")
+    design(empty_db, tmp_path / "one", name="one", texts=3)
     assert [row["document"] for row in topics_in(tmp_path / "one")] == ["d2"]
-    design(empty_db, tmp_path / "all", name="every", texts=3)
+    with pytest.raises(refvar.RefvarError, match="all have warnings"):
+        empty_db.study.redraw("one", "t1")
+    assert len(empty_db.study.redraw("one", "t1", allow_warnings=True)) == 1
+    design(empty_db, tmp_path / "all", name="every", texts=3, allow_warnings=True)
     assert (tmp_path / "all" / "preview.html").read_text(encoding="utf-8").count("a sentence twice") == 2
 
 
@@ -302,6 +287,31 @@ def test_redrawing_is_refused_after_the_corpus_changes_or_answers_arrive(study, 
         study.study.redraw("s", "t1")
 
 
+def test_designing_again_never_gives_a_tag_to_another_gap(study, tmp_path):
+    meanings = set()
+    steps = [
+        {"seed": 0},
+        "t1_1",
+        {"seed": 0},
+        {"max_gaps": 4},
+        {"seed": 3, "max_gaps": 2},
+        {"seed": 1},
+        {"seed": 0},
+    ]
+    for step in steps:
+        if isinstance(step, str):
+            study.study.redraw("s", step)
+        else:
+            design(study, tmp_path / "s", texts=2, replace=True, **step)
+        if not meanings:
+            assert {row["tag"] for row in topics_in(tmp_path / "s")} == {"t1", "t2"}
+        meanings |= set(rows(study, "SELECT gap_name, slot FROM study_slots"))
+    assert len(meanings) == len(dict(meanings)) > 15
+    (tmp_path / "own.csv").write_text("ResponseId,t1_1\nR_1,she\n")
+    with pytest.raises(refvar.InputError, match="no gap named t1_1"):
+        study.study.import_answers("s", tmp_path / "own.csv")
+
+
 def test_designing_again_deletes_only_the_pages_that_refvar_wrote(study, tmp_path):
     folder = tmp_path / "s"
     design(study, folder, texts=2, lists=2, replace=True)
@@ -313,7 +323,14 @@ def test_designing_again_deletes_only_the_pages_that_refvar_wrote(study, tmp_pat
     (site / "index.html").write_text("<p>My own page about refvar")
     design(study, folder, replace=True)
     left = {path.name for place in (folder, site) for path in place.glob("[!.]*.*")}
-    assert left == {"list2_edited.html", "mine.qsf", "preview.html", "topics.csv", *WORDING.values()}
+    assert left == {
+        "list2_edited.html",
+        "mine.qsf",
+        "preview.html",
+        "topics.csv",
+        "pseudonyms.key",
+        *WORDING.values(),
+    }
     assert (site / "earlier-pages-of-s/index.html").read_text() == "<p>My own page about refvar"
 
     shutil.rmtree(site / "earlier-pages-of-s")
@@ -332,7 +349,8 @@ def test_the_pages_get_a_folder_with_nothing_that_participants_must_not_see(stud
         ".refvar-files.json",
     }
     with pytest.raises(
-        refvar.RefvarError, match=r"preview\.html and topics\.csv, which participants must not see"
+        refvar.RefvarError,
+        match=r"preview\.html and topics\.csv and pseudonyms\.key, which participants must not see",
     ):
         study.study.page("s", tmp_path / "s")
 

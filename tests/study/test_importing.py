@@ -2,6 +2,7 @@
 
 import csv
 import json
+import zipfile
 
 import openpyxl
 import pytest
@@ -142,8 +143,8 @@ def test_filled_columns_that_are_no_gaps_are_named(write, caplog):
 
 
 def test_skipped_files_are_named(study, write, tmp_path, caplog):
-    skipped = [".hidden.json", "answers.json.txt", "batch.zip", "dataset_description.json"]
-    for name in skipped:
+    skipped = [".hidden.json", "answers.json.txt", "batch.rar"]
+    for name in (*skipped, "dataset_description.json", ".psychds-ignore"):
         write(name, "{}")
     write("empty.csv", "".join(GERMAN[:3]))
     write("a.json", page_file(study, "Ines"))
@@ -199,7 +200,7 @@ def test_a_correction_replaces_when_asked(study, write, caplog):
 def test_prolifics_placeholder_is_nobodys_id(study, write):
     body = "".join(f"R_{n},{id},she\n" for n, id in enumerate(["{{%PROLIFIC_PID%}}"] * 2 + ["", "p", "p"]))
     summary = study.study.import_answers("s", write("a.csv", f"ResponseId,PROLIFIC_PID,t1_1\n{body}"))
-    assert summary[["submissions", "participants"]].to_numpy().tolist() == [[5, 4]]
+    assert summary[["submissions", "participants"]].to_numpy().tolist() == [[4, 4], [1, 1]]
 
 
 def test_a_numeric_export_does_not_replace_a_choices_words(empty_db, tmp_path):
@@ -208,3 +209,70 @@ def test_a_numeric_export_does_not_replace_a_choices_words(empty_db, tmp_path):
         (tmp_path / "q.csv").write_text(f"ResponseId,gender,t1_1\nR_1,{gender},Ines\n")
         empty_db.study.import_answers("s", tmp_path / "q.csv")
     assert rows(empty_db, "SELECT details['gender'] FROM study_submissions") == [("female",)]
+
+
+def trials(study, submission, wording, participant="p", finished_at="2026-05-01T10:00:00.000Z"):
+    design = stored_study(study._session.keep_open(), "s").design_id
+    shared = {"trial_type": "refvar", "refvar_design": design, "study": "s", "submission": submission}
+    shared |= {"participant": participant, "finished_at": finished_at, "age": "30", "gender": ""}
+    return [{"trial_index": n, **shared, "gap": gap, "answer": wording} for n, gap in enumerate(GAPS[:2])]
+
+
+def as_csv(rows):
+    return "\n".join(",".join(map(str, line)) for line in [rows[0], *(row.values() for row in rows)])
+
+
+def test_a_zenodo_record_with_psych_ds_files_is_read_whole_and_once(study, tmp_path, caplog):
+    record = tmp_path / "record"
+    record.mkdir()
+    with zipfile.ZipFile(record / "datapipe-batch-0001.zip", "w") as batch:
+        for id in "ab":
+            batch.writestr(f"data/raw/{id}.json", json.dumps(trials(study, id, "007", id)))
+            # As a spreadsheet would save it.
+            batch.writestr(f"data/subject-{id}_data.csv", as_csv(trials(study, id, "7", id)))
+        batch.writestr("data/subject-a_measure-answer_data.csv", "trial_index,answer.x\n0,1\n")
+        batch.writestr("old.json", page_file(study, "Ines"))
+    (record / "data_raw_c.json").write_text(json.dumps(trials(study, "c", "she", "c")))
+    (record / "data_subject-d_data.csv").write_text(as_csv(trials(study, "d", "her", "d")))
+    (record / "dataset_description.json").write_text("{}")
+    with zipfile.ZipFile(tmp_path / "all.zip", "w") as whole:
+        for path in record.iterdir():
+            whole.write(path, path.name)
+    for path in (record, tmp_path / "all.zip"):
+        assert study.study.import_answers("s", path)["participants"].tolist() == [5]
+        assert answers(study) == [*["007"] * 4, "Ines", "her", "her", "she", "she"]
+    assert "WARNING" not in caplog.text
+
+
+def test_a_fault_in_an_archive_is_named_and_imports_nothing(study, write, tmp_path):
+    write("good.json", page_file(study, "Ines"))
+    with zipfile.ZipFile(tmp_path / "batch.zip", "w") as batch:
+        batch.writestr("data/a.json", "[{")
+    with pytest.raises(refvar.InputError, match=r"batch\.zip/data/a\.json:1: broken JSON"):
+        study.study.import_answers("s", tmp_path)
+    write("batch.zip", "cut short")
+    with pytest.raises(refvar.InputError, match=r"batch\.zip: cannot be unzipped"):
+        study.study.import_answers("s", tmp_path)
+    assert answers(study) == []
+
+
+def test_only_a_persons_first_go_at_a_list_counts(study, write):
+    first = write("z.json", json.dumps(trials(study, "z", "Ines")))
+    second = write("a.json", json.dumps(trials(study, "a", "she", finished_at="2026-05-01T11:00:00.000Z")))
+
+    def counted(*paths):
+        study.study.import_answers("s", paths)
+        return rows(study, "SELECT DISTINCT text, excluded FROM responses ORDER BY 1")
+
+    assert counted(second) == [("she", None)]
+    assert counted(first) == [("Ines", "repeat"), ("she", None)]
+    assert counted(second, first) == counted(second) == [("Ines", None), ("she", "repeat")]
+
+
+def test_a_rejected_first_go_leaves_the_second(study, write):
+    study.study.import_answers("s", write("a.csv", f"{BATCH}a,w,Submitted,x\nb,w,Submitted,she\n"))
+    study.study.import_answers("s", write("a.csv", f"{BATCH}a,w,Rejected,x\n"))
+    assert rows(study, "SELECT text, excluded FROM responses ORDER BY 1") == [
+        ("she", None),
+        ("x", "rejected"),
+    ]

@@ -155,3 +155,55 @@ def test_a_file_that_another_connection_has_open_is_not_replaced(project, caplog
         project.drop("pilot_human", erase=True)
         own.execute("CREATE TABLE notes AS SELECT 5")
     assert value(project, "FROM notes") == 5 and "could not be rewritten" in caplog.text
+
+
+def key_of(path):
+    with duckdb.connect(path, read_only=True) as bare:
+        return bare.sql("SELECT pseudonym_key FROM study_records").fetchall()[0][0]
+
+
+@pytest.mark.parametrize("release", ["format_5_study", "format_10_study"])
+def test_an_upgrade_moves_the_key_to_the_folder_and_keeps_the_pseudonyms(migrated_project, tmp_path, release):
+    path = tmp_path / "refvar.duckdb"
+    path.write_bytes(gzip.decompress((ROOT / f"tests/db/released/{release}.duckdb.gz").read_bytes()))
+    with duckdb.connect(path) as bare:
+        bare.execute("UPDATE study_records SET folder = ?", [str(tmp_path / "pilot")])
+    (tmp_path / "pilot").mkdir()
+    for name in ("topics.csv", "consent.txt", "instructions.txt", "prompt.txt"):
+        shutil.copy(migrated_project / "pilot" / name, tmp_path / "pilot")
+    key, key_file = key_of(path), tmp_path / "pilot/pseudonyms.key"
+    with refvar.connect(path, read_only=True) as reader:
+        before = rows(reader, RESPONSES, ["pilot_human"])
+    assert key.encode() in path.read_bytes() and not key_file.exists()
+    with refvar.connect(path) as database:
+        assert rows(database, RESPONSES, ["pilot_human"]) == before
+    assert key.encode() not in path.read_bytes() and key_file.read_text().strip() == key
+    assert key_file.stat().st_mode & 0o077 == 0
+    (tmp_path / "again.csv").write_text(BATCH + "new,w0,Approved,Ines,She,\n")
+    with refvar.connect(path) as database:
+        people = "SELECT count(DISTINCT participant) FROM study_submissions WHERE source = 'pilot_human'"
+        known = value(database, people)
+        database.study.import_answers("pilot", tmp_path / "again.csv")
+        assert value(database, people) == known
+
+
+def test_a_key_without_a_folder_waits_in_the_database_for_one(tmp_path, caplog):
+    path = released_project(tmp_path / "one", tmp_path / "gone")
+    key = key_of(path)
+    with refvar.connect(path) as database:
+        database.sql("FROM sources")
+        assert "still in the database" in caplog.text and key_of(path) == key
+        database.study.folder("pilot", tmp_path / "found")
+    assert key.encode() not in path.read_bytes() and key in (tmp_path / "found/pseudonyms.key").read_text()
+
+
+@pytest.mark.parametrize("other", [None, "another key"])
+def test_without_its_key_an_import_stops(project, tmp_path, other):
+    key_file = tmp_path / "first/pilot/pseudonyms.key"
+    key = key_file.read_text()
+    key_file.write_text(other) if other else key_file.unlink()
+    (tmp_path / "batch.csv").write_text(BATCH + "a7,w7,Approved,Ines,She,30\n")
+    with pytest.raises(refvar.RefvarError, match="counted twice"):
+        project.study.import_answers("pilot", tmp_path / "batch.csv")
+    key_file.write_text(key)
+    assert project.study.import_answers("pilot", tmp_path / "batch.csv")["submissions"].sum() == 4

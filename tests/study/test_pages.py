@@ -1,14 +1,16 @@
 """The pages in a browser, against a stand-in server: assigning lists, sending, and sharing a browser."""
 
 import json
+import re
 from collections import Counter
 
 import pytest
+from small_corpus import PLAIN, design, load
 
 import refvar
 from helpers import column, rows
 from pipe_server import LOST, PipeServer
-from small_study import add_study
+from small_study import add_study, translate
 
 LONG = "the first woman to fly the northern route"
 
@@ -72,6 +74,15 @@ def saved(page, button):
     return json.loads(download.value.path().read_text())
 
 
+def code_of(page):
+    return page.inner_text("#your-code")[-6:]
+
+
+def enter_code(page, code):
+    page.fill("#typed-code", code)
+    page.keyboard.press("Enter")
+
+
 def write_sending_pages(study, server, folder, **options):
     study.study.page("s", folder, datapipe="abc123", post_to=f"{server.api}/data/", **options)
 
@@ -110,8 +121,7 @@ def test_from_prolific_to_the_database(study, server, tab, tmp_path):
     assert "pilot" not in page.evaluate("JSON.stringify(localStorage)")
 
     again = tab("?PROLIFIC_PID=person-one")
-    again.click(".resume")
-    assert again.is_visible("#code") and not again.is_visible("#finish")
+    assert not again.is_visible("#anew") and again.is_visible("#code") and not again.is_visible("#finish")
 
     (tmp_path / "returned").mkdir()
     for name, content in server.files.items():
@@ -144,8 +154,7 @@ def test_only_a_confirmed_save_is_called_sent(study, server, tab, tmp_path):
     assert saved(page, "#save") == json.loads(server.requests[0]["data"])
 
     page.reload()
-    assert "not sent" in page.inner_text(".resume")
-    page.click(".resume")
+    page.click("#resume")
     page.click("#retry")
     page.wait_for_selector("#message:has-text('SESSION_LIMIT_REACHED')")
     page.wait_for_selector("#retry")
@@ -162,8 +171,14 @@ def test_two_people_on_one_browser(study, server, tab, tmp_path):
     answer(first, "Ines", "she")
     first.fill("[name=age]", "34")
 
+    code = code_of(first)
+
     second = tab(link)
-    assert "34" not in second.inner_text("#returning p") and not second.is_visible("[name=consent]")
+    assert not second.is_visible("#resume") and not second.is_visible("[name=consent]")
+    for guess in ("", "AAAAAA"):
+        enter_code(second, guess)
+        assert second.is_visible("#wrong-code")
+    assert not tab("list1.html#continue").is_visible("form")
     second.click("#anew")
     assert list_of(second) == "list2" and not second.is_checked("[name=consent]")
     assert second.input_value("[name=age]") == "" and shown(second) == [""] * 5
@@ -172,11 +187,11 @@ def test_two_people_on_one_browser(study, server, tab, tmp_path):
 
     first.close()
     first = tab(link)
-    first.click(".resume:has-text('not finished')")
+    enter_code(first, f" {code.lower()}")
     assert list_of(first) == "list1" and shown(settled(first)) == ["Ines", "she", "", "", ""]
     answer(first, *["Ines"] * 5)
     own = saved(first, "#finish")
-    assert own["participant"] != other["participant"] and own["details"]["age"] == "34"
+    assert own[0]["participant"] != other[0]["participant"] and own[0]["age"] == "34"
 
 
 def test_tabs_share_one_persons_answers_and_keep_anothers_apart(study, tab, tmp_path):
@@ -184,7 +199,7 @@ def test_tabs_share_one_persons_answers_and_keep_anothers_apart(study, tab, tmp_
     first = tab("list1.html")
     answer(first, "Ines")
     second, stranger = tab("list1.html"), tab("list1.html")
-    second.click(".resume")
+    enter_code(second, code_of(first))
     stranger.click("#anew")
     answer(stranger, "the pilot")
     first.locator(".gap").nth(1).fill("she")
@@ -200,7 +215,7 @@ def test_tabs_share_one_persons_answers_and_keep_anothers_apart(study, tab, tmp_
     stranger.once("dialog", lambda dialog: dialog.accept())
     with stranger.expect_navigation():
         stranger.click("#clear")
-    assert settled(stranger).locator(".resume").count() == 1
+    assert settled(stranger).is_visible("#by-code") and not stranger.is_visible("#resume")
 
     first.once("dialog", lambda dialog: dialog.accept())
     with second.expect_navigation():
@@ -208,26 +223,92 @@ def test_tabs_share_one_persons_answers_and_keep_anothers_apart(study, tab, tmp_
     assert shown(settled(second)) == [""] * 5 and not second.is_checked("[name=consent]")
 
 
-def test_answers_begun_on_the_released_page_go_on_and_a_gap_grows(study, tab, tmp_path):
+def test_a_reload_goes_to_the_first_empty_gap_and_a_gap_grows(study, tab, tmp_path):
     study.study.page("s", tmp_path)
     page = tab("list1.html")
-    state = {
-        "submission": "ab12",
-        "consent": True,
-        "finished": False,
-        "values": {"t1_1": LONG, "t1_2": LONG * 4},
-    }
-    page.evaluate(
-        "state => localStorage.setItem(JSON.stringify(['refvar', settings.design, 's', 'list1', null, null]), state)",
-        json.dumps(state),
-    )
+    answer(page, LONG, LONG * 4, "", "she")
     page.reload()
-    page.click(".resume")
+    page.click("#resume")
+    assert page.evaluate("document.activeElement.name") == "t1_3"
     page.locator(".gap").nth(2).fill(LONG)
     fits = page.eval_on_selector_all(".gap", "gaps => gaps.map(gap => gap.scrollWidth <= gap.clientWidth)")
     assert shown(page)[0] == LONG and fits == [True, False, True, True, True]
     page.set_viewport_size({"width": 390, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+def test_a_redraw_leaves_a_half_filled_form_as_it_was(empty_db, tab, tmp_path):
+    load(empty_db, tmp_path, PLAIN, PLAIN, PLAIN)
+    design(empty_db, tmp_path / "s", texts=2, lists=2)
+    empty_db.study.page("s")
+    page = tab("s/site/list1.html?PROLIFIC_PID=a")
+    answer(page, "Ines", "she")
+    for tag, expected in (("t2", ["Ines", "she", ""]), ("t1_1", ["she", "", ""])):
+        empty_db.study.redraw("s", tag)
+        empty_db.study.page("s")
+        page.reload()
+        page.click("#resume")
+        assert shown(page) == expected
+
+
+def test_on_a_phone_a_missed_gap_is_in_sight_and_enter_skips_nothing(empty_db, tab, tmp_path):
+    add_study(empty_db, tmp_path / "s", text=("___ flew far to the north. " + "It was cold. " * 40) * 5)
+    helper = "She is a pilot who flies the northern route. " * 6
+    (tmp_path / "s/topics.csv").write_text(f"document,subject,pronouns,helper\nd1,Ines,she,{helper}\n")
+    empty_db.study.page("s")
+    page = tab("s/site/list1.html")
+    page.set_viewport_size({"width": 360, "height": 640})
+    answer(page, "Ines", "she", " ", "she", "she")
+    page.fill("[name=age]", "300")
+    page.keyboard.press("Enter")
+    assert page.evaluate("document.activeElement.name") == "gender"
+    page.click("#finish")
+    assert page.evaluate("document.activeElement.name") == "age" and "whole number" in page.inner_text(
+        ".problem"
+    )
+    page.fill("[name=age]", "")
+    page.click("#finish")
+    gap, about = page.locator("[name=t1_3]:focus").bounding_box(), page.locator(".about").bounding_box()
+    assert about["y"] + about["height"] <= gap["y"] <= 640 - gap["height"]
+
+
+def test_the_file_is_offered_while_a_server_hangs(study, server, tab, tmp_path):
+    write_sending_pages(study, server, tmp_path)
+    page = tab("list1.html")
+    page.route("**/api/data/", lambda route: None)
+    answer(page, *["she"] * 5)
+    page.click("#finish")
+    assert len(saved(page, "#save")) == 5 and "Sending" in page.inner_text("#message")
+
+
+def test_a_translated_page_shows_no_word_of_its_own(empty_db, server, tab, tmp_path):
+    add_study(empty_db, tmp_path / "s", text="___ طارت. ___ هبطت.")
+    translate(tmp_path / "s")
+    write_sending_pages(empty_db, server, tmp_path / "site", completion_code="7")
+    server.script, seen = [(400, {})], []
+
+    def look(page):
+        labels = page.eval_on_selector_all("[aria-label]", "all => all.map(one => one.ariaLabel)")
+        seen.extend([page.title(), page.inner_text("body"), *labels])
+        assert page.evaluate("[document.documentElement.lang, document.dir]") == ["ar", "rtl"]
+
+    page = tab("site/?participant=1")
+    answer(page, "هي")
+    page.select_option("[name=gender]", "female")
+    page.click("#finish")
+    look(page)
+    page.reload()
+    look(settled(page))
+    page.click("#resume")
+    answer(page, "هي", "هي")
+    page.once("dialog", lambda dialog: (seen.append(dialog.message), dialog.dismiss()))
+    page.click("#clear")
+    for button, then in (("#finish", "#retry"), ("#retry", "#code")):
+        page.click(button)
+        page.wait_for_selector(then)
+        look(page)
+    assert set(re.findall("[A-Za-z]+", " ".join(seen))) == {"HTTP"} and len(seen) > 10
+    assert json.loads(server.requests[0]["data"])[0]["gender"] == "female"
 
 
 def test_datapipes_own_addresses(study, tmp_path):

@@ -61,14 +61,6 @@ def test_repeats_count_once_and_conflicts_not_at_all():
     assert parse_reply(reply, CODES) == ParsedReply({"3_2": "Ada"}, ["3_10"], ["3_1"], ["4_1"])
 
 
-def test_a_reply_cut_anywhere_gives_only_finished_answers():
-    reply = "REF_3_1: her\nREF_3_2: the heiress\nREF_3_10: herself\n"
-    whole = [("3_1", "her"), ("3_2", "the heiress"), ("3_10", "herself")]
-    for length in range(len(reply) + 1):
-        kept = reply[:length]
-        assert parse_reply(kept, CODES, is_cut_off=True).answers == dict(whole[: kept.count("\n")])
-
-
 @given(st.lists(st.sampled_from(["REF_3_1", "REF 3_2", "REF_9_9", "she", "it", *': \n"|*\\[']), max_size=30))
 def test_every_gap_is_accounted_for_once(pieces):
     parsed = parse_reply("".join(pieces), CODES)

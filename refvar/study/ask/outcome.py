@@ -32,7 +32,7 @@ def _submission(
         if reply is None:
             faults["missing"] += slots
             continue
-        parsed = parse_reply(reply.text, slots, is_cut_off=reply.is_cut_off)
+        parsed = parse_reply(reply.text if reply.has_ended_normally else "", slots)
         answers |= {slots[code]: wording for code, wording in parsed.answers.items()}
         for fault in FAULTS:
             faults[fault] += getattr(parsed, fault)
@@ -40,7 +40,10 @@ def _submission(
         faults["refused"] += parsed.missing if reply.is_refused else ()
         faults["prompt_cut"] += slots if is_cut else ()
         counts.update(
-            stored=1, cut_off=int(reply.is_cut_off), refused=int(reply.is_refused), prompt_cut=int(is_cut)
+            stored=1,
+            cut_off=int(not reply.has_ended_normally),
+            refused=int(reply.is_refused),
+            prompt_cut=int(is_cut),
         )
     counts.update({fault: len(faults[fault]) for fault in FAULTS}, answers=len(answers))
     details = {f"{fault}_gaps": " ".join(codes) for fault, codes in faults.items() if codes}
@@ -54,7 +57,7 @@ def _unvaried_lists(job: Job, replies: Mapping[Request, Reply]) -> list[str]:
     texts: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for (name, _, prompt), reply in replies.items():
         codes = [gap.code for gap in job.prompts[name][prompt]]
-        if not reply.is_refused and parse_reply(reply.text, codes).answers:
+        if reply.has_ended_normally and not reply.is_refused and parse_reply(reply.text, codes).answers:
             texts[name][prompt].append(reply.text)
     return [
         name
@@ -66,11 +69,15 @@ def _unvaried_lists(job: Job, replies: Mapping[Request, Reply]) -> list[str]:
 
 def _warn_of_replies(job: Job, replies: Mapping[Request, Reply], total: pd.Series) -> None:
     shown = [reply for request, reply in replies.items() if request.list in job.chosen_lists]
-    if too_long := sum(reply.finish_reason == "length" for reply in shown):
+    if endings := [
+        str(one.finish_reason or "not given")
+        for one in shown
+        if not (one.has_ended_normally or one.is_refused)
+    ]:
         log.warning(
-            "Replies cut off: %d of %d. Their unfinished last line is no answer. "
-            "For whole replies, raise --max-tokens under another --source.",
-            *(too_long, len(shown)),
+            "Replies cut off, or not known to have ended: %d of %d (finish reason: %s). They give no answers. "
+            "For whole replies, raise --max-tokens or the server's context length, under another --source.",
+            *(len(endings), len(shown), ", ".join(sorted(set(endings)))),
         )
     if total["refused"]:
         log.warning(

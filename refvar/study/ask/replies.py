@@ -52,11 +52,10 @@ class ParsedReply:
     extra: list[str]
 
 
-def _finished_lines(reply: str, is_cut_off: bool) -> list[str]:
+def _lines_after_thinking(reply: str) -> list[str]:
     # A reasoning model drafts answers before it gives them.
     reply = reply.rpartition("</think>")[2].partition("<think>")[0]
-    lines = re.split(r"\r\n?|\n", reply.replace("\\_", "_"))
-    return lines[:-1] if is_cut_off else lines
+    return re.split(r"\r\n?|\n", reply.replace("\\_", "_"))
 
 
 def _wording(label: re.Match[str], rest: str) -> str:
@@ -89,10 +88,10 @@ def _answers_in(line: str) -> Iterator[tuple[str, str]]:
             yield f"{label['text']}_{label['gap']}", wording
 
 
-def parse_reply(reply: str, codes: Collection[str], *, is_cut_off: bool = False) -> ParsedReply:
-    """Match lines such as `REF_3_1: she` to `codes`. The unfinished line of a cut-off reply is dropped."""
+def parse_reply(reply: str, codes: Collection[str]) -> ParsedReply:
+    """Match lines such as `REF_3_1: she` to `codes`."""
     given: dict[str, list[str]] = {}
-    for line in _finished_lines(reply, is_cut_off):
+    for line in _lines_after_thinking(reply):
         for code, wording in _answers_in(line):
             given.setdefault(code, []).append(wording)
     conflicting = [code for code in codes if len({one.casefold() for one in given.get(code, ())}) > 1]

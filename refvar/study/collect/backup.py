@@ -1,6 +1,5 @@
 """Imports a .backup file, in which `refvar drop` of earlier releases saved a source's answers."""
 
-import hashlib
 import json
 import logging
 from dataclasses import replace
@@ -59,10 +58,7 @@ def _restore(store: Store, study: Study, saved: Any, path: Path, source: str, on
         if document in renamed and (renamed[document], text) not in labelled:
             row = [study.name, renamed[document], text, *label]
             store.execute("INSERT INTO study_labels VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
-    if (
-        saved["kind"] == "human"
-        and saved["key_digest"] != hashlib.sha256(study.pseudonym_key.encode()).hexdigest()
-    ):
+    if saved["kind"] == "human" and saved["key_digest"] != study.key_digest:
         log.warning(
             "%s has other pseudonyms than %s, so importing the files behind it too would count them twice.",
             *(path.name, study.name),

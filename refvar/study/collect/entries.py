@@ -14,7 +14,6 @@ CHOICES = {
     "proficiency": ("native", "fluent", "intermediate", "basic"),
 }
 GAP_LIKE = re.compile(r"(t\d+|\d+|\w+_wsj\d+)_\d+")
-# The first release could store the row of a translated export's question texts as a response.
 
 Row = dict[str, str]
 
@@ -34,6 +33,10 @@ class Entry:
     is_final: bool = False
     # Only a page's file names its study.
     study: str | None = None
+    # As the file has it. It orders one person's submissions, and is not stored.
+    finished_at: str = ""
+    # A copy that DataPipe made of a page's file.
+    is_derived: bool = False
 
 
 @dataclass(frozen=True)

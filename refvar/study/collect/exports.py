@@ -1,6 +1,5 @@
 """Opens a file of participants' answers: one that the study's page saved, or a platform's table."""
 
-import json
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -8,8 +7,9 @@ from pathlib import Path
 from refvar.errors import InputError
 from refvar.files import delimited
 from refvar.files.tables import open_table
-from refvar.files.text import lines_of, plain_suffix
-from refvar.study.collect.entries import DETAILS, Entry, Export, Row, detail, given_id, is_gap_like
+from refvar.files.text import plain_suffix
+from refvar.study.collect.entries import DETAILS, Entry, Export, Row, detail, is_gap_like
+from refvar.study.collect.page_files import ROW_COLUMNS, entries_in_json, entries_in_rows
 from refvar.study.collect.qualtrics_export import responses
 
 EMPTY = "{}"
@@ -52,35 +52,6 @@ def assignments(export: Export, gap_names: Collection[str]) -> Iterator[Entry]:
     export.warn_of_unread(unread, EMPTY)
 
 
-def _saved_file(path: Path) -> Entry:
-    try:
-        content = json.loads("".join(lines_of(path)))
-        texts = [
-            content["submission"],
-            content["participant"],
-            *content["answers"].values(),
-            *content["details"].values(),
-        ]
-        # This also refuses anything but text, and half a surrogate pair.
-        "".join(texts).encode()
-        return Entry(
-            str(path),
-            content["submission"],
-            given_id(content["participant"]) or content["submission"],
-            {delimited.column_name(name): text for name, text in content["answers"].items()},
-            {name: content["details"].get(name, "") for name in DETAILS},
-            design=content["refvar_design"],
-            is_final=True,
-            study=str(content.get("study") or ""),
-        )
-    except json.JSONDecodeError as error:
-        raise InputError(
-            f"{path}:{error.lineno}: broken JSON ({error.msg}). Ask for the file again."
-        ) from error
-    except (KeyError, TypeError, AttributeError, ValueError, RecursionError) as error:
-        raise InputError(f"{path}: not a file that a study's page saved.") from error
-
-
 def _row(cells: dict[str, str]) -> Row:
     return {
         name.replace("_", "") if name in SPELLED_APART else name: cell.strip() for name, cell in cells.items()
@@ -106,13 +77,16 @@ def _delimited(path: Path, known: Collection[str], encoding: str | None) -> Expo
 
 
 def read_entries(path: Path, gap_names: Collection[str], encoding: str | None) -> Iterator[Entry]:
-    suffix, known = plain_suffix(path), ["assignmentid", "workerid", "responseid", *gap_names, "v1"]
-    if suffix == ".zip":
-        raise InputError(f"{path}: unzip it, and import what it holds.")
+    suffix, known = (
+        plain_suffix(path),
+        ["assignmentid", "workerid", "responseid", *gap_names, "v1", *ROW_COLUMNS[1:]],
+    )
     if suffix == ".json":
-        yield _saved_file(path)
+        yield from entries_in_json(path)
         return
     export = _workbook(path, known) if suffix == ".xlsx" else _delimited(path, known, encoding)
-    if export.rows:
+    if export.rows and export.rows[0][1].keys() >= set(ROW_COLUMNS):
+        yield from entries_in_rows(export.rows, is_derived=True)
+    elif export.rows:
         read = assignments if "assignmentid" in export.rows[0][1] else responses
         yield from read(export, gap_names)

@@ -1,23 +1,26 @@
 """`refvar study import`: matches exported answers to the study's gaps, under pseudonyms."""
 
 import hmac
+import html
 import logging
+import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
 from refvar.db.connection import Store
+from refvar.db.study_folders import KEY_FILE, save_key, stored_key
 from refvar.errors import InputError, RefvarError
 from refvar.files.delimited import column_name
-from refvar.files.text import plain_suffix
-from refvar.readers.recognition import visible_files
 from refvar.resources import sql_text
 from refvar.study.collect import backup
-from refvar.study.collect.entries import Entry
+from refvar.study.collect.entries import CHOICES, Entry
 from refvar.study.collect.exports import read_entries
+from refvar.study.collect.finding import answer_files
 from refvar.study.collect.merging import Merger, Version
 from refvar.study.collected import (
     Submission,
@@ -31,20 +34,24 @@ from refvar.study.model import Study
 
 log = logging.getLogger("refvar")
 
-SUFFIXES = (".json", ".csv", ".tsv", ".xlsx")
-# DataPipe writes this beside the answers.
-DATASET_DESCRIPTION = "dataset_description.json"
+ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d")
 
 
 class _Matcher:
-    def __init__(self, study: Study) -> None:
-        self.study, self.design_id = study, study.design_id
+    def __init__(self, study: Study, key: str) -> None:
+        self.study, self.design_id, self._key = study, study.design_id, key
+        # A translated survey exports the words that people saw.
+        self._choices = {
+            (detail, study.words[choice].casefold()): choice
+            for detail, choices in CHOICES.items()
+            for choice in choices
+        }
         self.from_before_a_redraw = 0
         self.from_other_studies: Counter[str] = Counter()
         self.gaps = {column_name(gap.name): gap.slot for text in study.texts for gap in text.gaps}
 
     def pseudonym(self, id: str) -> str:
-        return hmac.new(self.study.pseudonym_key.encode(), id.encode(), "sha256").hexdigest()[:12]
+        return hmac.new(self._key.encode(), id.encode(), "sha256").hexdigest()[:12]
 
     def submission(self, entry: Entry) -> Submission:
         name = self.study.name
@@ -75,7 +82,11 @@ class _Matcher:
             self.study.list_of(answers),
             answers,
             entry.excluded,
-            {detail: value for detail, value in entry.details.items() if value},
+            {
+                detail: self._choices.get((detail, html.unescape(value).casefold()), value)
+                for detail, value in entry.details.items()
+                if value
+            },
         )
 
     def warn(self) -> None:
@@ -91,43 +102,70 @@ class _Matcher:
             )
 
 
-def _files_in(folder: Path) -> list[Path]:
-    files = [
-        f for f in visible_files(folder) if plain_suffix(f) in SUFFIXES and f.name != DATASET_DESCRIPTION
-    ]
-    read = set(files)
-    # A hidden folder, such as .git, is named once for all that it holds.
-    skipped = [
-        str(path.relative_to(folder))
-        for path in sorted(folder.rglob("*"))
-        if path not in read
-        and (not path.is_dir() or path.name.startswith("."))
-        and not any(part.startswith(".") for part in path.relative_to(folder).parent.parts)
-    ]
-    if skipped:
-        log.warning(
-            "%s: skipped %s. Answers are read from %s files that are not hidden or zipped.",
-            folder,
-            ", ".join(skipped),
-            ", ".join(SUFFIXES),
+def _key_of(store: Store, study: Study) -> str:
+    if key := stored_key(store, study.name):
+        return key
+    sources = "FROM study_sources UNION ALL BY NAME FROM dropped_study_sources"
+    has_people = store.rows(f"FROM ({sources}) WHERE study = ? AND kind = 'human'", [study.name])
+    if has_people or not Path(study.folder).is_dir():
+        raise RefvarError(
+            f"{Path(study.folder, KEY_FILE)} is missing, or is another study's. Without the key to the pseudonyms, "
+            f"those who are in {study.name} already would be counted twice. Put it back, or see `refvar study folder`."
         )
-    return files
+    # Nobody has a pseudonym yet.
+    return save_key(store, study.name, None)
+
+
+def _entries_in(
+    paths: Sequence[Path], gap_names: Collection[str], encoding: str | None, problems: list[str]
+) -> list[Entry]:
+    entries = []
+    with answer_files(paths) as found:
+        for file in found.files:
+            try:
+                read = [
+                    replace(one, place=found.named(one.place))
+                    for one in read_entries(file, gap_names, encoding)
+                ]
+                if not read:
+                    log.warning("%s: skipped, since it has no rows of answers.", found.named(str(file)))
+                entries += read
+            except InputError as error:
+                problems += map(found.named, error.problems)
+    originals = {entry.id for entry in entries if not entry.is_derived}
+    return [entry for entry in entries if not (entry.is_derived and entry.id in originals)]
+
+
+def _exclude_repeats(store: Store, source: str, counted: Sequence[str], times: Mapping[str, str]) -> None:
+    """`counted` were counted before. They stay first, unless this import shows when they were finished."""
+    every = store.column("SELECT submission FROM study_submissions WHERE source = ? ORDER BY rowid", [source])
+    timed = sorted(
+        (id for id in times if ISO_TIME.match(times[id])), key=lambda id: times[id].replace("T", " ")
+    )
+    is_timed = set(timed)
+    in_order = dict.fromkeys([*(id for id in (*counted, *times) if id not in is_timed), *timed, *every])
+    store.execute(sql_text("study/mark_repeats"), {"source": source, "in_order": list(in_order)})
+    repeats = "SELECT count(*) FROM study_submissions WHERE source = ? AND excluded = 'repeat'"
+    if number := store.value(repeats, [source]):
+        log.warning(
+            "%d submissions repeat a list that the participant had done. Only the first counts.", number
+        )
 
 
 def _import_files(
     store: Store, study: Study, paths: Sequence[Path], source: str, encoding: str | None, on_conflict: str
-) -> None:
-    """All or nothing. `merging` decides what becomes of a submission that is already there."""
-    files = [file for path in paths for file in (_files_in(path) if path.is_dir() else [path])]
-    stored = stored_submissions(store, study, source)
-    matcher, merger, problems = _Matcher(study), Merger(stored, on_conflict), []
-    for file in files:
+) -> dict[str, str]:
+    """All or nothing. `merging` decides what becomes of a submission that is already there.
+
+    Gives the time at which each submission was finished, as its file has it.
+    """
+    stored, times, problems = stored_submissions(store, study, source), {}, list[str]()
+    matcher, merger = _Matcher(study, _key_of(store, study)), Merger(stored, on_conflict)
+    for entry in _entries_in(paths, matcher.gaps, encoding, problems):
         try:
-            entries = list(read_entries(file, matcher.gaps, encoding))
-            for entry in entries:
-                merger.add(Version(entry.place, matcher.submission(entry), entry.is_final))
-            if not entries:
-                log.warning("%s: skipped, since it has no rows of answers.", file)
+            submission = matcher.submission(entry)
+            merger.add(Version(entry.place, submission, entry.is_final))
+            times[submission.id] = entry.finished_at
         except InputError as error:
             problems += error.problems
     if problems or not merger.read:
@@ -141,8 +179,7 @@ def _import_files(
     log.info(
         "Read %d submissions, of which %d are new and %d changed.", len(merger.read), new, len(changed) - new
     )
-    if repeated := store.value(sql_text("study/repeated_submissions"), {"source": source}):
-        log.warning("%d submissions repeat a list that the participant had done. All are counted.", repeated)
+    return times
 
 
 def _bring_back(store: Store, study: Study, source: str) -> None:
@@ -167,11 +204,19 @@ def import_answers(
     exports, usual = [path for path in paths if path not in backups], source or f"{name}_human"
     with store.transaction():
         study = read_study(store, name)
-        changed = {backup.import_backup(store, study, path, source, on_conflict) for path in backups}
+        counted = store.column(
+            "SELECT submission FROM study_submissions WHERE excluded IS NULL ORDER BY rowid"
+        )
+        changed, times = (
+            {backup.import_backup(store, study, path, source, on_conflict) for path in backups},
+            {},
+        )
         if exports:
-            _import_files(store, study, exports, usual, encoding, on_conflict)
+            times = _import_files(store, study, exports, usual, encoding, on_conflict)
         elif not backups:
             _bring_back(store, study, usual)
+        changed |= {usual} if exports or not backups else set()
+        for one in sorted(changed):
+            _exclude_repeats(store, one, counted, times)
         label_new_and_publish(store, study)
-    changed |= {usual} if exports or not backups else set()
     return store.frame(sql_text("study/submission_summary"), {"sources": sorted(changed), "study": name})

@@ -45,12 +45,10 @@ def _is_same_go(earlier: Submission, later: Version) -> bool:
 
 
 def _as_another_submission(submission: Submission) -> Submission:
-    """Its new id follows from what it holds, so that importing it again adds nothing."""
+    """Another person's. Its new id follows from what it holds, so that importing it again adds nothing."""
     content = [submission.id, submission.participant, dict(submission.answers), dict(submission.details)]
     id = hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:12]
-    return replace(
-        submission, id=id, participant=f"person_{id}" if _is_anonymous(submission) else submission.participant
-    )
+    return replace(submission, id=id, participant=f"person_{id}")
 
 
 def _combined(earlier: Version, later: Version) -> Version:

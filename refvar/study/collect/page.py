@@ -3,12 +3,12 @@
 import logging
 from pathlib import Path
 
+from refvar.db.study_folders import KEY_FILE, PREVIEW, TOPICS
 from refvar.errors import RefvarError
 from refvar.files.folders import write_set
 from refvar.study.collect.entries import CHOICES
 from refvar.study.collect.route import Route
-from refvar.study.design.files import PREVIEW
-from refvar.study.folder import TOPICS, rendered
+from refvar.study.folder import check_is_fit_for_people, rendered
 from refvar.study.model import Study, plain_name
 
 log = logging.getLogger("refvar")
@@ -42,26 +42,37 @@ def write_pages(study: Study, folder: Path, route: Route) -> list[Path]:
     """Returns the lists' pages."""
     if private := [
         str(path.relative_to(folder))
-        for name in (PREVIEW, TOPICS, f"*/{PREVIEW}", "*.duckdb")
+        for name in (PREVIEW, TOPICS, f"*/{PREVIEW}", f"**/{KEY_FILE}", "*.duckdb")
         for path in folder.glob(name)
     ]:
         raise RefvarError(
             f"{folder} holds {' and '.join(private)}, which participants must not see. Choose another folder for the "
             "pages, or leave out --out."
         )
+    check_is_fit_for_people(study)
     names = _page_names(study)
     settings = {
         "design": study.design_id,
+        # A redraw changes the design, and the answers that a browser holds stay good.
+        "firstDesign": [*study.earlier_designs, study.design_id][0],
         "study": study.name,
+        "words": study.words,
         "pages": list(names.items()),
         "experiment": route.experiment,
         "postTo": route.post_to,
         "counter": route.counter,
     }
-    pages = {ENTRY_PAGE: rendered("page.entry.html", settings=settings)}
+    pages = {ENTRY_PAGE: rendered("page.entry.html", settings=settings, words=study.words)}
     for name, texts in study.lists.items():
         pages[names[name]] = rendered(
-            "page.html", study=study, list=name, texts=texts, settings=settings, route=route, choices=CHOICES
+            "page.html",
+            study=study,
+            list=name,
+            texts=texts,
+            settings=settings,
+            route=route,
+            words=study.words,
+            choices=CHOICES,
         )
     write_set(folder, f"pages of {study.name}", {name: page.encode() for name, page in pages.items()})
     _describe(route, folder / ENTRY_PAGE, len(names))

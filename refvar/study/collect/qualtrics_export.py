@@ -200,6 +200,7 @@ def responses(export: Export, gap_names: Collection[str]) -> Iterator[Entry]:
             {name: detail(fields, name) for name in DETAILS},
             _exclusion(row),
             fields.get("refvar_design"),
+            finished_at=row.get("enddate") or row.get("recordeddate", ""),
         )
     read = {*gaps.values(), *DETAILS}
     export.warn_of_unread(

@@ -3,7 +3,7 @@
 import html
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -12,7 +12,9 @@ from typing import Any, Literal
 from refvar.files.folders import write_set
 from refvar.study.collect.entries import CHOICES
 from refvar.study.collect.route import Completion
+from refvar.study.folder import check_is_fit_for_people
 from refvar.study.model import Gap, Study, Text, plain_name
+from refvar.study.page_words import filled
 
 CONTEXT_WORDS = 8
 
@@ -21,6 +23,11 @@ Json = dict[str, Any]
 SURVEY_FILES = ("qualtrics.qsf", "qualtrics.txt")
 # Qualtrics gives an imported survey ids of its own.
 SURVEY_ID, RESPONSE_SET, OWNER = (f"{kind}_{'refvar':0>15}" for kind in ("SV", "RS", "UR"))
+# Where Qualtrics's code is not the language's own in capitals.
+LANGUAGE_CODES = {
+    **{"NB": "NO", "NN": "NO", "ZH": "ZH-S", "ZH-TW": "ZH-T", "ZH-HANT": "ZH-T"},
+    **{code: code for code in ("EN-GB", "ES-ES", "FR-CA", "PT-BR")},
+}
 NO_DATE = "0000-00-00 00:00:00"
 QSF_TYPES = {
     "text": {"QuestionType": "DB", "Selector": "TB"},
@@ -81,45 +88,52 @@ def _in_context(pieces: list[str | Gap], place: int, number: int) -> str:
     )
 
 
-def _text_page(text: Text, heading: str, tag: str) -> list[Question]:
+def _shown(wording: str, words: Mapping[str, str]) -> str:
+    return f'<div lang="{words["language"]}" dir="{words["direction"]}">{wording}</div>'
+
+
+def _survey_language(tag: str) -> str:
+    parts = tag.upper().split("-")
+    return next(
+        (code for length in (2, 1) if (code := LANGUAGE_CODES.get("-".join(parts[:length])))), parts[0]
+    )
+
+
+def _text_page(text: Text, heading: str, tag: str, words: Mapping[str, str]) -> list[Question]:
     pieces = list(text.pieces())
     numbers = {gap: number for number, gap in enumerate(text.gaps, 1)}
     body = "".join(_escaped(piece) if isinstance(piece, str) else _blank(numbers[piece]) for piece in pieces)
-    about = f"Subject: <b>{_escaped(text.subject_line)}</b>" + f"<br>{_escaped(text.helper)}" * bool(
-        text.helper
-    )
+    about = f"{_escaped(words['subject'])}: <b>{_escaped(text.subject_line)}</b>"
+    about += f"<br>{_escaped(text.helper)}" if text.helper else ""
     return [
-        Question("text", tag, f'<h2>{heading}</h2><p dir="auto">{about}</p><br><p dir="auto">{body}</p>'),
+        Question("text", tag, _shown(f"<h2>{_escaped(heading)}</h2><p>{about}</p><br><p>{body}</p>", words)),
         *(
-            Question(
-                "entry", gap.name, f'<p dir="auto">{_in_context(pieces, pieces.index(gap), number)}</p>', True
-            )
+            Question("entry", gap.name, _shown(_in_context(pieces, pieces.index(gap), number), words), True)
             for gap, number in numbers.items()
         ),
     ]
 
 
 def opening_block(study: Study) -> Block:
+    words = study.words
+
+    def shown(text: str) -> str:
+        return _shown(_escaped(text), words)
+
     # The only way past the first page is to agree.
-    consent = Question(
-        "choice",
-        "refvar_consent",
-        _escaped(study.consent),
-        True,
-        ("I have read this and agree to take part.",),
-    )
+    consent = Question("choice", "refvar_consent", shown(study.consent), True, (_escaped(words["agree"]),))
     details = [
-        Question("entry", "age", "Age (optional)"),
-        Question("choice", "gender", "Gender (optional)", choices=CHOICES["gender"]),
-        Question(
-            "choice",
-            "proficiency",
-            "Proficiency in the language of the texts (optional)",
-            choices=CHOICES["proficiency"],
+        Question("text", "refvar_about", shown(f"{words['about_you']}\n{words['optional']}")),
+        Question("entry", "age", shown(words["age"])),
+        *(
+            Question(
+                "choice", name, shown(words[name]), choices=tuple(_escaped(words[one]) for one in choices)
+            )
+            for name, choices in CHOICES.items()
         ),
     ]
     return Block(
-        "Opening", [[consent], details, [Question("text", "refvar_task", _escaped(study.instructions))]]
+        "Opening", [[consent], details, [Question("text", "refvar_task", shown(study.instructions))]]
     )
 
 
@@ -128,7 +142,12 @@ def list_blocks(study: Study) -> list[Block]:
         Block(
             plain_name(name),
             [
-                _text_page(text, f"Text {number} of {len(texts)}", f"refvar_l{list_number}t{number}")
+                _text_page(
+                    text,
+                    filled(study.words["text_heading"], number=number, total=len(texts)),
+                    f"refvar_l{list_number}t{number}",
+                    study.words,
+                )
                 for number, text in enumerate(texts, 1)
             ],
         )
@@ -245,7 +264,7 @@ def _qsf(study: Study, blocks: Sequence[Block], completion: Completion) -> Json:
         "ValidationMessage": "",
         "PreviousButton": "",
         "NextButton": "",
-        "SurveyTitle": "Fill the gaps",
+        "SurveyTitle": study.words["title"],
         "NewScoring": 1,
     }
     return {
@@ -256,7 +275,7 @@ def _qsf(study: Study, blocks: Sequence[Block], completion: Completion) -> Json:
             "SurveyOwnerID": OWNER,
             "SurveyBrandID": "refvar",
             "DivisionID": None,
-            "SurveyLanguage": "EN",
+            "SurveyLanguage": _survey_language(study.words["language"]),
             "SurveyActiveResponseSet": RESPONSE_SET,
             "SurveyStatus": "Inactive",
             "CreatorID": OWNER,
@@ -299,6 +318,7 @@ def _txt_paragraphs(study: Study, blocks: Sequence[Block]) -> Iterator[str]:
 
 
 def write_survey(study: Study, folder: Path, completion: Completion) -> list[Path]:
+    check_is_fit_for_people(study)
     blocks = [opening_block(study), *list_blocks(study)]
     contents = json.dumps(_qsf(study, blocks, completion)), "\n\n".join(_txt_paragraphs(study, blocks)) + "\n"
     write_set(

@@ -6,8 +6,9 @@ import re
 import secrets
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ import sqlglot
 
 from refvar.db.connection import Store
 from refvar.db.sources import corpus_of, kind_of
+from refvar.db.study_folders import PREVIEW, marked_owner, project_folder, save_key, stored_key
 from refvar.errors import RefvarError, check_at_least, check_choice
 from refvar.features.definition import FeatureSet
 from refvar.features.views import instantiated
@@ -24,16 +26,14 @@ from refvar.labels.texts import split_subject_line
 from refvar.resources import sql_text
 from refvar.study.design import material, selection
 from refvar.study.design.files import (
-    PREVIEW,
     check_is_own_folder,
     delete_pages,
     is_own_folder,
-    marked_owner,
     write_preview,
 )
 from refvar.study.design.selection import Draw, check_has_no_answers, save_draw
 from refvar.study.folder import TEMPLATES, WORDING, write_folder
-from refvar.study.model import Study, project_folder, stored_path, stored_study
+from refvar.study.model import Study, stored_path, stored_study, unused_number
 
 log = logging.getLogger("refvar")
 
@@ -45,11 +45,12 @@ class Plan:
     min_gaps: int = 7
     max_gaps: int = 10
     seed: int = 0
+    allow_warnings: bool = False
 
     def __post_init__(self) -> None:
-        for kind, count in self.referents.items():
+        for kind, texts in self.referents.items():
             check_choice("referent type", kind, selection.PAPER_REFERENTS)
-            check_at_least(f"The number of {kind} texts", count, 0)
+            check_at_least(f"The number of {kind} texts", texts, 0)
         check_at_least("The seed", self.seed, 0)
         check_at_least("The number of lists", self.lists, 1)
         check_at_least("With these lists, the number of texts", sum(self.referents.values()), self.lists)
@@ -67,10 +68,21 @@ def _keep_labels_of_unchanged_texts(store: Store, old: Study | None, study: Stud
     )
 
 
+def _check_no_tag_is_reused(study: Study) -> None:
+    """A design on a corpus takes new tags. One with --from has those of its experiment."""
+    for gap in (gap for text in study.texts for gap in text.gaps):
+        if study.earlier_gaps.get(gap.name, gap.slot) != gap.slot:
+            raise RefvarError(
+                f"{gap.name} was another gap of {study.name}, so old answers could land in the wrong one. "
+                "Use another name."
+            )
+
+
 @contextmanager
 def _new_study(
     store: Store, name: str, corpus: str | None, folder: Path, settings: dict[str, Any], replace: bool
-) -> Iterator[None]:
+) -> Iterator[Study | None]:
+    """Gives the design that this one replaces."""
     if not re.fullmatch(r"\w[\w-]{0,99}", name):
         raise RefvarError("A study's name may have up to 100 letters, digits, _ and -.")
     exists = store.rows("SELECT 1 FROM study_records WHERE study = ?", [name])
@@ -90,18 +102,26 @@ def _new_study(
         is_old_folder_ours = Path(old.folder).is_relative_to(project_folder(store) or old.folder)
     wording = [(TEMPLATES / file).read_text(encoding="utf-8").strip() for file in WORDING.values()]
     # With a new key, one person would have two pseudonyms.
-    key = old.pseudonym_key if old else secrets.token_hex(16)
+    key, mark = stored_key(store, name), old.folder_mark if old else secrets.token_hex(8)
+    if old:
+        gaps = {gap.name: gap.slot for text in old.texts for gap in text.gaps}
+        settings = settings | {
+            "earlier_gaps": {**dict.fromkeys(old.dropped_tags, ""), **old.earlier_gaps, **gaps}
+        }
     with store.transaction():
         for table in ("study_records", "study_texts"):
             store.execute(f"DELETE FROM {table} WHERE study = ?", [name])
         store.execute("DELETE FROM study_slots WHERE source = ?", [name])
         store.execute(
-            "INSERT INTO study_records VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            [name, corpus, stored_path(store, folder), json.dumps(settings), *wording, key],
+            f"INSERT INTO study_records (study, corpus, folder, settings, folder_mark, {', '.join(WORDING)})"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            [name, corpus, stored_path(store, folder), json.dumps(settings), mark, *wording],
         )
-        yield
+        yield old
         study = stored_study(store, name)
         _keep_labels_of_unchanged_texts(store, old, study)
+        _check_no_tag_is_reused(study)
+        save_key(store, name, key)
         write_folder(study)
         if old and is_old_folder_ours:
             delete_pages(old)
@@ -110,40 +130,66 @@ def _new_study(
         write_preview(store, study)
     if old and old.design_id != study.design_id:
         log.warning(
-            "%s has other texts or tags now, so answers to its earlier pages no longer import. "
-            "Do not import a survey that you built yourself on the old tags: its answers would go to other gaps.",
-            name,
+            "%s has other texts now, so answers to its earlier pages or surveys no longer import.", name
         )
 
 
 def _chosen_topics(store: Store, plan: Plan, random: np.random.Generator) -> list[selection.Topic]:
-    sound = material.topics(store)
-    with suppress(RefvarError):
-        return selection.choose(sound, plan.referents, plan.lists, random)
-    others = material.last_resorts(store, sound, plan.min_gaps, plan.max_gaps)
-    chosen = selection.choose([*sound, *others], plan.referents, plan.lists, random)
-    if unsound := sum(topic in others for topic in chosen):
-        log.warning(
-            "The corpus has too few topics with enough gaps where any form would do, so %d texts have other gaps too. "
-            "The preview marks them. To avoid that, ask for fewer with --referents, or lower --min-gaps.",
-            unsound,
+    offered = material.topics(store)
+    if not plan.allow_warnings:
+        chosen = selection.choose(
+            [topic for topic in offered if not topic.flaws], plan.referents, plan.lists, random
         )
+    else:
+        chosen = selection.choose(offered, plan.referents, plan.lists, random)
+    if len(chosen) == sum(plan.referents.values()):
+        return chosen
+    offered += material.last_resorts(store, offered, plan.min_gaps, plan.max_gaps)
+    every = selection.choose(offered, plan.referents, plan.lists, random)
+    if len(every) < sum(plan.referents.values()):
+        raise RefvarError(
+            f"The corpus gives only {_by_type(every, plan)}, even with texts that have warnings. "
+            "Ask for fewer with --referents, or lower --min-gaps."
+        )
+    if plan.allow_warnings:
+        return every
+    advice = "To fill up with texts that have warnings, add --allow-warnings. A lower --min-gaps may find more without."
+    if len(chosen) < plan.lists:
+        raise RefvarError(
+            f"The corpus has only {len(chosen)} texts without warnings, for {plan.lists} lists. {advice}"
+        )
+    log.warning(
+        "The study has %d texts, and not %d: %s. %s", len(chosen), len(every), _by_type(chosen, plan), advice
+    )
     return chosen
+
+
+def _by_type(topics: list[selection.Topic], plan: Plan) -> str:
+    found = Counter(topic.referent_type for topic in topics)
+    return ", ".join(f"{kind}={found[kind]} of {wanted}" for kind, wanted in plan.referents.items())
 
 
 def design_on_corpus(store: Store, name: str, corpus: str, plan: Plan, folder: Path, replace: bool) -> None:
     random = np.random.default_rng(plan.seed)
     with (
         material.surveyed(store, corpus, plan.min_gaps, plan.max_gaps),
-        _new_study(store, name, corpus, folder, asdict(plan), replace),
+        _new_study(store, name, corpus, folder, asdict(plan), replace) as old,
     ):
         chosen = _chosen_topics(store, plan, random)
         uses, draw = Counter(topic.document for topic in chosen), Draw()
         hands = selection.deal(chosen, plan.lists, random)
         dealt = [(f"list{number}", topic) for number, hand in enumerate(hands, 1) for topic in hand]
-        for number, (list_name, topic) in enumerate(dealt, 1):
+        # A text that the old design had keeps its tags. Any other gets a number that the study has never used.
+        names = {
+            text.identity: [gap.name for gap in text.gaps]
+            for text in (old.texts if old and old.corpus == corpus else ())
+        }
+        numbers = count(unused_number(old.used_tags if old else (), "t"))
+        for position, (list_name, topic) in enumerate(dealt, 1):
             document = topic.document if uses[topic.document] == 1 else f"{topic.document}#{topic.entity}"
-            material.add_topic(store, name, corpus, topic, document, (list_name, number), number)
+            kept = names.get((material.blanked(store, topic).text, *topic.gaps))
+            tags = kept or material.gap_names(next(numbers), topic)
+            material.add_topic(store, name, corpus, topic, document, (list_name, position), tags)
             draw.topics[document] = topic
         save_draw(store, name, draw)
 

@@ -1,13 +1,12 @@
 """The researcher's preview, which also marks whose folder it is, and what a new design may overwrite there."""
 
-import hashlib
 import logging
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from refvar.db.connection import Store
+from refvar.db.study_folders import KEY_FILE, PREVIEW, TOPICS, marked_owner
 from refvar.errors import RefvarError
 from refvar.files.delimited import column_name, find_layout, numbered_rows
 from refvar.files.folders import write_set
@@ -15,13 +14,12 @@ from refvar.files.formats import without_formula_guard
 from refvar.files.outputs import write_text
 from refvar.files.tables import open_table
 from refvar.study.design.material import MOST_WORDS
-from refvar.study.design.selection import LAST_RESORT, Topic, read_draw, settings_of
-from refvar.study.folder import INFORMATIVE_COLUMNS, TOPIC_COLUMNS, TOPICS, WORDING, OwnColumns, rendered
-from refvar.study.model import Study, Text, stored_study, studies_in
+from refvar.study.design.selection import LAST_RESORT, Topic, read_draw
+from refvar.study.folder import INFORMATIVE_COLUMNS, TOPIC_COLUMNS, WORDING, OwnColumns, rendered
+from refvar.study.model import Study, Text, settings_of, stored_study, studies_in
 
 log = logging.getLogger("refvar")
 
-PREVIEW = "preview.html"
 # By the names that passages.sql and topics.sql give them.
 FLAWS = {
     LAST_RESORT: "The corpus had too few sound topics. Some of these gaps may not allow every form.",
@@ -32,6 +30,8 @@ FLAWS = {
     "disfluent": "It has hesitations or false starts.",
     "quotation": "It starts or ends inside a quotation.",
     "speaker": "The topic also speaks or is spoken to, as I, we or you.",
+    "number": "Some gaps are plural and the topic is not, or the other way round.",
+    "figures": "It refers to figures, tables or sections that are not shown.",
     "loose": "Some mentions seem to mean a part or a kind of the topic.",
     "generic": "The topic seems to be a kind of thing, which has no name and which a pronoun may not suit.",
 }
@@ -44,21 +44,14 @@ def tag_of(text: Text) -> str:
     return text.gaps[0].name.rpartition("_")[0]
 
 
-def owner_mark(study: Study) -> str:
-    """Tells the folders of two studies apart, though they have one name and one design."""
-    return hashlib.sha256(f"folder of {study.pseudonym_key}".encode()).hexdigest()[:16]
-
-
-def marked_owner(folder: Path) -> str | None:
-    page = (folder / PREVIEW).read_bytes() if (folder / PREVIEW).is_file() else b""
-    found = re.search(rb'<meta name="refvar-study" content="(\w+)">', page)
-    return found[1].decode() if found else None
-
-
 def _warnings(text: Text, topic: Topic | None, min_gaps: int) -> Iterator[str]:
     yield from (FLAWS[flaw] for flaw in (topic.flaws if topic else ()))
     if len(text.gaps) < min_gaps:
         yield f"It has fewer than {min_gaps} gaps."
+
+
+def _to_do(text: Text, topic: Topic | None) -> Iterator[str]:
+    """What topics.csv can mend."""
     if not text.pronouns:
         yield "It has no pronouns. Add them in topics.csv."
     if len(text.subject.split()) > MOST_WORDS:
@@ -69,14 +62,15 @@ def _warnings(text: Text, topic: Topic | None, min_gaps: int) -> Iterator[str]:
 
 def write_preview(store: Store, study: Study) -> None:
     draw, min_gaps = read_draw(store, study.name), settings_of(store, study.name).get("min_gaps", 0)
+    topics = draw.topics if draw else {}
     warnings = {
-        text.document: list(_warnings(text, draw.topics[text.document] if draw else None, min_gaps))
-        for text in study.texts
+        text.document: list(_warnings(text, topics.get(text.document), min_gaps)) for text in study.texts
     }
+    to_do = {text.document: list(_to_do(text, topics.get(text.document))) for text in study.texts}
     page = rendered(
         PREVIEW,
         study=study,
-        owner=owner_mark(study),
+        to_do=to_do,
         can_redraw=draw is not None,
         tag_of=tag_of,
         warnings=warnings,
@@ -84,18 +78,21 @@ def write_preview(store: Store, study: Study) -> None:
     )
     folder = Path(study.folder)
     write_text(folder / PREVIEW, page)
-    warned = sum(map(bool, warnings.values()))
-    log.info("Read %s: %d of %d texts have warnings.", folder / PREVIEW, warned, len(warnings))
+    warned, unfinished = (sum(map(bool, notes.values())) for notes in (warnings, to_do))
+    log.info(
+        "Read %s: %d of %d texts have warnings, and %d need your edits in %s.",
+        *(folder / PREVIEW, warned, len(warnings), unfinished, TOPICS),
+    )
 
 
 def has_study_files(folder: Path) -> bool:
-    return any((folder / file).exists() for file in (TOPICS, PREVIEW, *WORDING.values()))
+    return any((folder / file).exists() for file in (TOPICS, PREVIEW, KEY_FILE, *WORDING.values()))
 
 
 def is_own_folder(store: Store, name: str, folder: Path) -> bool:
     if name not in studies_in(store, folder):
         return False
-    return marked_owner(folder) in (None, owner_mark(stored_study(store, name)))
+    return marked_owner(folder) in (None, stored_study(store, name).folder_mark)
 
 
 def check_is_own_folder(store: Store, name: str, folder: Path) -> None:
@@ -113,7 +110,7 @@ def check_is_own_folder(store: Store, name: str, folder: Path) -> None:
 def refresh_preview(store: Store, name: str) -> None:
     """So that the researcher reads what participants will."""
     study = stored_study(store, name)
-    if marked_owner(Path(study.folder)) == owner_mark(study):
+    if marked_owner(Path(study.folder)) == study.folder_mark:
         write_preview(store, study)
 
 

@@ -11,6 +11,7 @@ from refvar.columns import GAP, INHERITED_BY_SLOTS
 from refvar.db.connection import Store, values_sql
 from refvar.db.sources import kind_of
 from refvar.errors import RefvarError
+from refvar.labels.other_languages import are_english
 from refvar.resources import sql_text
 from refvar.study.design.selection import LAST_RESORT, Topic
 
@@ -45,6 +46,8 @@ class Mention(NamedTuple):
     text: str
     form: str
     role: str
+    # That of its head.
+    lemma: str | None = None
 
 
 @dataclass(frozen=True)
@@ -115,13 +118,10 @@ def suggested_subject(mentions: list[Mention], is_human: bool) -> str:
     return next((text for text in wordings if _says_more(text, commonest, is_human)), commonest)
 
 
-def suggested_pronouns(mentions: list[Mention], is_human: bool, is_plural: bool, is_english: bool) -> str:
-    """The set that the author used most. A person's are never guessed."""
+def suggested_pronouns(mentions: list[Mention], is_human: bool, is_plural: bool) -> str:
+    """The English set that the author used most. A person's are never guessed."""
     used = [mention for mention in mentions if mention.form == "pronoun"]
     sets = Counter(name for m in used for name, forms in PRONOUN_SETS.items() if m.text.lower() in forms)
-    if not is_english:
-        used.sort(key=lambda mention: (mention.role != "subject", mention.role))
-        return "/".join(list(dict.fromkeys(mention.text.lower() for mention in used))[:3])
     # "They" for a firm or a team does not agree with the verbs that follow its name.
     if not is_human and not is_plural:
         del sets["they/them/their"]
@@ -130,20 +130,28 @@ def suggested_pronouns(mentions: list[Mention], is_human: bool, is_plural: bool,
     return "they/them/their" if is_plural else "" if is_human else "it/its"
 
 
-def is_english(text: str) -> bool:
-    words = re.findall(r"\w+", text.lower())
-    telling = sum(word in ("the", "and", "she", "his", "with", "they") for word in words)
-    return telling > 0.02 * len(words)
+def in_citation_form(mentions: list[Mention]) -> list[Mention]:
+    """For a language with cases: the subjects, a single word as its lemma, and phrases whose head is not inflected."""
+    cited = []
+    for mention in (mention for mention in mentions if mention.form != "pronoun"):
+        if mention.role == "subject" or (
+            mention.lemma in mention.text.split() and mention.role != "possessive"
+        ):
+            cited.append(mention)
+        elif mention.lemma and " " not in mention.text:
+            cited.append(mention._replace(text=mention.lemma, role="subject"))
+    return cited or mentions
 
 
 @contextmanager
 def surveyed(store: Store, corpus: str, min_gaps: int, max_gaps: int) -> Iterator[None]:
-    """Within this, the tables prose, possible_gaps and passages describe the corpus."""
+    """Within this, the tables prose, pronoun_uses, possible_gaps and passages describe the corpus."""
     has_text = store.rows("FROM sentence_records WHERE source = ? LIMIT 1", [corpus])
     if kind_of(store, corpus) != "corpus" or not has_text:
         raise RefvarError(f"{corpus} is not a corpus with its text. Load CoNLL or XML files, or use --from.")
     tables: dict[str, dict[str, Any]] = {
         "prose": {"corpus": corpus},
+        "pronoun_uses": {"corpus": corpus},
         "possible_gaps": {"corpus": corpus, "min_gaps": min_gaps},
         "passages": {"min_gaps": min_gaps, "max_gaps": max_gaps, "any_gap": False},
     }
@@ -173,7 +181,7 @@ def last_resorts(store: Store, sound: Sequence[Topic], min_gaps: int, max_gaps: 
 
 def _mentions(store: Store, topic: Topic) -> list[Mention]:
     rows = store.rows(
-        "SELECT mention, sentence, start_char, end_char, text, form, grammatical_role FROM possible_gaps"
+        "SELECT mention, sentence, start_char, end_char, text, form, grammatical_role, lemma FROM possible_gaps"
         " WHERE document = ? AND entity = ? AND is_kept AND unfit IS DISTINCT FROM 'part of a name'"
         " ORDER BY sentence, start_char",
         [topic.document, topic.entity],
@@ -193,10 +201,16 @@ def blanked(store: Store, topic: Topic) -> Blanked:
 def suggestions(store: Store, topic: Topic) -> tuple[str, str]:
     """A subject and its pronouns."""
     mentions = _mentions(store, topic)
-    text = store.value("SELECT string_agg(text, ' ') FROM prose WHERE document = ?", [topic.document])
-    is_human = topic.referent_type == "human"
-    pronouns = suggested_pronouns(mentions, is_human, topic.is_plural, is_english(text))
-    return suggested_subject(mentions, is_human), pronouns
+    text = store.value(
+        "SELECT string_agg(text, ' ' ORDER BY sentence) FROM prose WHERE document = ?", [topic.document]
+    )
+    is_human, used = topic.referent_type == "human", [one.text for one in mentions if one.form == "pronoun"]
+    if are_english([text], used):
+        return suggested_subject(mentions, is_human), suggested_pronouns(mentions, is_human, topic.is_plural)
+    cases = store.column(
+        sql_text("study/pronoun_cases"), {"document": topic.document, "entity": topic.entity}
+    )
+    return suggested_subject(in_citation_form(mentions), is_human), "/".join(cases)
 
 
 def add_text(store: Store, *row: object) -> None:
@@ -225,11 +239,20 @@ def add_gaps(
     )
 
 
+def gap_names(number: int, topic: Topic) -> list[str]:
+    return [f"t{number}_{place}" for place in range(1, len(topic.gaps) + 1)]
+
+
 def add_topic(
-    store: Store, study: str, corpus: str, topic: Topic, document: str, place: tuple[str, int], number: int
+    store: Store,
+    study: str,
+    corpus: str,
+    topic: Topic,
+    document: str,
+    place: tuple[str, int],
+    names: list[str],
 ) -> None:
-    """`place` is the list, and the position in the study."""
-    text = blanked(store, topic)
-    add_text(store, study, document, *place, str(number), *suggestions(store, topic), "", text.text)
-    starts = {f"t{number}_{gap}": start for gap, start in enumerate(text.starts, 1)}
-    add_gaps(store, study, corpus, document, topic, starts)
+    """`place` is the list, and the position in the study. `names` are those of its gaps."""
+    text, number = blanked(store, topic), names[0].partition("_")[0].removeprefix("t")
+    add_text(store, study, document, *place, number, *suggestions(store, topic), "", text.text)
+    add_gaps(store, study, corpus, document, topic, dict(zip(names, text.starts, strict=True)))

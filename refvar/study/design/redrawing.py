@@ -11,18 +11,13 @@ from refvar.errors import RefvarError
 from refvar.resources import sql_text
 from refvar.study.design import material, selection
 from refvar.study.design.files import delete_pages, own_columns, tag_of
-from refvar.study.design.selection import Draw, check_has_no_answers, read_draw, save_draw, settings_of
-from refvar.study.folder import write_folder
-from refvar.study.model import Gap, Study, Text, stored_study
-
-
-def _unused_number(tags: Sequence[str], prefix: str) -> int:
-    numbers = (tag.removeprefix(prefix) for tag in tags if tag.startswith(prefix))
-    return max(int(number) for number in numbers if number.isdecimal()) + 1
+from refvar.study.design.selection import Draw, check_has_no_answers, read_draw, save_draw
+from refvar.study.folder import encoding_of_topics, write_folder
+from refvar.study.model import Gap, Study, Text, settings_of, stored_study, unused_number
 
 
 def _redraw_text(
-    store: Store, study: Study, corpus: str, draw: Draw, text: Text, seed: int
+    store: Store, study: Study, corpus: str, draw: Draw, text: Text, seed: int, allow_warnings: bool
 ) -> tuple[str, str]:
     old = draw.topics.pop(text.document)
     draw.dropped_topics.append([old.document, old.entity])
@@ -32,8 +27,14 @@ def _redraw_text(
     in_use = list(draw.topics.values())
     in_list = [draw.topics[other.document] for other in study.lists[place[0]] if other != text]
     offered = material.topics(store, [*draw.dropped_topics, *([t.document, t.entity] for t in in_use)])
+    sound = [topic for topic in offered if allow_warnings or not topic.flaws]
     random = np.random.default_rng([seed, len(draw.dropped_topics)])
-    new = selection.replacement(offered, old.referent_type, in_use, in_list, random)
+    new = selection.replacement(sound, old.referent_type, in_use, in_list, random)
+    if new is None and selection.replacement(offered, old.referent_type, in_use, in_list, random):
+        raise RefvarError(
+            f"The other topics of type {old.referent_type} all have warnings, so nothing was changed. "
+            "To take one of those, add --allow-warnings."
+        )
     if new is None:
         raise RefvarError(
             f"{corpus} has no other topic of type {old.referent_type} to replace {tag_of(text)}, so nothing "
@@ -44,8 +45,8 @@ def _redraw_text(
     store.execute("DELETE FROM study_slots WHERE source = ? AND document = ?", key)
     is_shared = any(topic.document == new.document for topic in (*in_use, old))
     document = f"{new.document}#{new.entity}" if is_shared else new.document
-    number = _unused_number([*map(tag_of, study.texts), *draw.dropped_tags], "t")
-    material.add_topic(store, study.name, corpus, new, document, place, number)
+    number = unused_number([*study.used_tags, *draw.dropped_tags], "t")
+    material.add_topic(store, study.name, corpus, new, document, place, material.gap_names(number, new))
     draw.topics[document] = new
     return f"t{number}", document
 
@@ -74,7 +75,7 @@ def _redraw_gap(store: Store, study: Study, corpus: str, draw: Draw, text: Text,
     draw.dropped_tags.append(gap.name)
     names, prefix = [other.name for other in text.gaps if other != gap], f"{tag_of(text)}_"
     if longer:
-        names.append(f"{prefix}{_unused_number([*names, *draw.dropped_tags], prefix)}")
+        names.append(f"{prefix}{unused_number([*study.used_tags, *draw.dropped_tags], prefix)}")
     blanked, key = material.blanked(store, new), [study.name, text.document]
     store.execute("UPDATE study_texts SET text = ? WHERE study = ? AND document = ?", [blanked.text, *key])
     store.execute("DELETE FROM study_slots WHERE source = ? AND document = ?", key)
@@ -85,7 +86,7 @@ def _redraw_gap(store: Store, study: Study, corpus: str, draw: Draw, text: Text,
 
 
 def redraw(
-    store: Store, study: Study, tags: Sequence[str], encoding: str | None
+    store: Store, study: Study, tags: Sequence[str], encoding: str | None, allow_warnings: bool
 ) -> list[tuple[str, str, str]]:
     """Returns each dropped tag, the tag that replaces it, and the text."""
     name, corpus = study.name, study.corpus
@@ -98,7 +99,7 @@ def redraw(
     known = {tag_of(text) for text in study.texts} | {gap.name for text in study.texts for gap in text.gaps}
     if unknown := [tag for tag in tags if tag not in known]:
         raise RefvarError(f"{name} has no text or gap {', '.join(unknown)}. Its preview shows their tags.")
-    changes = []
+    changes, may_have_warnings = [], allow_warnings or settings.get("allow_warnings", False)
     with material.surveyed(store, corpus, settings["min_gaps"], settings["max_gaps"]):
         for tag in dict.fromkeys(tags):
             text_tag = tag.partition("_")[0]
@@ -110,9 +111,14 @@ def redraw(
             if gap := next((gap for gap in text.gaps if gap.name == tag), None):
                 changes.append((tag, *_redraw_gap(store, now, corpus, draw, text, gap)))
             else:
-                changes.append((tag, *_redraw_text(store, now, corpus, draw, text, settings["seed"])))
+                changes.append(
+                    (tag, *_redraw_text(store, now, corpus, draw, text, settings["seed"], may_have_warnings))
+                )
         draw.earlier_designs.append(study.design_id)
         save_draw(store, name, draw)
-        write_folder(stored_study(store, name), own_columns(Path(study.folder), encoding))
+        write_folder(
+            stored_study(store, name),
+            own_columns(Path(study.folder), encoding_of_topics(store, study, encoding)),
+        )
     delete_pages(study)
     return changes

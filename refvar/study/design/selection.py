@@ -1,15 +1,14 @@
 """Chooses a study's topics, deals them into lists, and remembers the draw."""
 
-import json
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from typing import Any
 
 import numpy as np
 
 from refvar.db.connection import Store
 from refvar.errors import RefvarError
+from refvar.study.model import save_setting, settings_of
 
 PAPER_REFERENTS = {"human": 20, "organisation": 10, "place": 10, "other": 10}
 # The flaw of a topic that is taken only for lack of sound ones.
@@ -40,20 +39,13 @@ def _best_first(topics: list[Topic], uses: Counter[str]) -> list[Topic]:
 def choose(
     topics: list[Topic], wanted: Mapping[str, int], lists: int, random: np.random.Generator
 ) -> list[Topic]:
-    """A document serves at most two topics, in different lists."""
+    """A document serves at most two topics, in different lists. A type that has too few gives those that it has."""
     shuffled = [topics[index] for index in random.permutation(len(topics))]
     available = Counter(topic.referent_type for topic in topics)
     chosen: list[Topic] = []
     for kind in sorted(wanted, key=lambda kind: (available[kind] - wanted[kind], kind)):
         uses = Counter(topic.document for topic in chosen)
         free = [t for t in shuffled if t.referent_type == kind and uses[t.document] < min(2, lists)]
-        if len(free) < wanted[kind]:
-            have = ", ".join(f"{name}={available[name]}" for name in PAPER_REFERENTS)
-            raise RefvarError(
-                f"{wanted[kind]} texts about a referent of type {kind} are wanted, but {len(free)} are left. "
-                f"The corpus has {have}, counting only topics with enough gaps. "
-                "Ask for fewer with --referents, or lower --min-gaps."
-            )
         chosen += _best_first(free, uses)[: wanted[kind]]
     return chosen
 
@@ -99,13 +91,6 @@ class Draw:
     earlier_designs: list[str] = field(default_factory=list)
 
 
-def settings_of(store: Store, name: str) -> dict[str, Any]:
-    settings: dict[str, Any] = json.loads(
-        store.value("SELECT settings FROM study_records WHERE study = ?", [name])
-    )
-    return settings
-
-
 def read_draw(store: Store, name: str) -> Draw | None:
     """None for a study made with --from, or by an earlier version."""
     if (draw := settings_of(store, name).get("draw")) is None:
@@ -114,8 +99,7 @@ def read_draw(store: Store, name: str) -> Draw | None:
 
 
 def save_draw(store: Store, name: str, draw: Draw) -> None:
-    settings = settings_of(store, name) | {"draw": asdict(draw)}
-    store.execute("UPDATE study_records SET settings = ? WHERE study = ?", [json.dumps(settings), name])
+    save_setting(store, name, "draw", asdict(draw))
 
 
 def check_has_no_answers(store: Store, name: str, advice: str) -> None:

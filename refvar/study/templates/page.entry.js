@@ -12,7 +12,7 @@ function hashOf(text) {
   return (hash ^ (hash >>> 16)) >>> 0;
 }
 
-const listByChance = (id) => lists[hashOf(`${settings.design} ${id}`) % lists.length];
+const listByChance = (id) => lists[hashOf(`${settings.firstDesign} ${id}`) % lists.length];
 
 async function drawList() {
   for (let tries = 0; settings.counter && tries < COUNTER_TRIES; tries++) {
@@ -30,10 +30,10 @@ function openList(list, choice) {
 async function enter() {
   const visits = lists.flatMap(visitsTo);
   // An id keeps its list, whose page asks. Without one, a new person on this browser needs a new list.
-  if (participant && visits.length) return openList(visits[0].list);
+  if (participant && visits.length) return openList((visits.find((visit) => visit.finished) ?? visits[0]).list);
   if (takeChoice() !== "anew" && visits.length) {
     const visit = await askWhoseVisit(visits);
-    if (visit) return openList(visit.list, visit.submission);
+    if (visit) return openList(visit.list, "continue");
   }
   byId("status").hidden = false;
   const assigned = stored(assignedListKey);

@@ -2,10 +2,11 @@ const form = document.querySelector("form");
 const list = form.dataset.list;
 const gaps = [...form.querySelectorAll(".gap")];
 const details = ["age", "gender", "proficiency"].map((name) => form.elements[name]);
-const valuesOf = (fields) => Object.fromEntries(fields.map((field) => [field.name, visit.values[field.name] ?? ""]));
+const valueOf = (field) => visit.values[field.name] ?? "";
 const SECONDS_BEFORE_RETRIES = [1, 3, 9];
 // DataPipe itself gives up after 60.
 const SEND_SECONDS = 65;
+const SECONDS_BEFORE_OFFERING_FILE = 8;
 const PASSING_ERRORS = /FILE_EXISTS|UPLOAD_/;
 // Such a visitor got this list from the entry page, and the next one must get their own there.
 const needsOwnList = query.has("entry") && !participant;
@@ -13,6 +14,7 @@ const needsOwnList = query.has("entry") && !participant;
 let visit = null;
 let visitKey = null;
 let sending = false;
+let isSlow = false;
 let failure = null;
 let savedFile = null;
 
@@ -22,19 +24,22 @@ function grow(gap) {
 }
 
 function outcomeMessage() {
-  if (visit.sent) return "Thank you. Your answers were sent and received.";
-  const sendFile = `Please send the file ${savedFile}, from your downloads, to the researcher.`;
-  if (!settings.postTo) return savedFile ? `Thank you. ${sendFile}` : "You have finished. Save the file, if you have not, and send it to the researcher.";
-  if (sending && !failure) return "Sending your answers. Please keep this page open.";
-  const problem = `Your answers have not been confirmed as received${failure ? ` (${failure})` : ""}.`;
-  if (sending) return `${problem} Trying again; please keep this page open.`;
-  return `${problem} ${savedFile ? sendFile : "Try again, or save them as a file and send it to the researcher."}`;
+  if (visit.sent) return say("sent");
+  const sendFile = savedFile && say("send_file", { file: savedFile });
+  if (!settings.postTo) return sendFile ?? say("finished");
+  if (sending && !failure) return [say("sending"), sendFile ?? (isSlow ? say("slow") : "")].join(" ").trim();
+  const next = sending ? say("trying_again") : (sendFile ?? say("try_or_save"));
+  return [say("not_confirmed"), failure && failure !== "HTTP 0" && `(${failure})`, next].filter(Boolean).join(" ");
 }
 
 function refresh() {
   form.hidden = visit.finished;
   byId("task").hidden = !visit.consent;
-  byId("status").textContent = `${gaps.filter((gap) => gap.value.trim()).length} of ${gaps.length} gaps filled.`;
+  byId("status").textContent = say("progress", { filled: gaps.filter((gap) => gap.value.trim()).length, total: gaps.length });
+  for (const place of [byId("your-code"), byId("code-again")]) {
+    place.hidden = Boolean(participant || visit.sent);
+    place.textContent = say("your_code", { code: visit.code });
+  }
   byId("outcome").hidden = !visit.finished;
   byId("clear").hidden = !(visit.consent || visit.finished) || sending;
   if (!visit.finished) return;
@@ -43,13 +48,13 @@ function refresh() {
   byId("outcome").classList.toggle("failed", isWaiting && (!sending || Boolean(failure)));
   byId("completion").hidden = !visit.sent;
   byId("retry").hidden = !isWaiting || sending;
-  byId("save").hidden = Boolean(visit.sent) || (sending && !failure);
+  byId("save").hidden = Boolean(visit.sent) || (sending && !failure && !isSlow);
 }
 
 function show() {
   form.elements.consent.checked = visit.consent;
-  const changed = [...details, ...gaps].filter((field) => field.value !== (visit.values[field.name] ?? ""));
-  for (const field of changed) field.value = visit.values[field.name] ?? "";
+  const changed = [...details, ...gaps].filter((field) => field.value !== valueOf(field));
+  for (const field of changed) field.value = valueOf(field);
   refresh();
   changed.filter((field) => gaps.includes(field)).forEach(grow);
 }
@@ -61,24 +66,25 @@ function update(change) {
   // With storage full, an old copy must not come back over this one.
   if (!store(visitKey, visit)) {
     forget(visitKey);
-    byId("kept").textContent = "This browser cannot keep your answers, so do not reload the page.";
+    byId("kept").textContent = say("not_kept");
   }
 }
 
-function fileContent() {
-  const content = {
-    refvar_design: settings.design,
-    // A new DataPipe experiment refuses data without this field.
+// DataPipe wants an array of trials, each with a trial_type. Flat ones make one plain CSV file for Psych-DS.
+function trials() {
+  const shared = {
     trial_type: "refvar",
+    refvar_design: settings.design,
     study: settings.study,
     submission: visit.submission,
     participant: participant ?? visit.submission,
-    details: valuesOf(details),
-    answers: valuesOf(gaps),
+    finished_at: new Date().toISOString(),
+    ...Object.fromEntries(details.map((field) => [field.name, field.value])),
   };
-  return JSON.stringify(content, null, 1);
+  return gaps.map((gap, trial_index) => ({ trial_index, ...shared, gap: gap.name, answer: gap.value }));
 }
 
+const fileContent = () => JSON.stringify(visit.trials);
 const fileStem = () => `${settings.study}-${list}-${visit.submission.slice(0, 8)}`.replace(/[^\w-]/g, "_");
 
 function saveFile() {
@@ -99,21 +105,26 @@ const mayPass = ({ status, reply }) => status < 400 || status >= 500 || [408, 42
 
 async function send() {
   const data = fileContent();
-  [sending, failure] = [true, null];
+  [sending, isSlow, failure] = [true, false, null];
+  const timer = setTimeout(() => {
+    isSlow = true;
+    refresh();
+  }, SECONDS_BEFORE_OFFERING_FILE * 1000);
   refresh();
   for (const seconds of [...SECONDS_BEFORE_RETRIES, null]) {
     // A name that is taken may belong to an upload that broke off, so it proves nothing and each try has its own.
     const result = await post(settings.postTo, { filename: `${fileStem()}-${randomHex(4)}.json`, data }, SEND_SECONDS);
     if (isConfirmed(result)) {
-      update((state) => Object.assign(state, { sent: true, values: {} }));
+      update((state) => Object.assign(state, { sent: true, values: {}, trials: [] }));
       break;
     }
-    failure = typeof result.reply.error === "string" ? result.reply.error : result.status ? `unexpected reply ${result.status}` : "no connection";
+    failure = typeof result.reply.error === "string" ? result.reply.error : `HTTP ${result.status}`;
     if (seconds === null || !mayPass(result)) break;
     refresh();
     await pause(seconds);
     if (visit.sent) break;
   }
+  clearTimeout(timer);
   sending = false;
   show();
   if (visit.sent && byId("leave")?.hasAttribute("data-at-once")) location.assign(byId("leave").href);
@@ -121,7 +132,8 @@ async function send() {
 
 // Finished answers cannot be edited, so that one id never stands for two versions or two people.
 function finish() {
-  update((state) => (state.finished = true));
+  // What is on the screen is what counts, even if the browser filled it in without an event.
+  update((state) => state.finished || Object.assign(state, { finished: true, trials: trials() }));
   refresh();
   byId("outcome").focus();
   if (visit.sent) return;
@@ -130,8 +142,8 @@ function finish() {
 }
 
 function clear() {
-  const risk = visit.sent ? " They were sent; any code on this page will be gone." : settings.postTo || !visit.finished ? " They have NOT been sent." : " Check first that their file was saved.";
-  if (!confirm(`Remove these answers from this browser?${risk}`)) return;
+  const risk = visit.sent ? "clear_sent" : settings.postTo || !visit.finished ? "clear_unsent" : "clear_saved";
+  if (!confirm(`${say("confirm_clear")} ${say(risk)}`)) return;
   forget(visitKey);
   reset();
 }
@@ -145,36 +157,37 @@ function reset() {
 
 const drawAnotherList = () => location.replace(`index.html?${query}#anew`);
 
-function disable(reason) {
-  byId("preview").textContent = reason;
-  byId("preview").hidden = false;
-  byId("task").disabled = true;
+// The subject's box stays at the top of the screen, and the browser would scroll a field under it.
+function goTo(field) {
+  field.focus({ preventScroll: true });
+  field.scrollIntoView({ block: "center" });
 }
 
-function setUpMechanicalTurk() {
-  const host = query.get("turkSubmitTo") || "https://www.mturk.com";
-  if (assignment === "ASSIGNMENT_ID_NOT_AVAILABLE") {
-    disable("This is a preview. Accept the HIT to take part.");
-  } else if (!/^(https:\/\/([a-z]+\.)?mturk\.com|http:\/\/(127\.0\.0\.1|localhost)(:\d+)?)\/?$/.test(host)) {
-    disable("This link would send your answers somewhere other than Mechanical Turk, so the task is switched off.");
-  } else {
-    form.action = new URL("/mturk/externalSubmit", host);
-    form.append(Object.assign(document.createElement("input"), { type: "hidden", name: "assignmentId", value: assignment }));
-    byId("finish").textContent = "Submit the HIT";
-  }
+const problem = Object.assign(document.createElement("span"), { className: "problem", role: "alert" });
+
+// The browser's own messages would be in its language, and not the study's.
+function complainOf(field) {
+  problem.textContent = say(gaps.includes(field) ? "fill_this" : "bad_age");
+  field.setAttribute("aria-invalid", "true");
+  field.after(problem);
+  goTo(field);
 }
 
 async function begin() {
   const [visits, choice] = [visitsTo(list), takeChoice()];
-  let earlier = visits.find((one) => one.submission === choice);
+  // A second go under one id would not count, so finished answers are shown without the question.
+  let earlier = visits.find((one) => (participant && one.finished) || (choice === "continue" && isThisTabs(one)));
   if (!earlier && choice !== "anew" && visits.length) {
     earlier = await askWhoseVisit(visits);
     if (!earlier && needsOwnList) return drawAnotherList();
   }
+  const fresh = { submission: randomHex(12), code: newCode(), started: Date.now(), consent: false, finished: false, values: {} };
   // Another tab may have gone on while the question waited.
-  visit = earlier ? (stored(earlier.key) ?? earlier) : { submission: randomHex(12), started: Date.now(), consent: false, finished: false, values: {} };
+  visit = earlier ? (stored(earlier.key) ?? earlier) : fresh;
   visitKey = earlier?.key ?? visitPrefix(list) + visit.submission;
+  giveToThisTab(visitKey);
   show();
+  if (visit.consent && !visit.finished && gaps.some((gap) => gap.value)) goTo(gaps.find((gap) => !gap.value.trim()) ?? byId("finish"));
 }
 
 form.addEventListener("input", ({ target }) => {
@@ -183,6 +196,8 @@ form.addEventListener("input", ({ target }) => {
     if (target.name === "consent") state.consent = target.checked;
     else state.values[target.name] = target.value;
   });
+  if (target.hasAttribute("aria-invalid")) problem.remove();
+  target.removeAttribute("aria-invalid");
   // From here on the visit says whose list this is.
   if (needsOwnList) forget(assignedListKey);
   refresh();
@@ -191,14 +206,14 @@ form.addEventListener("input", ({ target }) => {
 form.addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || event.isComposing || event.target.tagName !== "INPUT") return;
   event.preventDefault();
-  (gaps[gaps.indexOf(event.target) + 1] ?? byId("finish")).focus();
+  const fields = [form.elements.consent, ...details, ...gaps, byId("finish")];
+  fields[fields.indexOf(event.target) + 1].focus();
 });
 form.addEventListener("submit", (event) => {
-  if (assignment) return;
   event.preventDefault();
-  // What is on the screen is what counts, even if the browser filled it in without an event.
-  update((state) => state.finished || [...details, ...gaps].forEach((field) => (state.values[field.name] = field.value)));
-  finish();
+  const invalid = [...details, ...gaps].find((field) => !field.validity.valid);
+  if (invalid) complainOf(invalid);
+  else if (form.elements.consent.checked) finish();
 });
 addEventListener("storage", ({ key, newValue }) => {
   if (!visit || key !== visitKey) return;
@@ -214,7 +229,4 @@ byId("retry").addEventListener("click", send);
 byId("save").addEventListener("click", saveFile);
 byId("clear").addEventListener("click", clear);
 
-// The id stays in the address, so the next person would answer under it.
-if (participant) byId("clear").textContent = "Clear my answers from this browser";
-if (assignment) setUpMechanicalTurk();
 begin();

@@ -1,16 +1,16 @@
 const byId = (id) => document.getElementById(id);
 const query = new URLSearchParams(location.search);
-const assignment = query.get("assignmentId");
 // A placeholder that was never filled in, such as Prolific's, would make everyone one person.
 const participant = ["PROLIFIC_PID", "participant"].map((name) => query.get(name)?.trim()).find((id) => id && !id.includes("{")) ?? null;
-const assignedListKey = JSON.stringify(["refvar-list", settings.design, settings.study, participant]);
+const assignedListKey = JSON.stringify(["refvar-list", settings.firstDesign, settings.study, participant]);
+const say = (name, values = {}) => settings.words[name].replace(/\{(\w+)\}/g, (_, placeholder) => values[placeholder]);
 const pause = (seconds) => new Promise((resolve) => setTimeout(resolve, seconds * 1000));
 const randomHex = (bytes) => [...crypto.getRandomValues(new Uint8Array(bytes))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
 
 // A browser may refuse storage, in a frame for one. The page then still works, but forgets.
-function withStorage(use) {
+function withStorage(use, kind = "localStorage") {
   try {
-    return use(localStorage);
+    return use(window[kind]);
   } catch {
     return null;
   }
@@ -21,7 +21,16 @@ const store = (key, value) => withStorage((storage) => storage.setItem(key, JSON
 const forget = (key) => withStorage((storage) => storage.removeItem(key));
 
 // A visit is one person's go at a list. Each has a key of its own, so that none overwrites another.
-const visitPrefix = (list) => JSON.stringify(["refvar", settings.design, settings.study, list, assignment, participant]);
+const visitPrefix = (list) => JSON.stringify(["refvar", settings.firstDesign, settings.study, list, participant]);
+
+// Only the tab that a visit was made or opened in can continue it without the person's id or code.
+const tabKey = JSON.stringify(["refvar-tab", settings.firstDesign, settings.study]);
+const isThisTabs = (visit) => withStorage((storage) => storage.getItem(tabKey), "sessionStorage") === visit.key;
+const giveToThisTab = (key) => withStorage((storage) => storage.setItem(tabKey, key), "sessionStorage");
+
+// No two of these letters and digits look alike.
+const CODE_CHARACTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789";
+const newCode = () => [...crypto.getRandomValues(new Uint32Array(6))].map((number) => CODE_CHARACTERS[number % CODE_CHARACTERS.length]).join("");
 
 function visitsTo(list) {
   const keys = withStorage((storage) => Object.keys(storage)) ?? [];
@@ -35,23 +44,29 @@ function takeChoice() {
   return choice;
 }
 
-// Resolves to one of the visits, or to null for a new one. Nothing of their answers is shown.
+// Resolves to one of the visits, or to null for a new one. Nothing about them is shown.
 function askWhoseVisit(visits) {
+  const latestFirst = [...visits].sort((a, b) => b.started - a.started);
+  const own = latestFirst.find(isThisTabs) ?? (participant ? latestFirst[0] : null);
   return new Promise((resolve) => {
-    const choose = (visit) => () => {
+    const choose = (visit) => {
       byId("returning").hidden = true;
-      // Under a person's own id, a sent visit stays, since it holds their code.
-      if (!visit && !participant) visits.filter((old) => old.sent).forEach((old) => forget(old.key));
+      if (!visit) visits.filter((old) => old.sent).forEach((old) => forget(old.key));
+      giveToThisTab(visit?.key ?? "");
       resolve(visit);
     };
-    for (const visit of [...visits].sort((a, b) => (b.started ?? 0) - (a.started ?? 0))) {
-      const started = visit.started ? `started ${new Date(visit.started).toLocaleString([], { dateStyle: "medium", timeStyle: "short" })}, ` : "";
-      const state = visit.sent ? "sent" : !visit.finished ? "not finished" : settings.postTo ? "finished but not sent" : "finished";
-      const button = Object.assign(document.createElement("button"), { type: "button", className: "resume", onclick: choose(visit) });
-      button.append(Object.assign(document.createElement("b"), { textContent: "Yes, continue" }), ` (${started}${state})`);
-      byId("visits").append(button);
-    }
-    byId("anew").onclick = choose(null);
+    const checkCode = () => {
+      const typed = byId("typed-code").value.normalize("NFKC").toUpperCase().replace(/[^A-Z0-9]/g, "");
+      const visit = visits.find((one) => one.code === typed);
+      byId("wrong-code").hidden = Boolean(visit);
+      if (visit) choose(visit);
+    };
+    byId("resume").hidden = !own;
+    byId("by-code").hidden = Boolean(participant) || visits.every((visit) => visit === own);
+    byId("resume").onclick = () => choose(own);
+    byId("check-code").onclick = checkCode;
+    byId("typed-code").onkeydown = ({ key }) => void (key === "Enter" && checkCode());
+    byId("anew").onclick = () => choose(null);
     byId("returning").hidden = false;
   });
 }

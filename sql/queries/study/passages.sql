@@ -84,6 +84,7 @@ contents AS (
     SELECT
         spans.*,
         list(own.mention ORDER BY gaps.place) FILTER (WHERE gaps.place >= spans.first_place) AS gaps,
+        bool_or(own.has_other_number AND gaps.place >= spans.first_place) AS mixes_numbers,
         count(*) FILTER (WHERE own.unfit = 'first_second_person') AS as_speaker,
         count(*) FILTER (WHERE own.unfit IN ('not the whole topic', 'clausal')) AS loose_mentions
     FROM spans
@@ -101,7 +102,11 @@ measured AS (
         sum(prose.words) AS words,
         count(*) FILTER (WHERE prose.is_clutter) AS clutter,
         count(*) FILTER (WHERE prose.is_disfluent) AS disfluent,
-        count(*) FILTER (WHERE prose.repeats_sentence >= contents.first_sentence) AS repeated,
+        -- A passage that opens with a repeat opens with a quotation that nothing marks.
+        count(prose.repeats_sentence) FILTER (
+            WHERE prose.repeats_sentence >= contents.first_sentence OR prose.sentence = contents.first_sentence
+        ) AS repeated,
+        bool_or(regexp_matches(prose.text, '(\b(Fig\.|Figure|Table|Section)|§) ?\d')) AS cites_figures,
         sum(len(regexp_extract_all(prose.text, '["“”]'))) % 2 = 1 AS cuts_a_quotation,
         avg(prose.is_spoken::INTEGER) AS share_spoken
     FROM contents
@@ -127,6 +132,8 @@ SELECT
     || CASE WHEN disfluent > 0 THEN ['disfluent'] ELSE [] END
     || CASE WHEN cuts_a_quotation THEN ['quotation'] ELSE [] END
     || CASE WHEN as_speaker > 1 THEN ['speaker'] ELSE [] END
+    || CASE WHEN mixes_numbers THEN ['number'] ELSE [] END
+    || CASE WHEN cites_figures THEN ['figures'] ELSE [] END
     || CASE WHEN loose_mentions > 1 THEN ['loose'] ELSE [] END AS flaws,
     -- These count as a second flaw: being too long by half, three lines of clutter, and a repeat.
     len(flaws) + greatest(0, words - 500) // 250 + clutter // 3 + least(repeated, 1) AS penalty

@@ -86,7 +86,13 @@ SELECT
     end_char,
     text,
     form,
+    lemma,
     grammatical_role,
+    -- One person may be they.
+    CASE
+        WHEN wording IN ('they', 'them', 'their') THEN NOT is_plural AND animacy <> 'human'
+        ELSE wording IN ('it', 'its') AND is_plural
+    END AS has_other_number,
     CASE
         WHEN excluded IS NOT NULL THEN excluded
         WHEN NOT is_prose THEN 'not in prose'

@@ -4,6 +4,7 @@ WITH marked AS (
     SELECT
         *,
         len(string_split(trim(text), ' ')) AS words,
+        regexp_replace(lower(text), '[^\pL\pN]', '', 'g') AS letters,
         regexp_matches(text, '[.!?;:…。؟।](\s*(\[[^\]]*\]|[\p{Pf}\p{Pi}\p{Pe}"'']))*\s*$') AS is_closed
     FROM sentence_records
     WHERE source = $corpus
@@ -68,11 +69,13 @@ SELECT
     is_prose,
     is_clutter,
     is_spoken,
-    -- A pull quote prints a sentence again, perhaps without its quotation marks or the words that lead up to it.
+    -- A pull quote prints a sentence again, perhaps without its quotation marks or the words before or after it.
     CASE
-        WHEN words >= 10 THEN lag(sentence) OVER (
-            PARTITION BY document, right(regexp_replace(lower(text), '[^\pL\pN]', '', 'g'), 50) ORDER BY sentence
-        )
+        WHEN words >= 10
+            THEN greatest(
+                lag(sentence) OVER (PARTITION BY document, right(letters, 50) ORDER BY sentence),
+                lag(sentence) OVER (PARTITION BY document, left(letters, 50) ORDER BY sentence)
+            )
     END AS repeats_sentence,
     regexp_matches(text, '(?i)\b(uhm?\b|um,)') OR (is_spoken AND regexp_matches(text, ' (--|—)( |$)'))
         AS is_disfluent,

@@ -14,7 +14,8 @@ SELECT
     submissions.submission,
     submissions.participant,
     submissions.list,
-    submissions.excluded,
+    -- That one is decided anew at each import.
+    nullif(submissions.excluded, 'repeat') AS excluded,
     submissions.details,
     answers.slots,
     answers.texts

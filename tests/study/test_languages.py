@@ -1,0 +1,118 @@
+"""A study in another language than English: its words, its suggestions and its labels."""
+
+import html
+import json
+import re
+
+import pytest
+
+import refvar
+from helpers import column, rows
+from small_study import add_study, translate
+
+
+@pytest.fixture
+def study(empty_db, tmp_path):
+    return add_study(empty_db, tmp_path / "s", text="___ طارت. ___ هبطت.")
+
+
+def test_the_survey_is_translated_and_its_export_imports_as_usual(study, tmp_path, caplog):
+    study.study.qualtrics("s")
+    assert "Translate" in caplog.text
+    translate(tmp_path / "s")
+    survey = json.loads(study.study.qualtrics("s")[0].read_text())
+    questions = {
+        one["SecondaryAttribute"]: one["Payload"]
+        for one in survey["SurveyElements"]
+        if one["Element"] == "SQ"
+    }
+    choices = [choice["Display"] for one in questions.values() for choice in one.get("Choices", {}).values()]
+    shown = html.unescape(
+        re.sub("<.*?>", "", " ".join([*choices, *(one["QuestionText"] for one in questions.values())]))
+    )
+    assert survey["SurveyEntry"]["SurveyLanguage"] == "AR" and not re.search("[A-Za-z]", shown)
+    assert all('dir="rtl"' in one["QuestionText"] for one in questions.values())
+    male = html.unescape(questions["gender"]["Choices"]["2"]["Display"])
+    (tmp_path / "q.csv").write_text(f"ResponseId,gender,t1_1\nR_1,{male},هي\n", "utf-8")
+    study.study.import_answers("s", tmp_path / "q.csv")
+    assert rows(study, "SELECT extra['gender'], form FROM responses") == [("male", "pronoun")]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("title = Fill the gaps\n", "", "add the line `title = Fill the gaps`"),
+        ("title =", "tittel =", r"page_words.txt:8: unknown name 'tittel'"),
+        ("title = Fill the gaps", "title =", "title is empty"),
+        ("{filled}", "{fylt}", "progress must have filled, total"),
+        ("language = en", 'language = en" onload="x', "language takes a tag"),
+        ("direction = ltr", "direction = left", "direction takes ltr or rtl"),
+    ],
+)
+def test_a_slip_in_the_words_is_named(study, tmp_path, old, new, message):
+    path = tmp_path / "s/page_words.txt"
+    path.write_text(path.read_text("utf-8").replace(old, new), "utf-8")
+    with pytest.raises(refvar.InputError, match=message):
+        study.study.page("s")
+
+
+@pytest.mark.parametrize("verb", ["page", "qualtrics"])
+def test_an_empty_consent_is_refused(study, tmp_path, verb):
+    (tmp_path / "s/consent.txt").write_text(" \n")
+    with pytest.raises(refvar.RefvarError, match=r"consent\.txt is empty"):
+        getattr(study.study, verb)("s")
+
+
+def test_a_study_without_the_file_of_words_gets_one(study, tmp_path, caplog):
+    (tmp_path / "s/page_words.txt").unlink()
+    study.study.redraw("s")
+    assert (
+        "language = en" in (tmp_path / "s/page_words.txt").read_text("utf-8") and "has no" not in caplog.text
+    )
+
+
+@pytest.fixture
+def norwegian(empty_db, shared_data, tmp_path):
+    empty_db.load(shared_data / "corefud/no_narc_sample.conllu", "narc")
+    empty_db.study.design(
+        "s", "narc", referents={"other": 14}, lists=1, min_gaps=3, allow_warnings=True, out=tmp_path / "s"
+    )
+    return empty_db
+
+
+def test_suggestions_come_from_lemmas(norwegian):
+    pronouns = set(column(norwegian, "SELECT pronouns FROM study_texts"))
+    assert "han/ham" in pronouns and not any(
+        re.search(r"\b(seg|sin|sitt|sine|it)\b", one) for one in pronouns
+    )
+    genitives = "SELECT text FROM mentions WHERE grammatical_role = 'possessive' AND text = lemma || 's'"
+    subjects = column(norwegian, "SELECT subject FROM study_texts")
+    assert len(subjects) == 14 and not set(subjects) & set(column(norwegian, genitives))
+
+
+def test_only_the_corpus_own_wordings_are_labelled(norwegian, tmp_path, caplog):
+    [(gap, subject)] = rows(
+        norwegian,
+        """SELECT min(gap_name), subject FROM study_slots JOIN study_texts USING (document)
+            WHERE pronouns = 'han/ham' AND fine_form = 'name' GROUP BY subject ORDER BY 1 LIMIT 1""",
+    )
+    answers = {
+        "Han": "pronoun",
+        "ham": "pronoun",
+        subject: "name",
+        "den gamle mannen": None,
+        "Hun": None,
+        "he": None,
+    }
+    body = "".join(f"R_{number},{answer}\n" for number, answer in enumerate(answers))
+    (tmp_path / "q.csv").write_text(f"ResponseId,{gap}\n{body}", "utf-8")
+    norwegian.study.import_answers("s", tmp_path / "q.csv")
+    found = rows(norwegian, "SELECT text, form, excluded, labelled_by FROM responses")
+    assert set(found) == {
+        (text, form, None if form else "unlabelled", "rules:corpus-1") for text, form in answers.items()
+    }
+    caplog.clear()
+    norwegian.table("s_human", by="grammatical_role")
+    assert "3 answers are unlabelled" in caplog.text
+    norwegian.study.review("s", out=tmp_path / "review.csv")
+    assert "den gamle mannen" in "".join((tmp_path / "review.csv").read_text("utf-8").splitlines()[:4])
