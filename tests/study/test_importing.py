@@ -244,6 +244,12 @@ def test_a_zenodo_record_with_psych_ds_files_is_read_whole_and_once(study, tmp_p
     assert "WARNING" not in caplog.text
 
 
+def test_a_row_that_was_added_to_a_derived_csv_is_named(study, write):
+    table = write("a.csv", as_csv(trials(study, "a", "she")) + "\nTotal" + "," * 10)
+    with pytest.raises(refvar.InputError, match=r"a\.csv:4: the row names no gap"):
+        study.study.import_answers("s", table)
+
+
 def test_a_fault_in_an_archive_is_named_and_imports_nothing(study, write, tmp_path):
     write("good.json", page_file(study, "Ines"))
     with zipfile.ZipFile(tmp_path / "batch.zip", "w") as batch:

@@ -17,6 +17,8 @@ def entries_in_rows(rows: Iterable[tuple[str, Row]], *, is_derived: bool) -> Ite
     entries: dict[str, Entry] = {}
     for place, row in rows:
         id = row["submission"]
+        if not row["gap"]:
+            raise InputError(f"{place}: the row names no gap.")
         entry = entries.get(id) or Entry(
             place,
             id,
