@@ -20,7 +20,7 @@ from refvar.predict.models.saved import SavedModel, in_order, read_model, write_
 from refvar.predict.predicting import language_model_of, name_form, without_name
 from refvar.predict.unfamiliar import STATED_CUES, warn_of_labels, warn_of_language
 from refvar.realise.drawing import Realisation
-from refvar.realise.planning import plans_for
+from refvar.realise.planning import STAND_IN, plans_for
 from refvar.realise.sampling import Sample, Wordings, sampled
 from refvar.realise.template import Job, read_template
 from refvar.realise.words import words_at
@@ -100,7 +100,8 @@ class Predictor:
         if not texts:
             return []
         cues = cues_of(texts, self._language_model)
-        warn_of_language("The text", is_english(" ".join(texts[0].pieces)), self._model.is_english)
+        own_words = " ".join(texts[0].pieces).replace(STAND_IN, "")
+        warn_of_language("The text", is_english(own_words), self._model.is_english)
         for cue in STATED_CUES:
             warn_of_labels(cue, cues[cue], self._model.labels[cue])
         if features := [cue.partition(" ")[2] for cue in self._model.cues if re.match(r"\w+_feature ", cue)]:

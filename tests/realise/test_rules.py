@@ -355,3 +355,12 @@ def test_a_used_model_can_go_to_another_process(model):
     template = spelt("{as} came. {as} sang.")
     done = model.realise(template, FULL, seed=3)
     assert pickle.loads(pickle.dumps(model)).realise(template, FULL, seed=3) == done
+
+
+@pytest.mark.parametrize(
+    ("sentence", "is_warned_of"),
+    [("{ms} lent {to} {mp} money. ", False), ("Später lieh {ms} {to} etwas Geld für {mp} Mühle. ", True)],
+)
+def test_only_the_templates_own_words_tell_its_language(model, caplog, sentence, is_warned_of):
+    model.realise(spelt("{as} met {ts} in the mill, and {as} left. " + sentence * 3), CAST)
+    assert ("not look like English" in caplog.text) == is_warned_of
