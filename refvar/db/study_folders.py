@@ -71,12 +71,25 @@ def save_key(store: Store, study: str, key: str | None) -> str:
     return key
 
 
+def with_held_keys(store: Store) -> list[str]:
+    """The studies whose key an upgrade could not move out of the database."""
+    return store.column("SELECT study FROM study_records WHERE pseudonym_key IS NOT NULL ORDER BY study")
+
+
+def warn_of_held_keys(store: Store) -> None:
+    for study in with_held_keys(store):
+        log.warning(
+            "The key to the pseudonyms of %s is still in the database, since its folder was missing, read-only or "
+            "not its own. Before you share the file, run `refvar study folder %s FOLDER`.",
+            *(study, study),
+        )
+
+
 def move_keys_out(store: Store) -> bool:
     """For a database of an earlier format. Gives whether any key has left it."""
-    waiting = (
+    studies = store.rows(
         "SELECT study, folder, folder_mark, pseudonym_key FROM study_records WHERE pseudonym_key IS NOT NULL"
     )
-    studies = store.rows(waiting)
     for study, stored, mark, key in studies:
         folder = folder_at(store, stored)
         if (folder / TOPICS).is_file() and marked_owner(folder) in (None, mark):
@@ -87,11 +100,5 @@ def move_keys_out(store: Store) -> bool:
                     study,
                     folder / KEY_FILE,
                 )
-    left = store.column(waiting)
-    for study in left:
-        log.warning(
-            "The key to the pseudonyms of %s is still in the database, since its folder is missing or not its own. "
-            "Before you share the file, run `refvar study folder %s FOLDER`.",
-            *(study, study),
-        )
-    return len(left) < len(studies)
+    warn_of_held_keys(store)
+    return len(with_held_keys(store)) < len(studies)

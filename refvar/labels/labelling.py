@@ -94,6 +94,8 @@ def label_with_rules(store: Store, written: AnswerSet, *, only_new: bool = False
     rules = written.texts.rules
     # The English rules' labels for another language are never kept.
     renewed = (None, rules) if written.texts.are_english else (None, rules, "rules:english-1", RULES)
+    # There the rules know too few wordings to take an LLM's place.
+    only_new |= not written.texts.are_english
     answers = [one for one in distinct_answers(store, written) if not only_new or one.model in renewed]
     if not answers:
         return

@@ -72,7 +72,11 @@ class Texts:
             lambda name: known_wordings(topics[name].subject, topics[name].pronouns, originals[name])
         )
         self.are_english = are_english(
-            (one.text for one in topics.values()), (one.pronouns for one in topics.values())
+            (one.text for one in topics.values()),
+            (one.pronouns for one in topics.values()),
+            is_translated=store.value(
+                sql_text("labels/is_translated"), {"owner": owner, "is_study": is_study}
+            ),
         )
         self.rules = RULES if self.are_english else CORPUS_RULES
 

@@ -28,6 +28,9 @@ class Submission:
     answers: Mapping[str, str]
     excluded: str | None = None
     details: Mapping[str, str] = field(default_factory=dict)
+    # These tell a first submission from a repeat. Two copies of one submission need not agree in them.
+    masked_time: int | None = field(default=None, compare=False)
+    is_only_list: bool | None = field(default=None, compare=False)
 
 
 def check_source_is_free(store: Store, study: Study, source: str, kind: str) -> None:
@@ -68,7 +71,7 @@ def save_submissions(store: Store, source: str, submissions: Sequence[Submission
             )
         for one in submissions:
             store.execute(
-                "INSERT INTO study_submissions VALUES (?, ?, ?, ?, ?, MAP(?::TEXT[], ?::TEXT[]))",
+                "INSERT INTO study_submissions VALUES (?, ?, ?, ?, ?, MAP(?::TEXT[], ?::TEXT[]), NULL, NULL)",
                 [
                     source,
                     one.id,

@@ -23,6 +23,7 @@ from refvar.study.page_words import PAGE_WORDS, filled
 log = logging.getLogger("refvar")
 
 TEMPLATES = Path(__file__).parent / "templates"
+ENTRY_PAGE = "index.html"
 TOPIC_COLUMNS = ("document", "subject", "pronouns", "helper")
 INFORMATIVE_COLUMNS = ("tag", "list", "gaps", "opening")
 WORDING = {
@@ -166,9 +167,17 @@ def check_is_fit_for_people(study: Study) -> None:
         )
 
 
+def check_is_not_a_site(folder: Path) -> None:
+    if (folder / ENTRY_PAGE).exists() and not (folder / TOPICS).exists():
+        raise RefvarError(
+            f"{folder} has {ENTRY_PAGE}, so it may be public. Choose a private folder for the study's own files."
+        )
+
+
 def point_to(store: Store, name: str, folder: Path, topics_encoding: str | None) -> None:
     """Files that are there must be this study's, and are never replaced."""
     stored_study(store, name)
+    check_is_not_a_site(folder)
     key = stored_key(store, name)
     if others := [study for study in studies_in(store, folder) if study != name]:
         raise RefvarError(f"{folder} is the folder of the study {others[0]}. Choose another.")

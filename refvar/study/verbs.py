@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +22,17 @@ class Studies:
 
     def __init__(self, session: Session) -> None:
         self._session = session
+
+    @contextmanager
+    def _moving_key(self, name: str) -> Iterator[Store]:
+        """For work that saves the key in the study's folder. A database that held it has it in its free space."""
+        from refvar.db.study_folders import with_held_keys
+
+        with self._session.open(write=True) as store:
+            held_key = name in with_held_keys(store)
+            yield store
+        if held_key:
+            self._session.rewrite_file()
 
     def design(
         self,
@@ -56,7 +68,7 @@ class Studies:
         from refvar.study.design.selection import PAPER_REFERENTS
         from refvar.study.model import folder_in_project
 
-        with self._session.open(write=True) as store:
+        with self._moving_key(name) as store:
             folder = Path(out or folder_in_project(store, name) or name).expanduser()
             check_folder(folder)
             if from_source is not None and {corpus, lists, min_gaps, max_gaps} == {None} and not referents:
@@ -308,13 +320,7 @@ class Studies:
         from refvar.study.folder import point_to
         from refvar.study.model import stored_study
 
-        with self._session.open(write=path is not None) as store:
-            held_key = store.value(
-                "SELECT pseudonym_key IS NOT NULL FROM study_records WHERE study = ?", [name]
-            )
+        with self._session.open() if path is None else self._moving_key(name) as store:
             if path is not None:
                 point_to(store, name, Path(path).expanduser(), encoding)
-            folder = Path(stored_study(store, name).folder)
-        if held_key and path is not None:
-            self._session.rewrite_file()
-        return folder
+            return Path(stored_study(store, name).folder)

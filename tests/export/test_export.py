@@ -118,7 +118,7 @@ def test_parquet_leaves_out_what_is_private(empty_db, tmp_path):
         CREATE TABLE theirs AS SELECT 'SECRET' AS note;
         INSERT INTO study_records VALUES ('s', NULL, 'SECRET', '{}', '', '', '', 'SECRET', '', '', '');
         INSERT INTO study_sources VALUES ('people', 's', 'human', NULL);
-        INSERT INTO study_submissions VALUES ('people', '1', 'person_1', 'A', NULL, MAP {'age': 'SECRET'});
+        INSERT INTO study_submissions VALUES ('people', '1', 'person_1', 'A', NULL, MAP {'age': 'SECRET'}, 1, TRUE);
         INSERT INTO study_replies VALUES ('llm', 'A', 1, 'model', '{}', 'prompt', 'reply', NULL, 'SECRET');
         INSERT INTO response_records (source, extra) VALUES ('people', MAP {'age': 'SECRET'})""")
     written = empty_db.export(tmp_path / "it's new").set_index("table")

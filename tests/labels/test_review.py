@@ -22,7 +22,7 @@ def store(empty_db):
     store.execute(
         """INSERT INTO study_sources VALUES ('people', 's', 'human', NULL);
         INSERT INTO study_slots BY NAME SELECT 's' AS source, 'gap' AS slot, 'd' AS document;
-        INSERT INTO study_submissions VALUES ('people', '1', 'someone', '1', NULL, NULL)"""
+        INSERT INTO study_submissions VALUES ('people', '1', 'someone', '1', NULL, NULL, NULL, NULL)"""
     )
     store.execute("INSERT INTO study_answers SELECT 'people', '1', 'gap', unnest(?)", [ANSWERS])
     label_with_rules(store, answers_in_study(store, STUDY))

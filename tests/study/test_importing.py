@@ -262,7 +262,7 @@ def test_a_fault_in_an_archive_is_named_and_imports_nothing(study, write, tmp_pa
     assert answers(study) == []
 
 
-def test_only_a_persons_first_go_at_a_list_counts(study, write):
+def test_only_a_persons_first_go_counts(study, write):
     first = write("z.json", json.dumps(trials(study, "z", "Ines")))
     second = write("a.json", json.dumps(trials(study, "a", "she", finished_at="2026-05-01T11:00:00.000Z")))
 
@@ -271,8 +271,42 @@ def test_only_a_persons_first_go_at_a_list_counts(study, write):
         return rows(study, "SELECT DISTINCT text, excluded FROM responses ORDER BY 1")
 
     assert counted(second) == [("she", None)]
-    assert counted(first) == [("Ines", "repeat"), ("she", None)]
-    assert counted(second, first) == counted(second) == [("Ines", None), ("she", "repeat")]
+    assert counted(first) == counted(second) == counted(second, first) == [("Ines", None), ("she", "repeat")]
+    # The database keeps the hour between the two, and not the date.
+    early, late = sorted(time for (time,) in rows(study, "SELECT masked_time FROM study_submissions"))
+    assert late - early == 3600 and early > 10**10
+
+
+def test_without_every_time_the_order_of_import_decides(study, write):
+    for name, finished_at in (
+        ("Ines", ""),
+        ("she", "2026-05-01T11:00:00Z"),
+        ("Ines", "2026-05-01T10:00:00Z"),
+    ):
+        file = write("a.json", json.dumps(trials(study, name, name, finished_at=finished_at)))
+        study.study.import_answers("s", file)
+        assert rows(study, "SELECT DISTINCT text FROM responses WHERE excluded IS NULL") == [("Ines",)]
+
+
+@pytest.mark.parametrize(
+    ("header", "early", "late", "counted"),
+    [
+        ("ResponseId,PROLIFIC_PID,EndDate,t1_1,t2_1", "2026-02-04 09:00:00", "2026-02-04 10:00:00", ["Ines"]),
+        (
+            "AssignmentId,WorkerId,SubmitTime,Answer.t1_1,Answer.t2_1",
+            "Wed Feb 04 09:00:00 PST 2026",
+            "Fri Apr 03 09:00:00 PDT 2026",
+            ["Ines", "She"],
+        ),
+    ],
+)
+def test_only_on_mturk_does_a_second_list_count(empty_db, tmp_path, header, early, late, counted):
+    add_study(empty_db, tmp_path / "two", lists=2)
+    (tmp_path / "a.csv").write_text(f"{header}\nR_1,p,{late},she,\nR_2,p,{late},,She\nR_3,p,{early},Ines,\n")
+    empty_db.study.import_answers("s", tmp_path / "a.csv")
+    assert rows(empty_db, "SELECT text FROM responses WHERE excluded IS NULL ORDER BY 1") == [
+        (one,) for one in counted
+    ]
 
 
 def test_a_rejected_first_go_leaves_the_second(study, write):

@@ -7,7 +7,7 @@ import duckdb
 import pytest
 
 import refvar
-from helpers import ROOT, rows, value
+from helpers import ROOT, column, rows, value
 from llm_server import LlmServer
 
 RESPONSES = "SELECT * FROM responses WHERE source = ? ORDER BY slot, participant"
@@ -207,3 +207,28 @@ def test_without_its_key_an_import_stops(project, tmp_path, other):
         project.study.import_answers("pilot", tmp_path / "batch.csv")
     key_file.write_text(key)
     assert project.study.import_answers("pilot", tmp_path / "batch.csv")["submissions"].sum() == 4
+
+
+def test_starting_again_takes_a_waiting_key_out_of_the_file(project, tmp_path):
+    path, folder = tmp_path / "first/refvar.duckdb", tmp_path / "first/pilot"
+    key = (folder / "pseudonyms.key").read_text().strip()
+    corpus = value(project, "SELECT corpus FROM study_records")
+    for source in column(project, "SELECT source FROM study_sources"):
+        project.drop(source, erase=True)
+    project.sql("UPDATE study_records SET pseudonym_key = ?", [key])
+    project.close()
+    shutil.rmtree(folder)
+    assert key.encode() in path.read_bytes()
+    project.study.design(
+        "pilot", corpus, referents={"human": 1}, lists=1, min_gaps=1, allow_warnings=True, replace=True
+    )
+    project.close()
+    assert key.encode() not in path.read_bytes()
+
+
+def test_the_key_never_goes_beside_the_pages(project):
+    site = project.study.page("pilot")[0].parent
+    before = set(site.iterdir())
+    with pytest.raises(refvar.RefvarError, match="may be public"):
+        project.study.folder("pilot", site)
+    assert set(site.iterdir()) == before

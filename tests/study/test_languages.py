@@ -8,6 +8,8 @@ import pytest
 
 import refvar
 from helpers import column, rows
+from refvar.labels.other_languages import judge_by, known_wordings
+from refvar.labels.referent import Original
 from small_study import add_study, translate
 
 
@@ -116,3 +118,55 @@ def test_only_the_corpus_own_wordings_are_labelled(norwegian, tmp_path, caplog):
     assert "3 answers are unlabelled" in caplog.text
     norwegian.study.review("s", out=tmp_path / "review.csv")
     assert "den gamle mannen" in "".join((tmp_path / "review.csv").read_text("utf-8").splitlines()[:4])
+
+
+DUTCH = "___ is in 1950 in Utrecht geboren. ___ was lerares in Leiden."
+ENGLISH = "___ was born in Utrecht, and ___ was a teacher in the town."
+
+
+@pytest.mark.parametrize(
+    ("text", "pronouns", "is_translated", "rules"),
+    [
+        (DUTCH, "zij/haar", False, "rules:corpus"),
+        (DUTCH, "", True, "rules:corpus"),
+        (DUTCH + " Hij is in Gouda." * 30, "", False, "rules:corpus"),
+        (ENGLISH, "xe/xem", False, "rules:english"),
+        # For learners of English, who get the instructions in their own language.
+        (ENGLISH, "", True, "rules:english"),
+    ],
+)
+def test_function_words_that_english_shares_do_not_make_a_text_english(
+    empty_db, tmp_path, text, pronouns, is_translated, rules
+):
+    add_study(empty_db, tmp_path / "s", text=text)
+    if is_translated:
+        translate(tmp_path / "s")
+    (tmp_path / "s/topics.csv").write_text(f"document,subject,pronouns,helper\nd1,Anna,{pronouns},\n")
+    (tmp_path / "q.csv").write_text("ResponseId,t1_1\nR_1,de lerares\n")
+    empty_db.study.import_answers("s", tmp_path / "q.csv")
+    assert column(empty_db, "SELECT labelled_by FROM responses")[0].startswith(rules)
+
+
+def test_the_rules_leave_an_llms_labels_of_another_language(study, tmp_path):
+    (tmp_path / "s/topics.csv").write_text("document,subject,pronouns,helper\nd1,إيناس,هي,\n", "utf-8")
+    (tmp_path / "q.csv").write_text("ResponseId,t1_1\nR_1,الطيارة\n", "utf-8")
+    study.study.import_answers("s", tmp_path / "q.csv")
+    study._session.keep_open().execute("UPDATE study_labels SET label = 'description', labelled_by = 'llm:m'")
+    study.study.label("s")
+    assert rows(study, "SELECT form, labelled_by FROM responses") == [("description", "llm:m")]
+
+
+@pytest.mark.parametrize(
+    ("name", "referent_type", "label"),
+    [("Kari Berg", "human", "name"), ("Deutsche Bank", "organisation", "")],
+)
+def test_only_a_persons_last_word_is_a_name(name, referent_type, label):
+    known = known_wordings(name, "", [Original(name, "name", referent_type)])
+    assert judge_by(known, name.split()[-1]).label == label
+
+
+def test_a_reflexive_is_no_gap(empty_db, shared_data, tmp_path):
+    empty_db.load(shared_data / "corefud/no_narc_sample.conllu", "narc")
+    empty_db.study.design("s", "narc", referents={"other": 4}, lists=1, min_gaps=3, out=tmp_path / "s")
+    hidden = set(column(empty_db, "SELECT lower(text) FROM study_slots"))
+    assert hidden & {"han", "hun"} and not hidden & {"seg", "sin", "sitt", "sine"}

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from collections import Counter
 
 import pytest
@@ -341,3 +342,29 @@ def test_a_sites_own_index_is_kept(study, tmp_path, caplog):
         "list3.html",
     ]
     assert (tmp_path / "earlier-files/index.html").read_text() == "My lab" and "earlier-files" in caplog.text
+
+
+def test_an_id_that_has_finished_gets_no_other_list(study, tab, tmp_path):
+    study.study.page("s", tmp_path)
+    page = tab("list1.html?PROLIFIC_PID=a")
+    answer(page, *["she"] * 5)
+    saved(page, "#finish")
+    again = tab("list2.html?PROLIFIC_PID=a")
+    assert list_of(again) == "list1" and again.is_visible("#outcome")
+    assert list_of(tab("list2.html?PROLIFIC_PID=b")) == "list2"
+
+
+def test_back_does_not_show_the_last_persons_answers(study, browser, server, tmp_path):
+    study.study.page("s", tmp_path)
+    with browser.browser_type.launch(
+        executable_path=shutil.which("chromium"), ignore_default_args=["--disable-back-forward-cache"]
+    ) as caching:
+        page = caching.new_page()
+        page.goto(f"{server.pages}/list1.html")
+        answer(page, "Ines")
+        page.goto(f"{server.pages}/index.html")
+        page.click("#anew")
+        page.wait_for_selector("form:visible")
+        page.evaluate("history.back()")
+        page.wait_for_selector("#returning:visible", timeout=15_000)
+        assert not page.is_visible("#resume") and shown(page) == [""] * 5

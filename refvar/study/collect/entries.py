@@ -2,8 +2,12 @@
 
 import logging
 import re
+import time
+from calendar import timegm
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 log = logging.getLogger("refvar")
@@ -14,6 +18,7 @@ CHOICES = {
     "proficiency": ("native", "fluent", "intermediate", "basic"),
 }
 GAP_LIKE = re.compile(r"(t\d+|\d+|\w+_wsj\d+)_\d+")
+MTURK_TIME = "%a %b %d %H:%M:%S %Y"
 
 Row = dict[str, str]
 
@@ -33,10 +38,21 @@ class Entry:
     is_final: bool = False
     # Only a page's file names its study.
     study: str | None = None
-    # As the file has it. It orders one person's submissions, and is not stored.
+    # As the file has it.
     finished_at: str = ""
+    # On MTurk, each list is a task of its own, and a worker may take several.
+    is_only_list: bool = True
     # A copy that DataPipe made of a page's file.
     is_derived: bool = False
+
+    @property
+    def finished_second(self) -> int | None:
+        """None for a date that a spreadsheet has respelt, whose day and month could be either way round."""
+        with suppress(ValueError):
+            return timegm(datetime.fromisoformat(self.finished_at).utctimetuple())
+        with suppress(ValueError):
+            return timegm(time.strptime(re.sub(" P[SD]T ", " ", self.finished_at), MTURK_TIME))
+        return None
 
 
 @dataclass(frozen=True)

@@ -43,6 +43,8 @@ def assignments(export: Export, gap_names: Collection[str]) -> Iterator[Entry]:
             | {"proficiency": detail(fields, "proficiency", "lng")},
             "rejected" if is_rejected or is_marked else None,
             fields.get("refvar_design"),
+            finished_at=row.get("submittime", ""),
+            is_only_list=False,
         )
     unread = [
         PREFIX + name

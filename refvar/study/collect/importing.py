@@ -3,17 +3,16 @@
 import hmac
 import html
 import logging
-import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
 from refvar.db.connection import Store
-from refvar.db.study_folders import KEY_FILE, save_key, stored_key
+from refvar.db.study_folders import KEY_FILE, save_key, stored_key, warn_of_held_keys
 from refvar.errors import InputError, RefvarError
 from refvar.files.delimited import column_name
 from refvar.resources import sql_text
@@ -34,8 +33,6 @@ from refvar.study.model import Study
 
 log = logging.getLogger("refvar")
 
-ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d")
-
 
 class _Matcher:
     def __init__(self, study: Study, key: str) -> None:
@@ -52,6 +49,11 @@ class _Matcher:
 
     def pseudonym(self, id: str) -> str:
         return hmac.new(self._key.encode(), id.encode(), "sha256").hexdigest()[:12]
+
+    def _masked_time(self, entry: Entry) -> int | None:
+        """The true time would tell anyone with a platform's records whose pseudonym this is."""
+        second = entry.finished_second
+        return second and second + int(self.pseudonym(f"time of {entry.participant}"), 16)
 
     def submission(self, entry: Entry) -> Submission:
         name = self.study.name
@@ -87,6 +89,8 @@ class _Matcher:
                 for detail, value in entry.details.items()
                 if value
             },
+            self._masked_time(entry),
+            entry.is_only_list,
         )
 
     def warn(self) -> None:
@@ -104,6 +108,7 @@ class _Matcher:
 
 def _key_of(store: Store, study: Study) -> str:
     if key := stored_key(store, study.name):
+        warn_of_held_keys(store)
         return key
     sources = "FROM study_sources UNION ALL BY NAME FROM dropped_study_sources"
     has_people = store.rows(f"FROM ({sources}) WHERE study = ? AND kind = 'human'", [study.name])
@@ -136,36 +141,41 @@ def _entries_in(
     return [entry for entry in entries if not (entry.is_derived and entry.id in originals)]
 
 
-def _exclude_repeats(store: Store, source: str, counted: Sequence[str], times: Mapping[str, str]) -> None:
-    """`counted` were counted before. They stay first, unless this import shows when they were finished."""
-    every = store.column("SELECT submission FROM study_submissions WHERE source = ? ORDER BY rowid", [source])
-    timed = sorted(
-        (id for id in times if ISO_TIME.match(times[id])), key=lambda id: times[id].replace("T", " ")
+def _note_times(store: Store, source: str, submissions: Sequence[Submission]) -> None:
+    """Also of those that are unchanged, since an earlier file may have had no time."""
+    store.execute(
+        """UPDATE study_submissions SET masked_time = coalesce(noted.time, masked_time), is_only_list = noted.is_only
+            FROM (SELECT unnest(?) AS id, unnest(?::BIGINT[]) AS time, unnest(?) AS is_only) AS noted
+            WHERE source = ? AND submission = noted.id""",
+        [
+            [one.id for one in submissions],
+            [one.masked_time for one in submissions],
+            [one.is_only_list for one in submissions],
+            source,
+        ],
     )
-    is_timed = set(timed)
-    in_order = dict.fromkeys([*(id for id in (*counted, *times) if id not in is_timed), *timed, *every])
-    store.execute(sql_text("study/mark_repeats"), {"source": source, "in_order": list(in_order)})
+
+
+def _exclude_repeats(store: Store, source: str) -> None:
+    store.execute(sql_text("study/mark_repeats"), {"source": source})
     repeats = "SELECT count(*) FROM study_submissions WHERE source = ? AND excluded = 'repeat'"
     if number := store.value(repeats, [source]):
         log.warning(
-            "%d submissions repeat a list that the participant had done. Only the first counts.", number
+            "%d submissions are by someone who had already taken part. Only the first counts: by the times in the "
+            "files, or in the order of import if one has no time.",
+            number,
         )
 
 
 def _import_files(
     store: Store, study: Study, paths: Sequence[Path], source: str, encoding: str | None, on_conflict: str
-) -> dict[str, str]:
-    """All or nothing. `merging` decides what becomes of a submission that is already there.
-
-    Gives the time at which each submission was finished, as its file has it.
-    """
-    stored, times, problems = stored_submissions(store, study, source), {}, list[str]()
+) -> None:
+    """All or nothing. `merging` decides what becomes of a submission that is already there."""
+    stored, problems = stored_submissions(store, study, source), list[str]()
     matcher, merger = _Matcher(study, _key_of(store, study)), Merger(stored, on_conflict)
     for entry in _entries_in(paths, matcher.gaps, encoding, problems):
         try:
-            submission = matcher.submission(entry)
-            merger.add(Version(entry.place, submission, entry.is_final))
-            times[submission.id] = entry.finished_at
+            merger.add(Version(entry.place, matcher.submission(entry), entry.is_final))
         except InputError as error:
             problems += error.problems
     if problems or not merger.read:
@@ -175,11 +185,11 @@ def _import_files(
     claim_source(store, study, source, "human")
     changed = [one.submission for id, one in merger.read.items() if one.submission != stored.get(id)]
     save_submissions(store, source, changed)
+    _note_times(store, source, [one.submission for one in merger.read.values()])
     new = len(merger.read.keys() - stored.keys())
     log.info(
         "Read %d submissions, of which %d are new and %d changed.", len(merger.read), new, len(changed) - new
     )
-    return times
 
 
 def _bring_back(store: Store, study: Study, source: str) -> None:
@@ -204,19 +214,13 @@ def import_answers(
     exports, usual = [path for path in paths if path not in backups], source or f"{name}_human"
     with store.transaction():
         study = read_study(store, name)
-        counted = store.column(
-            "SELECT submission FROM study_submissions WHERE excluded IS NULL ORDER BY rowid"
-        )
-        changed, times = (
-            {backup.import_backup(store, study, path, source, on_conflict) for path in backups},
-            {},
-        )
+        changed = {backup.import_backup(store, study, path, source, on_conflict) for path in backups}
         if exports:
-            times = _import_files(store, study, exports, usual, encoding, on_conflict)
+            _import_files(store, study, exports, usual, encoding, on_conflict)
         elif not backups:
             _bring_back(store, study, usual)
         changed |= {usual} if exports or not backups else set()
         for one in sorted(changed):
-            _exclude_repeats(store, one, counted, times)
+            _exclude_repeats(store, one)
         label_new_and_publish(store, study)
     return store.frame(sql_text("study/submission_summary"), {"sources": sorted(changed), "study": name})

@@ -8,12 +8,10 @@ from refvar.errors import RefvarError
 from refvar.files.folders import write_set
 from refvar.study.collect.entries import CHOICES
 from refvar.study.collect.route import Route
-from refvar.study.folder import check_is_fit_for_people, rendered
+from refvar.study.folder import ENTRY_PAGE, check_is_fit_for_people, rendered
 from refvar.study.model import Study, plain_name
 
 log = logging.getLogger("refvar")
-
-ENTRY_PAGE = "index.html"
 
 
 def _page_names(study: Study) -> dict[str, str]:

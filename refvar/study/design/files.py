@@ -15,7 +15,14 @@ from refvar.files.outputs import write_text
 from refvar.files.tables import open_table
 from refvar.study.design.material import MOST_WORDS
 from refvar.study.design.selection import LAST_RESORT, Topic, read_draw
-from refvar.study.folder import INFORMATIVE_COLUMNS, TOPIC_COLUMNS, WORDING, OwnColumns, rendered
+from refvar.study.folder import (
+    INFORMATIVE_COLUMNS,
+    TOPIC_COLUMNS,
+    WORDING,
+    OwnColumns,
+    check_is_not_a_site,
+    rendered,
+)
 from refvar.study.model import Study, Text, settings_of, stored_study, studies_in
 
 log = logging.getLogger("refvar")
@@ -97,6 +104,7 @@ def is_own_folder(store: Store, name: str, folder: Path) -> bool:
 
 def check_is_own_folder(store: Store, name: str, folder: Path) -> None:
     """A folder that no study uses will also do."""
+    check_is_not_a_site(folder)
     if others := [study for study in studies_in(store, folder) if study != name]:
         raise RefvarError(f"{folder} is the folder of the study {others[0]}. Choose another with --out.")
     if has_study_files(folder) and not is_own_folder(store, name, folder):

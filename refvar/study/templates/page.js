@@ -176,6 +176,8 @@ function complainOf(field) {
 async function begin() {
   const [visits, choice] = [visitsTo(list), takeChoice()];
   // A second go under one id would not count, so finished answers are shown without the question.
+  const [, finishedPage] = settings.pages.find(([name]) => participant && visitsTo(name).some((one) => one.finished)) ?? [];
+  if (finishedPage && !visits.some((one) => one.finished)) return location.replace(`${finishedPage}?${query}`);
   let earlier = visits.find((one) => (participant && one.finished) || (choice === "continue" && isThisTabs(one)));
   if (!earlier && choice !== "anew" && visits.length) {
     earlier = await askWhoseVisit(visits);

@@ -71,6 +71,10 @@ function askWhoseVisit(visits) {
   });
 }
 
+// Back can bring a page out of the browser's cache with its answers, and someone else may be at the tab by then.
+addEventListener("pagehide", ({ persisted }) => void (document.body.hidden = persisted));
+addEventListener("pageshow", ({ persisted }) => void (persisted && location.reload()));
+
 // The status is 0 if nothing came back, and the reply is empty unless it is JSON.
 async function post(address, fields, seconds) {
   const request = new AbortController();

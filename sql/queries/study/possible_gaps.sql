@@ -127,6 +127,8 @@ SELECT
         WHEN
             regexp_matches(wording, 'sel(f|ves)$|^(each other|one another|hers|theirs|this|that|these|those|t?here)$')
             OR regexp_matches(text_after, '^ (own|all|both|each|\w+sel(f|ves))\b')
+            -- The reflexives of other languages, by their lemmas in Universal Dependencies.
+            OR (form = 'pronoun' AND regexp_full_match(lemma, 'se|seg|sig|sich|zich|sin|egen|svůj|swój|się|свой|себя'))
             THEN 'needs a pronoun'
         WHEN
             regexp_matches(text_before, '\b(the|an?|its|their|our|my|your|both|there (is|are|was|were)) \W?$')
@@ -143,6 +145,7 @@ SELECT
             regexp_matches(wording, '^(all|any|some|no|each|every|many|most|several|such|other|another|more|both) ')
             OR (chain_position > 1 AND regexp_matches(wording, '^an? '))
             OR (grammatical_role = 'subject' AND (number = 'Plur') <> is_plural)
+            OR (form <> 'pronoun' AND number = 'Plur' AND NOT is_plural)
             THEN 'not the whole topic'
         WHEN regexp_matches(wording, '^an? ') THEN 'introduces the topic'
         -- As in "prisoner of war", of a topic that otherwise takes an article.
