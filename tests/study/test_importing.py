@@ -277,15 +277,17 @@ def test_only_a_persons_first_go_counts(study, write):
     assert late - early == 3600 and early > 10**10
 
 
-def test_without_every_time_the_order_of_import_decides(study, write):
-    for name, finished_at in (
-        ("Ines", ""),
-        ("she", "2026-05-01T11:00:00Z"),
-        ("Ines", "2026-05-01T10:00:00Z"),
+def test_without_every_time_the_order_of_import_decides(study, write, caplog):
+    for name, finished_at, is_said in (
+        ("Ines", "1/5/26 10:00", False),
+        ("she", "2026-05-01T11:00:00Z", True),
+        ("Ines", "2026-05-01 10:00", False),
     ):
+        caplog.clear()
         file = write("a.json", json.dumps(trials(study, name, name, finished_at=finished_at)))
         study.study.import_answers("s", file)
         assert rows(study, "SELECT DISTINCT text FROM responses WHERE excluded IS NULL") == [("Ines",)]
+        assert ("order of import decided" in caplog.text) == is_said
 
 
 @pytest.mark.parametrize(

@@ -158,12 +158,16 @@ def _note_times(store: Store, source: str, submissions: Sequence[Submission]) ->
 
 def _exclude_repeats(store: Store, source: str) -> None:
     store.execute(sql_text("study/mark_repeats"), {"source": source})
-    repeats = "SELECT count(*) FROM study_submissions WHERE source = ? AND excluded = 'repeat'"
-    if number := store.value(repeats, [source]):
+    [(repeats, untimed)] = store.rows(sql_text("study/repeats"), {"source": source})
+    if repeats:
         log.warning(
-            "%d submissions are by someone who had already taken part. Only the first counts: by the times in the "
-            "files, or in the order of import if one has no time.",
-            number,
+            "%d submissions are by someone who had already taken part. Only the first counts.", repeats
+        )
+    if untimed:
+        log.warning(
+            "For %d of them the order of import decided, since a time is missing or is not written like "
+            "2026-01-31 09:00. If a spreadsheet has respelt the dates, import the original file.",
+            untimed,
         )
 
 
