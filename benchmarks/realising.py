@@ -24,7 +24,7 @@ from update_realiser import corpora_in
 from refvar.realise.drawing import Plan
 from refvar.realise.fitting import examples_in, fit_effects
 from refvar.realise.planning import plans_for
-from refvar.realise.referents import plain, telling_words
+from refvar.realise.referents import plain, telling_words_in_gap
 from refvar.realise.template import Job
 from refvar.realise.words import words_at
 
@@ -44,7 +44,7 @@ def tally(job: Job, plan: Plan, version: Version) -> Counter[str]:
     """Counts over the later mentions of one version."""
     context, counts, last_wording = plan.context, Counter[str](), {}
     for number, (gap, (form, text)) in enumerate(zip(job.template.gaps, version, strict=True)):
-        wording = telling_words(text.removesuffix("'s").removesuffix("\u2019s"), context.words)
+        wording = telling_words_in_gap(text, context.words)
         if (antecedent := context.antecedents[number]) is not None:
             counts.update(["later", form])
             counts["accurate"] += form == job.originals[number].original_form

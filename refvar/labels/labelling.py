@@ -90,27 +90,30 @@ def _gap_labels(store: Store, written: AnswerSet, wordings: set[tuple[str, str]]
 
 def label_with_rules(store: Store, written: AnswerSet, *, only_new: bool = False) -> None:
     """`only_new` leaves the labels that there are; otherwise only corrections stay."""
+    rules, are_english = written.texts.rules, written.texts.are_english
     # A wording that these rules have labelled may since have been written in another gap.
-    rules = written.texts.rules
-    # The English rules' labels for another language are never kept.
-    renewed = (None, rules) if written.texts.are_english else (None, rules, "rules:english-1", RULES)
-    # There the rules know too few wordings to take an LLM's place.
-    only_new |= not written.texts.are_english
-    answers = [one for one in distinct_answers(store, written) if not only_new or one.model in renewed]
+    renewed = [rules]
+    if not are_english:
+        # The English rules' labels go, and an LLM's stay, since these rules know too few wordings to replace them.
+        renewed += ["rules:english-1", RULES]
+        only_new = True
+    answers = [
+        one for one in distinct_answers(store, written) if not only_new or one.model in (None, *renewed)
+    ]
     if not answers:
         return
     wordings = {(one.document, one.text) for one in answers}
     verdicts = {
         (one.document, one.text): written.texts.in_any_gap(one.document, one.text)
         for one in answers
-        if not (only_new and one.slot and written.texts.are_english)
+        if not (only_new and one.slot and are_english)
     }
     with store.transaction():
         # More answers can change what passes in a gap, so the rules' labels for single gaps never stay.
         store.execute(
             "DELETE FROM study_labels WHERE study = ? AND NOT is_correction"
             " AND (NOT ? OR (slot IS NOT NULL AND labelled_by IN ?))",
-            [written.key, only_new, list(renewed[1:])],
+            [written.key, only_new, renewed],
         )
         save_labels(
             store, written, [Label(*key, one.label, one.confidence) for key, one in verdicts.items()], rules

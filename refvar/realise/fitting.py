@@ -15,7 +15,7 @@ from refvar.predict.models.saved import SavedModel
 from refvar.realise.context import Context
 from refvar.realise.effects import HAS_OTHERS, QUESTIONS, Effects, cues_of
 from refvar.realise.planning import Predict, contexts_and_odds
-from refvar.realise.referents import telling_words
+from refvar.realise.referents import telling_words, telling_words_in_gap
 from refvar.realise.rules import options_for
 from refvar.realise.template import DESCRIPTION, FORM_OF, NAME, PRONOUN, SHORT_NAME, Job
 from refvar.realise.words import words_at
@@ -35,9 +35,7 @@ def _examples(job: Job, context: Context, odds: Floats) -> Iterator[dict[str, An
         history, choices = histories[gap.referent], options[number].choices
         names = context.referents[number].wordings.get(NAME, [])
         full = len(telling_words(names[0], context.words)) if names else 0
-        written = telling_words(
-            original.original_text.removesuffix("'s").removesuffix("\u2019s"), context.words
-        )
+        written = telling_words_in_gap(original.original_text, context.words)
         choice = (
             SHORT_NAME if original.original_form == NAME and len(written) < full else original.original_form
         )

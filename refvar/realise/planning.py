@@ -71,7 +71,7 @@ def contexts_and_odds(
 ) -> Iterator[tuple[Context, Floats]]:
     casts = []
     for job in jobs:
-        with named(job):
+        with named(job.name):
             casts.append(referents_of(job.template, job.referents, words))
     texts = [_texts_of(job.template, cast, model) for job, cast in zip(jobs, casts, strict=True)]
     every = tuple(text for own in texts for text in own.values())
@@ -97,7 +97,7 @@ def plans_for(
         check_choice("form", form, FORM_OF)
     left_out |= {SHORT_NAME} if NAME in left_out else set()
     for job, (context, odds) in zip(jobs, contexts_and_odds(jobs, model, predict, words), strict=True):
-        with named(job):
+        with named(job.name):
             options = options_for(context, left_out, is_lenient=bool(job.originals))
             plan = Plan(
                 job.template, context, options, (effects or bundled_effects()).chances(cues_of(context, odds))

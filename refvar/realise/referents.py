@@ -139,6 +139,11 @@ def telling_words(wording: Wording, words: Words) -> tuple[str, ...]:
     )
 
 
+def telling_words_in_gap(text: str, words: Words) -> tuple[str, ...]:
+    """Of what was written in a gap, which may have a possessive ending."""
+    return telling_words(text.removesuffix("'s").removesuffix("\u2019s"), words)
+
+
 def referents_of(template: Template, given: Any, words: Words) -> dict[str, Referent]:
     """The template's referents, each without the short names and descriptions that would fit another."""
     if not isinstance(given, Mapping):

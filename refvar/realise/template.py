@@ -60,12 +60,12 @@ class Job:
 
 
 @contextmanager
-def named(job: Job | str) -> Iterator[None]:
+def named(name: str) -> Iterator[None]:
     """Says in an error which of several templates it is about."""
     try:
         yield
     except RefvarError as error:
-        if name := job if isinstance(job, str) else job.name:
+        if name:
             raise RefvarError(f"Template {name}: {error}") from error
         raise
 

@@ -136,12 +136,8 @@ def _new_study(
 
 def _chosen_topics(store: Store, plan: Plan, random: np.random.Generator) -> list[selection.Topic]:
     offered = material.topics(store)
-    if not plan.allow_warnings:
-        chosen = selection.choose(
-            [topic for topic in offered if not topic.flaws], plan.referents, plan.lists, random
-        )
-    else:
-        chosen = selection.choose(offered, plan.referents, plan.lists, random)
+    allowed = [topic for topic in offered if plan.allow_warnings or not topic.flaws]
+    chosen = selection.choose(allowed, plan.referents, plan.lists, random)
     if len(chosen) == sum(plan.referents.values()):
         return chosen
     offered += material.last_resorts(store, offered, plan.min_gaps, plan.max_gaps)
