@@ -18,7 +18,7 @@ from refvar.arguments import comma_separated, listed, names_in
 from refvar.columns import BUILT_IN_SOURCES, FEATURES, STANDARD_INVENTORY
 from refvar.db.connection import Parameters, Store
 from refvar.db.fetching import fetch_arrow, fetch_frame, fetch_relation, is_empty
-from refvar.db.notices import QueryNotices, warn_of_automatic_annotation, warn_of_left_out
+from refvar.db.notices import QueryNotices, check_is_labelled, warn_of_automatic_annotation, warn_of_left_out
 from refvar.db.query_help import warn_of_absent_values, with_nearest_names
 from refvar.db.sources import kind_of, source_names
 from refvar.errors import RefvarError, check_at_least, check_choice
@@ -93,13 +93,21 @@ class Database:
 
     @contextmanager
     def _analysing(
-        self, features: str | None, *sources: str, write: bool = False, own_forms: bool = True, seed: int = 0
+        self,
+        features: str | None,
+        *sources: str,
+        write: bool = False,
+        own_forms: bool = True,
+        seed: int = 0,
+        counts: bool = True,
     ) -> Iterator[Store]:
         """Models and templates are written for the standard forms, so for them `own_forms` is False."""
         from refvar.features.own_forms import feature_set_for
 
         check_at_least("The seed", seed, 0)
         with self._session.open(write=write) as store:
+            if counts:
+                check_is_labelled(store, *sources)
             chosen = feature_set_for(store, sources if own_forms else ()) if features is None else features
             with store.using(chosen, unasked=features is None):
                 warn_of_left_out(store, sources)
@@ -520,7 +528,7 @@ class Database:
         """
         from refvar.look.concordance import concordance
 
-        with self._analysing(features, source) as store:
+        with self._analysing(features, source, counts=False) as store:
             limit = (50 if entity is None else 1_000) if limit is None else limit
             found = concordance(store, source, where, entity, context, limit)
             if out:

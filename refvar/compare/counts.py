@@ -7,6 +7,7 @@ import pandas as pd
 from sqlglot import exp
 
 from refvar.db.connection import Store
+from refvar.db.notices import check_is_labelled
 from refvar.db.sources import form_names, kind_of
 from refvar.errors import RefvarError
 from refvar.features.definition import FeatureSet, stored_feature_set
@@ -63,6 +64,7 @@ def category_counts(
     With `condition`, only the observations that meet it are counted. Messages call the result `name`.
     """
     kind_of(store, source)
+    check_is_labelled(store, source)
     features = features or stored_feature_set(store, store.feature_set)
     query = filled_query(sql_text("compare/category_counts"), features)
     if condition:
@@ -75,6 +77,7 @@ def slot_counts(store: Store, source: str, features: FeatureSet | None = None) -
         raise RefvarError(
             f"{source} is a corpus, with no slots. This needs an experiment, such as wsj_human."
         )
+    check_is_labelled(store, source)
     features = features or stored_feature_set(store, store.feature_set)
     query = filled_query(sql_text("compare/slot_counts"), features)
     return as_counts(store, store.frame(query, {"source": source}), source)

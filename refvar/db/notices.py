@@ -10,6 +10,7 @@ from refvar.db.connection import Store, literal
 from refvar.db.forms import forms_in_use
 from refvar.db.query_help import feature_set_named_in
 from refvar.db.sources import form_names, source_names, usual_feature_set
+from refvar.errors import RefvarError
 from refvar.resources import sql_text
 
 log = logging.getLogger("refvar")
@@ -59,6 +60,24 @@ def _how_to_count(store: Store, source: str, forms: list[str], shown: Callable[[
     return f"To count them, run `refvar features add {name} {command}` and use --features {name}."
 
 
+def _unlabelled_notices(store: Store) -> dict[str, str]:
+    notices = {}
+    for source, study, answers in store.rows(sql_text("db/unlabelled_answers")):
+        command = "refvar study" if study else "refvar"
+        notices[source] = (
+            f"{source}: {answers} answers are unlabelled, and shares without them would lack most descriptions. "
+            f"Run `{command} label {study or source} --model MODEL` or `{command} review {study or source}`."
+        )
+    return notices
+
+
+def check_is_labelled(store: Store, *sources: str) -> None:
+    """The answers that the rules leave open in another language are no random part, so the rest may not be analysed."""
+    for source, notice in _unlabelled_notices(store).items():
+        if source in sources:
+            raise RefvarError(notice)
+
+
 def left_out_notices(store: Store, shown: Callable[[str], str | None] = str) -> dict[str, str]:
     """A notice for each source that needs one, under the feature set in use. `shown` rewrites the user's SQL."""
     notices, counted = {}, ", ".join(form_names(store))
@@ -76,12 +95,7 @@ def left_out_notices(store: Store, shown: Callable[[str], str | None] = str) -> 
         notices[source] = (
             f"{source} was stored by an earlier release, so its zeros cannot count as zeros. Load it again."
         )
-    for source, answers in store.rows(sql_text("db/unlabelled_answers")):
-        notices[source] = (
-            f"{source}: {answers} answers are unlabelled, so the shares leave out most descriptions. "
-            "Label them with an LLM or in a review."
-        )
-    return notices
+    return notices | _unlabelled_notices(store)
 
 
 def warn_of_left_out(store: Store, sources: Iterable[str]) -> None:

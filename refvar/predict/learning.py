@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from refvar.db.connection import Store
+from refvar.db.notices import check_is_labelled
 from refvar.db.sources import kind_of
 from refvar.errors import RefvarError, check_choice
 from refvar.maths.divergence import Floats, Integers
@@ -90,6 +91,7 @@ def plan_rounds(to_predict: Items, training: Items, texts: Integers, seed: int) 
 def _check_llm(store: Store, using: str, learn_from: str, model: Model) -> None:
     if kind_of(store, using) != "llm":
         raise RefvarError(f"--using takes an LLM's answers, such as wsj_gpt4; {using} is not one.")
+    check_is_labelled(store, using)
     if using == learn_from:
         raise RefvarError(f"{using} cannot be both what is learnt and a cue to it. Leave out --using.")
     if not model.uses_llm:

@@ -4,6 +4,7 @@ import html
 import json
 import re
 
+import pandas as pd
 import pytest
 
 import refvar
@@ -56,6 +57,16 @@ def test_a_slip_in_the_words_is_named(study, tmp_path, old, new, message):
     path.write_text(path.read_text("utf-8").replace(old, new), "utf-8")
     with pytest.raises(refvar.InputError, match=message):
         study.study.page("s")
+
+
+def test_a_slip_in_the_words_stops_only_an_import_that_needs_them(study, tmp_path):
+    (tmp_path / "s/page_words.txt").write_text("tittel = Fyll ut")
+    (tmp_path / "q.csv").write_text("ResponseId,age,gender,t1_1\nR_1,30,male,هي\n", "utf-8")
+    study.study.import_answers("s", tmp_path / "q.csv")
+    assert column(study, "SELECT extra['gender'] FROM responses") == ["male"]
+    (tmp_path / "q.csv").write_text("ResponseId,gender,t1_1\nR_2,mann,هي\n", "utf-8")
+    with pytest.raises(refvar.InputError, match="unknown name 'tittel'"):
+        study.study.import_answers("s", tmp_path / "q.csv")
 
 
 @pytest.mark.parametrize("verb", ["page", "qualtrics"])
@@ -114,10 +125,36 @@ def test_only_the_corpus_own_wordings_are_labelled(norwegian, tmp_path, caplog):
         (text, form, None if form else "unlabelled", "rules:corpus-1") for text, form in answers.items()
     }
     caplog.clear()
-    norwegian.table("s_human", by="grammatical_role")
+    norwegian.sql("FROM form_totals")
     assert "3 answers are unlabelled" in caplog.text
     norwegian.study.review("s", out=tmp_path / "review.csv")
     assert "den gamle mannen" in "".join((tmp_path / "review.csv").read_text("utf-8").splitlines()[:4])
+
+
+def test_nothing_is_analysed_until_every_answer_has_a_label(study, tmp_path):
+    (tmp_path / "s/topics.csv").write_text("document,subject,pronouns,helper\nd1,إيناس,هي,\n", "utf-8")
+    (tmp_path / "all.csv").write_text("ResponseId,t1_1\nR_1,هي\n", "utf-8")
+    (tmp_path / "half.csv").write_text("ResponseId,t1_1\nR_1,هي\nR_2,الطيارة\n", "utf-8")
+    study.study.import_answers("s", tmp_path / "all.csv", source="done")
+    study.study.import_answers("s", tmp_path / "half.csv")
+    for analysis in (
+        lambda: study.table("s_human", by="grammatical_role"),
+        lambda: study.report("s_human", out=tmp_path / "report"),
+        lambda: study.compare("done", "s_human"),
+        lambda: study.evaluate("s_human", against="done"),
+    ):
+        with pytest.raises(refvar.RefvarError, match=r"1 answers are unlabelled.*`refvar study review s`"):
+            analysis()
+    assert len(study.show("s_human")) > 0
+
+    study.study.review("s", out=tmp_path / "review.csv")
+    sheet = pd.read_csv(tmp_path / "review.csv", dtype=str)
+    sheet.loc[sheet["answer"] == "الطيارة", "correction"] = "description"
+    sheet.to_csv(tmp_path / "review.csv", index=False)
+    study.study.review("s", read=tmp_path / "review.csv")
+    assert len(study.table("s_human", by="grammatical_role")) > 0
+    totals = rows(study, "SELECT form, n FROM form_totals WHERE source = 's_human' AND n > 0")
+    assert set(totals) == {("pronoun", 1), ("description", 1)}
 
 
 DUTCH = "___ is in 1950 in Utrecht geboren. ___ was lerares in Leiden."

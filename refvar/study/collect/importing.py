@@ -37,12 +37,6 @@ log = logging.getLogger("refvar")
 class _Matcher:
     def __init__(self, study: Study, key: str) -> None:
         self.study, self.design_id, self._key = study, study.design_id, key
-        # A translated survey exports the words that people saw.
-        self._choices = {
-            (detail, study.words[choice].casefold()): choice
-            for detail, choices in CHOICES.items()
-            for choice in choices
-        }
         self.from_before_a_redraw = 0
         self.from_other_studies: Counter[str] = Counter()
         self.gaps = {column_name(gap.name): gap.slot for text in study.texts for gap in text.gaps}
@@ -54,6 +48,13 @@ class _Matcher:
         """The true time would tell anyone with a platform's records whose pseudonym this is."""
         second = entry.finished_second
         return second and second + int(self.pseudonym(f"time of {entry.participant}"), 16)
+
+    def _in_english(self, detail: str, value: str) -> str:
+        """A translated survey exports the words that people saw. Other files need no page_words.txt."""
+        choices, seen = CHOICES.get(detail, ()), html.unescape(value).casefold()
+        if value in choices:
+            return value
+        return next((choice for choice in choices if self.study.words[choice].casefold() == seen), value)
 
     def submission(self, entry: Entry) -> Submission:
         name = self.study.name
@@ -84,11 +85,7 @@ class _Matcher:
             self.study.list_of(answers),
             answers,
             entry.excluded,
-            {
-                detail: self._choices.get((detail, html.unescape(value).casefold()), value)
-                for detail, value in entry.details.items()
-                if value
-            },
+            {detail: self._in_english(detail, value) for detail, value in entry.details.items() if value},
             self._masked_time(entry),
             entry.is_only_list,
         )

@@ -1,7 +1,10 @@
--- The sources with answers that the rules for another language than English left open, and how many those are.
+-- The sources with answers that the rules for another language than English left open: how many those are, and the
+-- study that collected them, if one did.
 SELECT
-    source,
-    sum(n) AS answers
+    response_records.source,
+    study_sources.study,
+    sum(response_records.n) AS answers
 FROM response_records
-WHERE excluded = 'unlabelled' AND labelled_by LIKE 'rules:%'
-GROUP BY source
+LEFT JOIN study_sources ON response_records.source = study_sources.source
+WHERE response_records.excluded = 'unlabelled' AND response_records.labelled_by LIKE 'rules:%'
+GROUP BY response_records.source, study_sources.study
