@@ -962,7 +962,7 @@ class Database:
             without: A form to leave out: name, short_name, description, pronoun or reflexive.
             words: A table of the language's words, in place of the English one.
             saved: A model from `fit`, its file, or bundled.
-            encoding: That of the templates and referents. Default: utf-8.
+            encoding: That of the CSV files. Default: utf-8, which other files must be.
             seed: The random seed.
         """
         from refvar.predictor import as_predictor

@@ -163,7 +163,7 @@ def _predict(database: Database, printer: Printer, **options: Any) -> None:
 def _realise(database: Database, printer: Printer, **options: Any) -> None:
     result = database.realise(**options)
     is_plain = printer.is_for_reading or (
-        printer.output and file_format(printer.output, printer.format) == "table"
+        printer.output and file_format(printer.output, printer.format) in ("table", "md")
     )
     if options["show"] == "gaps" or not is_plain:
         return printer.show(result)

@@ -1,43 +1,28 @@
-"""Which gaps are bound by their clause's subject, and what the words beside a gap allow. There is no parser."""
+"""Which gaps are bound by their clause's subject. There is no parser."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from functools import cached_property
 
-from refvar.realise.referents import HUMAN, Referent
-from refvar.realise.sentences import Sentences, Token
-from refvar.realise.template import DESCRIPTION, PRONOUN, Gap
-from refvar.realise.words import OBJECT, PLURAL, POSSESSIVE, REFLEXIVE, SUBJECT, THING, Words
+from refvar.realise.neighbours import LONGEST_CLAUSE, Neighbours
+from refvar.realise.referents import HUMAN
+from refvar.realise.sentences import Token
+from refvar.realise.template import DESCRIPTION, PRONOUN
+from refvar.realise.words import OBJECT, POSSESSIVE, REFLEXIVE, SUBJECT
 
-# In tokens.
-LONGEST_CLAUSE = 80
 _CLOSER_OF = {",": ",", "(": ")", "\u2014": "\u2014", "\u2013": "\u2013"}
 
 
-class Clauses:
-    """Methods take a gap's number. `referents` has one for each gap."""
-
-    def __init__(
-        self, sentences: Sentences, gaps: Sequence[Gap], referents: Sequence[Referent], words: Words
-    ) -> None:
-        self._beside, self._gaps, self._referents, self._words = sentences.beside, gaps, referents, words
-
-    def _word(self, gap: int, steps: int) -> str:
-        return self._beside(gap, steps).word
-
-    def _role(self, token: Token) -> str | None:
-        return None if token.gap is None else self._gaps[token.gap].role
-
+class Clauses(Neighbours):
     def _starts_phrase(self, token: Token) -> bool:
         return token.gap is not None or token.is_capitalised or self._words.is_determiner(token.word)
 
-    def _is_content(self, token: Token) -> bool:
-        return token.word[:1].isalpha() and not self._words.is_function_word(token.word)
-
     def _is_subject(self, gap: int) -> bool:
-        """An object is one too in "asked Ada to introduce herself"."""
+        """An object is one too in "asked Ada to introduce herself" and "saw Ada wash herself"."""
         if self._gaps[gap].role != OBJECT:
             return self._gaps[gap].role == SUBJECT
-        verb = self._beside(gap, 2)
-        is_asked = self._is_content(self._beside(gap, -1)) and self._word(gap, 1) in self._words.infinitive
+        has_infinitive, is_before_gap = self._word(gap, 1) in self._words.infinitive, self._beside(gap, 2).gap
+        verb = self._beside(gap, 2 if has_infinitive else 1)
+        is_asked = self._is_content(self._beside(gap, -1)) and (has_infinitive or is_before_gap is not None)
         return is_asked and self._is_content(verb) and not verb.is_capitalised
 
     def _opens_clause(self, subject: int, steps: int) -> bool:
@@ -53,7 +38,10 @@ class Clauses:
         if following.gap is not None and self._role(following) != POSSESSIVE:
             return False
         if token.word in words.verb_of_saying:
-            return not (words.is_preposition(following.word) or following.word in (",", *words.coordinator))
+            # No clause follows in "thinks highly of" or "denies wanting to".
+            word = third.word if words.is_adverb(following.word) else following.word
+            is_gerund = word.endswith(words.active_participle_ending) and third.word not in words.auxiliary
+            return not (words.is_preposition(word) or word in (",", *words.coordinator) or is_gerund)
         if token.word == "," and self._word(subject, -1) in (
             *words.clause_opener,
             *words.clause_or_preposition,
@@ -118,7 +106,10 @@ class Clauses:
             has_noun = any(map(self._starts_phrase, rest))
             is_place = any(one.word in words.preposition_of_place for one in rest[-2:])
             has_infinitive = has_object and any(one.word in words.infinitive for one in rest[:-1])
-            return not has_noun or (last in words.preposition_of_topic and not (is_place or has_infinitive))
+            # "Kept the news to herself", but "read the letters sent to her".
+            is_recipient = last in words.infinitive and sum(map(self._is_content, rest)) == 1
+            is_topic = last in words.preposition_of_topic and not (is_place or has_infinitive)
+            return not has_noun or is_recipient or is_topic
         # The gap follows a verb. It is the first, or one that the first leads to: "went home to teach herself".
         if not rest or (len(rest) == 1 and last.endswith(words.active_participle_ending)):
             return True
@@ -126,105 +117,65 @@ class Clauses:
             len(rest) > 1 and words.is_function_word(rest[-2].word) and not words.is_determiner(rest[-2].word)
         )
         has_person = any(one.gap is not None and self._referents[one.gap].animacy == HUMAN for one in rest)
-        return is_led_to and not has_person and not (has_object and self._starts_phrase(rest[0]))
+        # An object could be the second verb's subject, but not in "has no thought of harming herself".
+        is_taken_over = (
+            has_object and self._starts_phrase(rest[0]) and phrase[verb].word not in words.auxiliary
+        )
+        return is_led_to and not has_person and not is_taken_over
 
-    def is_predicate(self, gap: int) -> bool:
-        """As after "became", "served as" or "was elected"."""
-        words, before = self._words, self._beside(gap, -1)
-        is_passive = self._is_content(before) and not before.word.endswith(words.active_participle_ending)
-        return before.word in words.copula or (self._word(gap, -2) in words.copula and is_passive)
+    @cached_property
+    def fronted(self) -> dict[int, int]:
+        """The subject of each object that comes before it, as in "To calm herself, Ada counted"."""
+        found, words = {}, self._words
+        for gap in range(len(self._gaps) - 1):
+            verb, lead = self._word(gap, -1), self._word(gap, -2)
+            is_gerund = verb.endswith(words.active_participle_ending) and (
+                not lead or words.is_function_word(lead)
+            )
+            opens_sentence = (is_gerund or lead in words.infinitive) and not self._word(gap, -3)
+            roles = (self._gaps[gap].role, self._gaps[gap + 1].role)
+            if opens_sentence and roles == (OBJECT, SUBJECT) and self._word(gap + 1, -1) == ",":
+                found[gap] = gap + 1
+        return found
+
+    @cached_property
+    def _clause_mates(self) -> list[tuple[int, int, list[Token]]]:
+        """Each subject with each later gap of its clause, and the tokens between."""
+        return [
+            (subject, gap, passed)
+            for subject in range(len(self._gaps))
+            # The second of "Tom and Ada" is only a part of the subject.
+            if self._is_subject(subject) and not self._follows_a_conjunct(subject)
+            for gap, passed in self._in_clause_of(subject)
+        ]
+
+    @cached_property
+    def subjects(self) -> dict[int, int]:
+        """For an object, the gap that a reflexive there would refer to."""
+        return self.fronted | {
+            gap: subject
+            for subject, gap, passed in self._clause_mates
+            if self._gaps[gap].role == OBJECT and self._is_reflexive_after(passed)
+        }
 
     def bound(self) -> dict[int, str]:
         """The gaps whose referent is their clause's subject, and what that makes them."""
-        bound = {}
-        for first, own in enumerate(self._gaps):
-            other = self._beside(first, -2)
-            # The second of "Tom and Ada" is only a part of the subject.
-            is_part = self._word(first, -1) in self._words.coordinator and self._role(other) == SUBJECT
-            for gap, passed in self._in_clause_of(first) if self._is_subject(first) and not is_part else ():
-                role = self._gaps[gap].role if self._gaps[gap].referent == own.referent else None
-                if role == POSSESSIVE and self.fits_a_pronoun(gap):
-                    bound[gap] = PRONOUN
-                elif role == OBJECT and self.is_predicate(gap):
-                    bound[gap] = DESCRIPTION
-                elif role == OBJECT and self._is_reflexive_after(passed):
-                    bound[gap] = REFLEXIVE
-            # "Thanked Mary for her help" is about Mary's help.
-            gives_reason = (
-                self._word(first, -1) in self._words.preposition_of_reason and self._role(other) == OBJECT
-            )
-            if (
-                own.role == POSSESSIVE
-                and gives_reason
-                and self._gaps[other.gap or 0].referent == own.referent
-            ):
-                bound.setdefault(first, PRONOUN)
+        gaps, words = self._gaps, self._words
+        bound = {
+            gap: REFLEXIVE
+            for gap, subject in self.subjects.items()
+            if gaps[gap].referent == gaps[subject].referent
+        }
+        for subject, gap, _ in self._clause_mates:
+            role = gaps[gap].role if gaps[gap].referent == gaps[subject].referent else None
+            if role == POSSESSIVE and self.fits_a_pronoun(gap):
+                bound[gap] = PRONOUN
+            elif role == OBJECT and self.is_predicate(gap):
+                bound[gap] = DESCRIPTION
+        # "Thanked Mary for her help" and "met Mary and her son" are about Mary.
+        for gap in range(1, len(gaps)):
+            is_linked = self._word(gap, -1) in (*words.preposition_of_reason, *words.coordinator)
+            roles = (self._role(self._beside(gap, -2)), gaps[gap].role)
+            if is_linked and roles == (OBJECT, POSSESSIVE) and gaps[gap - 1].referent == gaps[gap].referent:
+                bound.setdefault(gap, PRONOUN)
         return bound
-
-    def needs_a_name(self, gap: int) -> bool:
-        """After an article, a title or a noun that it explains, as in "Dr Ada" and "his wife, Ada,"."""
-        words, role = self._words, self._gaps[gap].role
-        steps = -2 if self._word(gap, -1) == "." else -1
-        before, earlier = self._beside(gap, steps), self._beside(gap, steps - 1)
-        if words.is_article(before.word) or before.word in words.title:
-            return True
-        if role == OBJECT and before.word == "," == self._word(gap, 1):
-            return True
-        is_owned = self._role(earlier) == POSSESSIVE or earlier.word in words.possessive_pronouns
-        is_title = (
-            before.is_capitalised and earlier.is_capitalised and not words.is_preposition(self._word(gap, -3))
-        )
-        follows_noun = is_owned or (words.is_determiner(earlier.word) and role == OBJECT)
-        return (
-            role != POSSESSIVE
-            and self._is_content(before)
-            and (follows_noun or (is_title and self._is_content(earlier)))
-        )
-
-    def _agrees_with_plural(self, gap: int) -> bool:
-        """Whether no verb of this subject is singular, as "Sam sings" is."""
-        words, awaits_verb, verbs = (
-            self._words,
-            True,
-            [self._word(gap, -1)] * (self._word(gap, -1) in self._words.auxiliary),
-        )
-        for steps in range(1, LONGEST_CLAUSE):
-            word = self._word(gap, steps)
-            if awaits_verb and not words.is_adverb(word):
-                verbs.append(word)
-            awaits_verb = word in (",", *words.coordinator) or (awaits_verb and words.is_adverb(word))
-        # After a plural name, a word in -s is more likely "miss" or a noun than a singular verb.
-        telling = (
-            [verb for verb in verbs[:1] if verb in words.auxiliary]
-            if self._referents[gap].is_plural
-            else verbs
-        )
-        return not any(verb.endswith(words.singular_verb_ending) for verb in telling)
-
-    def fits_a_pronoun(self, gap: int) -> bool:
-        words, role, referent = self._words, self._gaps[gap].role, self._referents[gap]
-        before, after = self._word(gap, -1), self._word(gap, 1)
-        is_before_mark = bool(after) and not after[0].isalnum() and self._beside(gap, 1).gap is None
-        if role == POSSESSIVE:
-            # With no noun after it, "her" would have to be "hers".
-            stands_alone = after in (
-                *".,;:!?)",
-                *words.coordinator,
-                *words.auxiliary,
-            ) or words.is_preposition(after)
-            return not (stands_alone or words.is_article(before))
-        if self.needs_a_name(gap):
-            return False
-        if role == OBJECT:
-            has_aside = after == "(" or (after == "," and self._word(gap, 2) in words.clause_opener)
-            return not (
-                has_aside
-                or self.is_predicate(gap)
-                or (referent.kind == THING and words.is_preposition(before))
-            )
-        # An aside or a relative clause follows, or the verb came first: "said Ada."
-        if role == SUBJECT and (
-            is_before_mark or after in words.clause_opener or words.is_preposition(after)
-        ):
-            return False
-        return role != SUBJECT or referent.kind != PLURAL or self._agrees_with_plural(gap)

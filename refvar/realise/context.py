@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Mapping
+from itertools import pairwise
 
 from refvar.realise.clauses import Clauses
 from refvar.realise.referents import HUMAN, OTHER, Referent
@@ -25,7 +26,10 @@ class Context:
         latest: dict[str, int] = {}
         for number, gap in enumerate(self.gaps):
             self.antecedents.append(latest.get(gap.referent))
-            latest[gap.referent] = number
+            # A reflexive before its subject tells the reader nothing yet.
+            subject = self.clauses.fronted.get(number)
+            if subject is None or self.gaps[subject].referent != gap.referent:
+                latest[gap.referent] = number
         self._subjects = {gap.referent for gap in self.gaps if gap.role == SUBJECT}
 
     def pronoun(self, gap: int) -> str | None:
@@ -79,6 +83,38 @@ class Context:
         later = {self.gaps[other].referent for other in people if other > antecedent}
         return len(later) > 1 if referent.is_plural or referent.animacy == OTHER else bool(people)
 
+    def _has_rival_in_plain_text(self, gap: int, antecedent: int) -> bool:
+        """A pronoun or a noun that the template spells out is about someone who has no gap."""
+        words, referent = self.words, self.referents[gap]
+        between = self.text.tokens[self.text.places[antecedent] : self.text.places[gap]]
+        own = list(referent.pronoun.by_case.values()) if referent.pronoun else []
+        if any(token.word in own for token in between):
+            return True
+        # Inside one sentence, a second name would mislead more.
+        if self.is_repeated(gap):
+            return False
+        for before, token in pairwise(between):
+            # "Ada is a teacher. She" is about Ada.
+            is_beside_subject = (
+                token.sentence == self.sentences[antecedent] and self.gaps[antecedent].role == SUBJECT
+            )
+            is_person = token.word in words.person and referent.animacy == HUMAN and not is_beside_subject
+            starts_phrase = (
+                before.sentence < token.sentence
+                or words.is_determiner(before.word)
+                or words.is_number(before.word)
+            )
+            is_group = (
+                referent.kind == PLURAL
+                and starts_phrase
+                and token.word.endswith(words.plural_ending)
+                and not words.is_function_word(token.word)
+                and not (is_beside_subject and referent.is_plural)
+            )
+            if is_person or is_group or words.pronoun_of_noun.get(token.word) in own:
+                return True
+        return False
+
     def _has_rival(self, gap: int, antecedent: int) -> bool:
         referent, since = self.referents[gap], self.sentences[antecedent]
         rivals = self.rivals(gap, since)
@@ -90,14 +126,19 @@ class Context:
         elif self.gaps[gap].role != OBJECT:
             # "The mill is in York. It..." is about the mill, but "Ada wrote to Mary. She..." is about either.
             rivals = [rival for rival in rivals if not self._is_setting(rival)]
-        # A pronoun that the template spells out is about someone who has no gap.
-        between = self.text.tokens[self.text.places[antecedent] : self.text.places[gap]]
-        own = referent.pronoun.by_case.values() if referent.pronoun else ()
-        is_spelt_out = any(token.word in own for token in between)
+        if self.is_repeated(gap) and (subject := self.clauses.subjects.get(gap)) is not None:
+            # In "Ada left before Mary called her", Mary would be "herself".
+            rivals = [rival for rival in rivals if self.gaps[rival].referent != self.gaps[subject].referent]
         return (
             bool(rivals)
-            or is_spelt_out
+            or self._has_rival_in_plain_text(gap, antecedent)
             or (referent.kind == PLURAL and self._could_mean_a_group(gap, antecedent))
+        )
+
+    def needs_a_name(self, gap: int) -> bool:
+        """Nobody gets a label twice in a sentence, so before a second gap such words are something else."""
+        return self.clauses.needs_a_name(gap) or (
+            self.clauses.follows_a_label(gap) and not self.is_repeated(gap)
         )
 
     def objection(self, gap: int) -> str | None:
@@ -108,6 +149,6 @@ class Context:
         reach = REACH_OF_A_THING if self.referents[gap].kind == THING else REACH
         if self.sentences[gap] - self.sentences[antecedent] > reach:
             return "last mention is far"
-        if not self.clauses.fits_a_pronoun(gap):
+        if self.needs_a_name(gap) or not self.clauses.fits_a_pronoun(gap):
             return "pronoun does not fit"
         return "pronoun is ambiguous" if self._has_rival(gap, antecedent) else None

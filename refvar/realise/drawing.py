@@ -17,7 +17,7 @@ from refvar.realise.effects import QUESTIONS
 from refvar.realise.referents import in_role
 from refvar.realise.rules import FIRST, Options
 from refvar.realise.template import DESCRIPTION, DRAWN, FORM_OF, NAME, PRONOUN, SHORT_NAME, Template
-from refvar.realise.words import OBJECT, REFLEXIVE, Words
+from refvar.realise.words import OBJECT, PLURAL, REFLEXIVE, Words
 
 
 class Drawn(NamedTuple):
@@ -49,13 +49,18 @@ class Realisation:
         return f"Realisation({self.text!r})"
 
 
-def _as_description(text: str, is_first: bool, words: Words) -> str:
+def _as_description(text: str, is_first: bool, is_plural: bool, words: Words) -> str:
     """Only a first mention is indefinite, and an article has no capital of its own."""
-    first, space, rest = text.partition(" ")
-    if not (rest and words.is_determiner(first.lower())):
+    first, _, rest = text.partition(" ")
+    first = first.lower()
+    is_count = words.is_number(first) and not words.is_preposition(rest.partition(" ")[0])
+    is_counted = is_count and (is_plural or first in words.number[:1])
+    if not (rest and (words.is_determiner(first) or is_counted)):
         return text
-    is_known = not is_first and first.lower() in words.indefinite_article and words.definite_article
-    return (words.definite_article[0] if is_known else first.lower()) + space + rest
+    if is_first or not words.definite_article or not (is_counted or first in words.indefinite_article):
+        return f"{first} {rest}"
+    # Three men become the three men, but one man becomes the man.
+    return " ".join([words.definite_article[0], *([first] if is_counted and is_plural else []), rest])
 
 
 def _without_article(text: str, words: Words) -> str:
@@ -87,17 +92,22 @@ class Plan:
             wordings = referent.wordings.get(choice, [])[: 1 if is_first else None]
             texts = [in_role(wording, gap.role, referent, words) for wording in wordings]
             if choice == DESCRIPTION:
-                texts = [text and _as_description(text, is_first, words) for text in texts]
+                texts = [
+                    text and _as_description(text, is_first, referent.kind == PLURAL, words) for text in texts
+                ]
             if words.is_article(context.text.beside(number, -1).word):
                 texts = [text and _without_article(text, words) for text in texts]
         if not texts or None in texts:
             lack = (
                 f"none for the role {gap.role}"
                 if texts and choice in referent.wordings
-                else "none, or none that fits no other referent"
+                else "none of its own"
             )
             why = self.options[number].why
-            raise RefvarError(f"{gap.place} takes a {choice} ({why}), and its referent has {lack}.")
+            raise RefvarError(
+                f"{gap.place} takes a {choice} ({why}), and its referent has {lack}. "
+                "Give it one, or fix the gap's form."
+            )
         return [text for text in texts if text is not None]
 
     def _shares(self, number: int, choices: Collection[str], history: list[str]) -> dict[str, float]:
@@ -115,13 +125,15 @@ class Plan:
 
     def draw(self, random: np.random.Generator) -> list[Drawn]:
         histories: dict[str, list[str]] = defaultdict(list)
-        drawn = []
+        drawn, wordings = [], dict[tuple[str, int], float]()
         for number, (gap, options) in enumerate(zip(self.template.gaps, self.options, strict=True)):
             history, choices = histories[gap.referent], options.choices
             if NAME in choices and NAME not in history:
                 choices = tuple(choice for choice in choices if choice != SHORT_NAME)
             shares = self._shares(number, choices, history)
             point, which = random.random(2)
+            # Another wording in the same sentence would read as another referent.
+            which = wordings.setdefault((gap.referent, self.context.sentences[number]), which)
             choice = list(shares)[
                 min(len(shares) - 1, int(np.searchsorted(np.cumsum(list(shares.values())), point)))
             ]

@@ -9,7 +9,7 @@ from typing import Any
 from refvar.errors import InputError
 from refvar.files.delimited import column_name, require_columns
 from refvar.files.tables import SUFFIXES, open_table
-from refvar.files.text import open_text, plain_stem, plain_suffix, reading
+from refvar.files.text import ALWAYS_UTF8, open_text, plain_stem, plain_suffix, reading
 from refvar.realise.referents import FIELDS
 from refvar.realise.template import Job, named, read_template
 
@@ -18,8 +18,9 @@ log = logging.getLogger("refvar")
 MAX_CHARACTERS = 100_000_000
 
 
-def _text(path: Path, encoding: str | None) -> str:
-    with reading(path, encoding), open_text(path, encoding) as file:
+def _text(path: Path) -> str:
+    """The encoding of a spreadsheet's referents would garble a template from an editor, so it is for tables alone."""
+    with reading(path), open_text(path, ALWAYS_UTF8) as file:
         text = file.read(MAX_CHARACTERS + 1)
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"{path}: over {MAX_CHARACTERS:,} characters. Split it.")
@@ -42,7 +43,7 @@ def _json(text: str, path: Path, first_line: int = 1) -> Any:
 def read_referents(path: Path, encoding: str | None) -> Any:
     """In a table, further rows of a referent give further descriptions."""
     if plain_suffix(path) == ".json":
-        return _json(_text(path, encoding), path)
+        return _json(_text(path), path)
     table = open_table(path, ("referent", *FIELDS), encoding=encoding)
     require_columns(path, table.columns, ["referent"])
     if unknown := [name for name in table.columns if name not in ("referent", *FIELDS)]:
@@ -72,13 +73,13 @@ def _records(path: Path, encoding: str | None) -> Iterator[tuple[int, Any]]:
         require_columns(path, table.columns, ["template"])
         yield from enumerate(table.frame().filter(["id", "template"]).to_dict("records"), 1)
     elif suffix == ".jsonl":
-        lines = enumerate(_text(path, encoding).split("\n"), 1)
+        lines = enumerate(_text(path).split("\n"), 1)
         yield from ((number, _json(line, path, number)) for number, line in lines if line.strip())
     elif suffix == ".json":
-        found = _json(_text(path, encoding), path)
+        found = _json(_text(path), path)
         yield from enumerate(found if isinstance(found, list) else [found], 1)
     else:
-        yield 1, {"id": plain_stem(path), "template": _text(path, encoding)}
+        yield 1, {"id": plain_stem(path), "template": _text(path)}
 
 
 def read_jobs(path: Path, referents_at: Path | None, encoding: str | None) -> list[Job]:

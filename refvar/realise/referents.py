@@ -144,6 +144,11 @@ def telling_words_in_gap(text: str, words: Words) -> tuple[str, ...]:
     return telling_words(text.removesuffix("'s").removesuffix("\u2019s"), words)
 
 
+def _past_any_possessor(wording: Wording, words: Words) -> set[str]:
+    """Nobody takes "the patient" for "the patient's daughter"."""
+    return set(telling_words(re.split(r"['\u2019]s ", plain(wording))[-1], words))
+
+
 def referents_of(template: Template, given: Any, words: Words) -> dict[str, Referent]:
     """The template's referents, each without the short names and descriptions that would fit another."""
     if not isinstance(given, Mapping):
@@ -158,18 +163,20 @@ def referents_of(template: Template, given: Any, words: Words) -> dict[str, Refe
     for key, referent in referents.items():
         if (other := introduced.setdefault(telling_words(referent.introduction, words), key)) != key:
             raise RefvarError(
-                f"{other!r} and {key!r} are both {plain(referent.introduction)!r}, so a reader cannot tell them apart."
+                f"{other!r} is {plain(referents[other].introduction)!r} and {key!r} is "
+                f"{plain(referent.introduction)!r}. In a later mention a reader cannot tell them apart, "
+                "so add a word to each, such as first and second."
             )
     called = [
-        (key, set(telling_words(wording, words)))
+        (key, set(telling_words(wording, words)), _past_any_possessor(wording, words))
         for key, referent in referents.items()
         for wordings in referent.wordings.values()
         for wording in wordings
     ]
 
     def own(key: str, wording: Wording) -> bool:
-        telling = set(telling_words(wording, words))
-        is_shared = any(telling <= theirs for other, theirs in called if other != key)
+        telling, head = set(telling_words(wording, words)), _past_any_possessor(wording, words)
+        is_shared = any(telling <= whole and head & theirs for other, whole, theirs in called if other != key)
         return wording is referents[key].introduction or not is_shared
 
     return {

@@ -55,6 +55,11 @@ class _Rules:
     def names(self, gap: int) -> tuple[str, ...]:
         return self.lexical(gap, NAME, SHORT_NAME) or self.lexical(gap, DESCRIPTION)
 
+    def name_again(self, gap: int) -> tuple[str, ...]:
+        """A full name twice in a sentence reads as two people, so the second is short if it can be."""
+        introduction = self.context.gaps[self.introductions.get(self.context.gaps[gap].referent, gap)]
+        return (introduction.fixed in (None, NAME) and self.lexical(gap, SHORT_NAME)) or self.names(gap)
+
     def _bound_options(self, gap: int, form: str) -> Options:
         context = self.context
         if form == DESCRIPTION:
@@ -76,8 +81,12 @@ class _Rules:
         if number in self.bound:
             return self._bound_options(number, self.bound[number])
         is_repeated = context.is_repeated(number)
-        only_names = is_repeated or context.clauses.needs_a_name(number)
-        lexical = self.names(number) if only_names else self.lexical(number, NAME, SHORT_NAME, DESCRIPTION)
+        if is_repeated:
+            lexical = self.name_again(number)
+        elif context.needs_a_name(number):
+            lexical = self.names(number)
+        else:
+            lexical = self.lexical(number, NAME, SHORT_NAME, DESCRIPTION)
         if PRONOUN in self.without:
             return Options(lexical, "pronoun is left out")
         if self.needs_roles and not gap.role:
@@ -105,7 +114,8 @@ def options_for(
             is_named_again = forms != {PRONOUN} and options[number].why != PREDICATE
             is_open = options[earlier].why not in (FIXED, FIRST, BOUND, PREDICATE)
             if is_named_again and is_open and context.gaps[earlier].role in (SUBJECT, OBJECT):
-                options[earlier] = Options(rules.names(earlier), "named again in its sentence")
+                names = rules.name_again if context.is_repeated(earlier) else rules.names
+                options[earlier] = Options(names(earlier), "named again in its sentence")
     for number, (gap, referent) in enumerate(zip(context.gaps, context.referents, strict=True)):
         if not options[number].choices:
             if not is_lenient:

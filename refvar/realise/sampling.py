@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -43,10 +44,6 @@ def _check(wordings: Wordings, text: GappedText, possible: list[str], forms: lis
             raise RefvarError(
                 f"The wordings for {form} have none for a gap whose role is {role or 'not given'}."
             )
-    if set(text.roles) - set(ROLES) and any(isinstance(wording, str) for wording in wordings.values()):
-        log.warning(
-            "A gap that is no subject, object or possessive gets its wording as given, perhaps in the wrong case."
-        )
 
 
 def _pronoun(wording: Wording, text: GappedText, is_pronouns_own: bool) -> Pronoun:
@@ -96,11 +93,23 @@ def sampled(
     is_pronouns_own = mapping.get(PRONOUN) not in (mapping.get(NAME), mapping.get(DESCRIPTION))
     pronoun = _pronoun(own.pop(PRONOUN)[0], text, is_pronouns_own) if PRONOUN in own else None
     referent = referent_with(own, pronoun, text.animacy or animacy_of(pronoun), words)
-    template = Template(
-        text.pieces, tuple(Gap("", role, f"Gap {number}") for number, role in enumerate(text.roles))
-    )
+    gaps = tuple(Gap("", role, f"Gap {number}") for number, role in enumerate(text.roles))
+    context = Context(Template(text.pieces, gaps), {"": referent}, words)
+    # A pronoun that refvar declines is written only where its case is known.
+    word, are_plain = given.get(form_of.get(PRONOUN, "")), all(isinstance(one, str) for one in given.values())
+    is_declined = are_plain and words.pronoun(str(word).lower()) is not None
+    if is_declined:
+        gaps = tuple(
+            replace(gap, role=gap.role if gap.role in ROLES else context.clauses.plain_role(number))
+            for number, gap in enumerate(gaps)
+        )
+    elif set(text.roles) - set(ROLES) and isinstance(word, str):
+        log.warning(
+            "A gap that is no subject, object or possessive gets %r, perhaps in the wrong case.", word
+        )
+    template = Template(text.pieces, gaps)
     context = Context(template, {"": referent}, words)
-    options = options_for(context, (), is_lenient=True, needs_roles=False)
+    options = options_for(context, (), is_lenient=True, needs_roles=is_declined)
     plan = Plan(
         template, context, options, bundled_effects().chances(cues_of(context, log_odds(shares, model)))
     )

@@ -14,6 +14,9 @@ ENGLISH = DATA / "english.csv"
 SUBJECT, OBJECT, POSSESSIVE, REFLEXIVE = CASES = ("subject", "object", "possessive", "reflexive")
 PERSON, THING, PLURAL = PRONOUN_KINDS = ("person_pronoun", "thing_pronoun", "plural_pronoun")
 
+# A row of this kind has a pronoun, and then the nouns that only it fits.
+GENDERED = "pronoun_and_nouns"
+
 Listed = tuple[str, ...]
 
 
@@ -25,9 +28,15 @@ class Pronoun:
 
 @dataclass(frozen=True, eq=False)
 class Words:
-    """Each field but the first is a kind of row. A kind that the table lacks has no words, and its rule is off."""
+    """Each field but the first two is a kind of row. A kind that the table lacks has no words, and its rule is off."""
 
     pronouns: tuple[Pronoun, ...]
+    pronoun_of_noun: Mapping[str, str]
+    person: Listed
+    time: Listed
+    number: Listed
+    particle: Listed
+    plural_ending: Listed
     possessive_ending: Listed
     plural_possessive_ending: Listed
     own: Listed
@@ -69,6 +78,9 @@ class Words:
         )
         return is_link or self.is_determiner(word) or self.is_adverb(word)
 
+    def is_number(self, word: str) -> bool:
+        return word in self.number or word.replace(",", "").isdecimal()
+
     def is_article(self, word: str) -> bool:
         return word in self.definite_article or word in self.indefinite_article
 
@@ -87,21 +99,22 @@ class Words:
 def read_words(path: Path) -> Words:
     table = open_table(path, ("kind", "words"), encoding=None)
     require_columns(path, table.columns, ("kind", "words"))
-    listed: dict[str, Listed] = {field.name: () for field in fields(Words)[1:]}
-    pronouns = []
+    listed: dict[str, Listed] = {field.name: () for field in fields(Words)[2:]}
+    pronouns, pronoun_of_noun = [], dict[str, str]()
     for row, heading, cell in table.frame()[["kind", "words"]].itertuples():
         kind, words = column_name(heading), tuple(cell.lower().split())
         if kind in listed:
             listed[kind] += words
+        elif kind == GENDERED:
+            pronoun_of_noun |= dict.fromkeys(words[1:], words[0])
         elif kind not in PRONOUN_KINDS:
-            raise InputError(
-                f"{table.locate(row)}: unknown kind {heading!r}. Accepted: {', '.join([*PRONOUN_KINDS, *listed])}."
-            )
+            accepted = ", ".join([*PRONOUN_KINDS, GENDERED, *listed])
+            raise InputError(f"{table.locate(row)}: unknown kind {heading!r}. Accepted: {accepted}.")
         elif len(words) != len(CASES):
             raise InputError(f"{table.locate(row)}: a pronoun needs four words: {', '.join(CASES)}.")
         else:
             pronouns.append(Pronoun(kind, dict(zip(CASES, words, strict=True))))
-    return Words(tuple(pronouns), **listed)
+    return Words(tuple(pronouns), pronoun_of_noun, **listed)
 
 
 @cache

@@ -183,7 +183,7 @@ def test_samples_vary_with_the_seed(bundled):
 
 @pytest.mark.parametrize(
     ("roles", "pronoun", "expected"),
-    [(None, "her", "Ada sang. Then her left."), ("subject", "", "Ada sang. Then left.")],
+    [(None, "hun", "Ada sang. Then hun left."), ("subject", "", "Ada sang. Then left.")],
 )
 def test_a_pronoun_without_cases_is_written_as_given(bundled, roles, pronoun, expected):
     wordings = WORDINGS | {"pronoun": pronoun}
@@ -213,6 +213,16 @@ def test_sample_keeps_to_a_models_own_forms(db, forms, wordings, has_name):
         model.sample(TEXT, **KNOWN, wordings=wordings, has_name=has_name, seed=seed) for seed in range(150)
     ]
     assert {form for one in drawn for form in one.forms} == set(wordings)
+
+
+def test_without_roles_a_pronoun_goes_only_where_its_case_is_plain(bundled):
+    text = "___ was born. ___'s notes are read. Critics praised ___. Then ___ left."
+    wordings = {"name": "Ada", "description": "Ada", "pronoun": "she"}
+    assert {bundled.sample(text, wordings=wordings, seed=seed).text for seed in range(150)} == {
+        f"Ada was born. Ada's notes are read. Critics praised {praised}. Then {left} left."
+        for praised in ("Ada", "her")
+        for left in ("Ada", "she")
+    }
 
 
 def test_sample_is_realise_with_one_referent(bundled):

@@ -70,6 +70,13 @@ def test_the_command_prints_plain_texts_and_needs_no_database(cli, tmp_path):
     assert cli("realise", "t.txt", "--referents", "r.csv", "--output", "r.csv")[0] == 1
 
 
+def test_a_markdown_template_stays_markdown_beside_a_spreadsheets_referents(cli, tmp_path):
+    (tmp_path / "t.md").write_text("# Café\n\n- {ada:subject} came\n", "utf-8")
+    (tmp_path / "r.csv").write_text("referent,name\nada,Zoë\n", "cp1252")
+    assert cli("realise", "t.md", "--referents", "r.csv", "--encoding", "cp1252", "--output", "o.md")[0] == 0
+    assert (tmp_path / "o.md").read_text("utf-8") == "# Café\n\n- Zoë came\n"
+
+
 @pytest.mark.parametrize(
     ("files", "message"),
     [

@@ -74,7 +74,18 @@ def versions(model, template, referents=CAST, draws=60, **options):
         ("{as} was not {ao} that day.", "Ada was not herself that day."),
         ("> Then {as} blamed\n> {ao}.", "> Then Ada blamed\n> herself."),
         ("{ts} asked {ao} to introduce {ao}.", "Tom asked Ada to introduce herself."),
+        ("{ts} thinks highly of {to}.", "Tom thinks highly of himself."),
+        ("{as} kept the news to {ao}.", "Ada kept the news to herself."),
+        ("{as} has no thoughts of harming {ao}.", "Ada has no thoughts of harming herself."),
+        ("{as} denies wanting to hurt {ao}.", "Ada denies wanting to hurt herself."),
+        ("{as} watched {to} wash {to}.", "Ada watched Tom wash himself."),
+        ("To calm {ao}, {as} counted.", "To calm herself, Ada counted."),
+        ("Pouring {ao} a drink, {as} sat.", "Pouring herself a drink, Ada sat."),
+        ("{as} met {mo}. To calm {ao}, {as} counted.", "Ada met Mary. To calm herself, Ada counted."),
         # Another clause, or no subject
+        ("To calm {ao}, {ts} sang.", "To calm Ada, Tom sang."),
+        ("{as} said nothing could stop {ao}.", "Ada said nothing could stop her."),
+        ("{as} scored before {ms} fouled {ao}.", "Ada scored before Mary fouled her."),
         ("When {as} arrived, police arrested {ao}.", "When Ada arrived, police arrested her."),
         ("After {as} resigned, colleagues spoke to {ao}.", "After Ada resigned, colleagues spoke to her."),
         ("{as} arrived, but nobody greeted {ao}.", "Ada arrived, but nobody greeted her."),
@@ -114,7 +125,16 @@ def versions(model, template, referents=CAST, draws=60, **options):
         ("{as} told {mo} to pack {mp} bags.", "Ada told Mary to pack her bags."),
         ("{as} told {mo} to pack {ap} bags.", "Ada told Mary to pack Ada's bags."),
         ("{as} won. The prize is {ap}.", "Ada won. The prize is Ada's."),
+        ("{as} met {mo} and {mp} son.", "Ada met Mary and her son."),
         # Competitors
+        ("{as} has a daughter. {as} is a lawyer.", "Ada has a daughter. Ada is a lawyer."),
+        ("{ts} came. The doctor left. {ts} was tired.", "Tom came. The doctor left. Tom was tired."),
+        ("{ss} met two clients. {ss} signed.", "Sam met two clients. Sam signed."),
+        (
+            "{ys} won. The fans went wild. {ys} left.",
+            "The Yankees won. The fans went wild. The Yankees left.",
+        ),
+        ("{as} told {ap} mother that {as} would go.", "Ada told her mother that she would go."),
         ("{as} wrote to {mo}. {as} was tired.", "Ada wrote to Mary. Ada was tired."),
         ("{as} wrote to {mo}. {ms} was tired.", "Ada wrote to Mary. Mary was tired."),
         ("{as} wrote to {xo}. {as} was tired.", "Ada wrote to Kim. Ada was tired."),
@@ -131,6 +151,13 @@ def versions(model, template, referents=CAST, draws=60, **options):
         ),
         ("{ms} thought {as} knew {as} was ill.", "Mary thought Ada knew Ada was ill."),
         # Words that do not go with a pronoun
+        ("{as} came. Chief executive {as} spoke.", "Ada came. Chief executive Ada spoke."),
+        ("{as} came. The 45-year-old {as} spoke.", "Ada came. The 45-year-old Ada spoke."),
+        ("{as} came. A tired {as} left.", "Ada came. A tired Ada left."),
+        ("{as} came. Fans cheered goalkeeper {ao}.", "Ada came. Fans cheered goalkeeper Ada."),
+        ("{as} came. It was won by striker {ao}.", "Ada came. It was won by striker Ada."),
+        ("{as} came. Police picked up {ao}.", "Ada came. Police picked up Ada."),
+        ("{as} came. {ts} and {as} left.", "Ada came. Tom and Ada left."),
         ("{ys} came. {ys} is a team.", "The Yankees came. The Yankees is a team."),
         ("{as} came. Prime Minister {as} spoke.", "Ada came. Prime Minister Ada spoke."),
         ("{as} came. Dr {as} left.", "Ada came. Dr Ada left."),
@@ -196,6 +223,10 @@ def test_the_rules_leave_one_version(model, template, only):
         ("{as} came. On Monday {as} sang.", "Ada came. On Monday she sang."),
         ("{ys} came. {ys} miss home.", "The Yankees came. They miss home."),
         ("{ss} came. {ss} sang.", "Sam came. They sang."),
+        ("{as} came. Critics praise {ao}.", "Ada came. Critics praise her."),
+        ("{as} came. Police said {as} sang.", "Ada came. Police said she sang."),
+        ("{as} is a teacher. {as} sings.", "Ada is a teacher. She sings."),
+        ("{ys} won two games. {ys} left.", "The Yankees won two games. They left."),
         ("{as} came. In 1833, {as}", "Ada came. In 1833, she"),
     ],
 )
@@ -209,6 +240,15 @@ def test_a_pronoun_is_not_followed_by_its_own_name(model):
     assert (
         not any(re.search("She told|The \\w+ told|that (she|the)", text) for text in found) and len(found) > 1
     )
+
+
+def test_a_second_name_in_a_sentence_is_short_and_a_second_description_the_same(model):
+    template = "{as} came. {as} told {mo} that {as} would go."
+    assert {text.partition(" that ")[2] for text in versions(model, template, FULL)} == {"Quill would go."}
+    nameless = FULL | {"a": {"description": ["a nurse", "the visitor"], "pronoun": "she"}}
+    assert versions(model, template, nameless) == {
+        f"A nurse came. The {one} told Mary Lode that the {one} would go." for one in ("nurse", "visitor")
+    }
 
 
 CLAUSES = st.lists(
@@ -235,7 +275,11 @@ def test_no_story_of_two_women_misleads(model, clauses):
         assert all(row.text.removesuffix("'s") == FULL[row.referent]["name"] for row in firsts.itertuples())
         women = gaps[gaps["referent"] != "t"]
         is_pronoun = women["form"] == "pronoun"
-        assert (women["referent"] == women["referent"].shift())[is_pronoun].all()
+        # The other woman may stand between only as this object's subject, who would be "herself".
+        is_its_object = (women["role"] == "object") & (women["role"].shift() == "subject")
+        is_again = women.duplicated(["sentence", "referent"])
+        is_nearest = women["referent"] == women["referent"].shift()
+        assert (is_nearest | (is_its_object & is_again))[is_pronoun].all()
         assert not women[is_pronoun].drop_duplicates(["sentence", "referent"])["sentence"].duplicated().any()
 
 
@@ -257,6 +301,29 @@ def test_a_shared_short_name_or_description_goes_to_neither(model):
     }
     found = " ".join(versions(model, "{as} met {to}. {as} spoke. {ts} left. {as} stayed.", cast))
     assert "chemist" in found and "hysicist" not in found and not re.search(r"\. Curie", found)
+
+
+def test_a_possessor_in_a_description_leaves_its_owners_wording(model):
+    cast = {"a": {"description": ["a nurse", "the patient"]}, "m": {"description": "the patient's son"}}
+    assert "A nurse came. The patient's son thanked the patient." in versions(
+        model, "{as} came. {ms} thanked {ao}.", cast
+    )
+
+
+@pytest.mark.parametrize(
+    ("first", "pronoun", "later"),
+    [
+        ("Three men", "they", "the three men"),
+        ("300 workers", "they", "the 300 workers"),
+        ("One passenger", "she", "the passenger"),
+        ("One of the crew", "she", "One of the crew"),
+        ("Several men", "they", "the men"),
+    ],
+)
+def test_a_counted_referent_is_definite_later(model, first, pronoun, later):
+    cast = {"d": {"description": first, "pronoun": pronoun}}
+    found = versions(model, "{ds} came. We saw {do}.", cast, 1, without="pronoun")
+    assert found == {f"{first} came. We saw {later}."}
 
 
 def test_a_nameless_referent_is_indefinite_only_once(model):
