@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import random
+import re
 import time
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import suppress
@@ -35,7 +36,16 @@ SPENT_CREDIT = (
 BLOCKED_PROMPT = ("content_filter", "invalid_prompt", "bio_policy", "cyber_policy")
 PASSING_STATUSES = (408, 409, 429)
 
-__all__ = ["Endpoint", "Failure", "send_all", "send_in_batches"]
+__all__ = ["Endpoint", "Failure", "send_all", "send_in_batches", "without_thinking"]
+
+# <think>, <thinking> or Mistral's [THINK]. The opening tag may have been in the prompt, and the closing one never come.
+_THINKING = re.compile(r"\A.*[<\[]/think(?:ing)?[>\]]|[<\[]think(?:ing)?[>\]].*", re.DOTALL | re.IGNORECASE)
+
+
+def without_thinking(reply: str) -> str:
+    """A reasoning model drafts answers before it gives them."""
+    return _THINKING.sub("", reply)
+
 
 Key = TypeVar("Key")
 

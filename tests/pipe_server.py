@@ -25,6 +25,11 @@ class _Handler(SimpleHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(content)
 
+    def do_GET(self):
+        # Its time is in whole seconds, and a test may rewrite a page within one.
+        del self.headers["If-Modified-Since"]
+        super().do_GET()
+
     def do_OPTIONS(self):
         self._reply(204, "")
 

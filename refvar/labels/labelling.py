@@ -14,7 +14,7 @@ from refvar.errors import RefvarError
 from refvar.labels.answers import AnswerSet, Label, distinct_answers, save_labels
 from refvar.labels.rules import RULES
 from refvar.labels.texts import Topic, judged_as_experiment, judged_in_gap
-from refvar.llm import Endpoint, Failure, send_all
+from refvar.llm import Endpoint, Failure, send_all, without_thinking
 from refvar.progress import tracked
 from refvar.resources import sql_text
 
@@ -44,7 +44,6 @@ FORMS = {
     "none": None,
 }
 TRUTHS = {"yes": True, "true": True, "no": False, "false": False}
-THINKING = re.compile(r"^.*</think>|<think>.*", re.S)
 FLAT_OBJECT = re.compile(r"\{[^{}]*\}")
 
 # Where an LLM and the rules differ, a person should look first.
@@ -68,7 +67,7 @@ def _label_of(candidate: str) -> str | None:
 
 def label_in(reply: str) -> str | None:
     """None unless the reply gives exactly one verdict."""
-    labels = set(map(_label_of, FLAT_OBJECT.findall(THINKING.sub("", reply)))) - {None}
+    labels = set(map(_label_of, FLAT_OBJECT.findall(without_thinking(reply)))) - {None}
     return labels.pop() if len(labels) == 1 else None
 
 

@@ -1,6 +1,5 @@
 """The files of a study that the researcher edits."""
 
-import hashlib
 import logging
 from contextlib import suppress
 from dataclasses import replace
@@ -40,6 +39,10 @@ OwnColumns = dict[str, dict[str, str]]
 _ENVIRONMENT = jinja2.Environment(
     loader=jinja2.FileSystemLoader(TEMPLATES), autoescape=True, undefined=jinja2.StrictUndefined
 )
+
+
+def stock_wording(file: str) -> str:
+    return (TEMPLATES / file).read_text(encoding="utf-8").strip()
 
 
 def write_folder(study: Study, own: OwnColumns | None = None) -> None:
@@ -110,15 +113,15 @@ def _check_is_not_the_originals(store: Store, name: str) -> None:
             )
 
 
-def _digest(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
-
-
 def encoding_of_topics(store: Store, study: Study, given: str | None) -> str | None:
-    """A file that was read in another encoding than UTF-8 is read so by every command, until it changes."""
-    path, remembered = Path(study.folder, TOPICS), settings_of(store, study.name).get("topics_encoding", {})
-    is_unchanged = remembered and path.is_file() and remembered["digest"] == _digest(path)
-    return remembered["encoding"] if is_unchanged and given in (None, ALWAYS_UTF8) else given
+    """An encoding that was given once holds for every command, until the file is saved as UTF-8."""
+    path, remembered = Path(study.folder, TOPICS), settings_of(store, study.name).get("topics_encoding")
+    if remembered and given in (None, ALWAYS_UTF8) and path.is_file():
+        try:
+            path.read_bytes().decode()
+        except UnicodeDecodeError:
+            return remembered
+    return given
 
 
 def read_study(store: Store, name: str, topics_encoding: str | None = ALWAYS_UTF8) -> Study:
@@ -140,9 +143,7 @@ def read_study(store: Store, name: str, topics_encoding: str | None = ALWAYS_UTF
             encoding = encoding_of_topics(store, study, topics_encoding)
             _read_topics(store, study, folder / TOPICS, encoding)
             if encoding not in (None, ALWAYS_UTF8):
-                save_setting(
-                    store, name, "topics_encoding", {"encoding": encoding, "digest": _digest(folder / TOPICS)}
-                )
+                save_setting(store, name, "topics_encoding", encoding)
         for column, file in WORDING.items():
             if file not in missing:
                 wording = "".join(lines_of(folder / file)).strip()
@@ -159,11 +160,17 @@ def check_is_fit_for_people(study: Study) -> None:
         raise RefvarError(
             f"{folder / WORDING['consent']} is empty, so participants would agree to nothing. Write its text."
         )
+    says_english = study.words["language"].lower().partition("-")[0] == "en"
+    untranslated = [PAGE_WORDS] * says_english + [
+        WORDING[column]
+        for column in ("consent", "instructions")
+        if getattr(study, column) == stock_wording(WORDING[column])
+    ]
     is_english = are_english((text.text for text in study.texts), (text.pronouns for text in study.texts))
-    if study.words["language"].lower().partition("-")[0] == "en" and not is_english:
+    if untranslated and not (says_english and is_english):
         log.warning(
-            "The texts seem not to be English, and the page's own words are. Translate %s.",
-            folder / PAGE_WORDS,
+            "The study seems not to be in English, but participants would meet some. Translate %s in %s.",
+            *(", ".join(untranslated), folder),
         )
 
 

@@ -175,6 +175,7 @@ def test_files_saved_by_excel_need_their_encoding(study, tmp_path):
         study.study.import_answers("s", tmp_path / "batch.csv")
     study.study.import_answers("s", tmp_path / "batch.csv", encoding="utf-16")
     assert column(study, "SELECT text FROM study_answers WHERE text <> ''") == ["Inès"]
+    topics.write_bytes(topics.read_bytes() + b"\n")
     study.study.review("s")
     # Saved again, the file may have another encoding.
     topics.write_text(topics.read_text(encoding="windows-1252"), encoding="utf-8")

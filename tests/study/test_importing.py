@@ -277,6 +277,29 @@ def test_only_a_persons_first_go_counts(study, write):
     assert late - early == 3600 and early > 10**10
 
 
+def test_a_go_from_a_page_that_wrote_no_time_is_the_earlier(study, write):
+    later = write("a.json", json.dumps(trials(study, "a", "she")))
+    study.study.import_answers("s", [later, write("z.json", page_file(study, "Ines", participant="p"))])
+    assert rows(study, "SELECT DISTINCT text FROM responses WHERE excluded IS NULL") == [("Ines",)]
+
+
+@pytest.mark.parametrize("id", ["NA", "undefined", "%SURVEY_CODE%", "[id]", "${e://Field/id}"])
+def test_a_placeholder_is_nobodys_id(study, write, id):
+    export = write("a.csv", f"ResponseId,PROLIFIC_PID,t1_1\nR_1,{id},Ines\nR_2,{id},she\n")
+    assert study.study.import_answers("s", export)["participants"].tolist() == [2]
+
+
+def test_many_goes_under_one_id_can_be_told_apart(study, write, caplog):
+    def export(*ids):
+        lines = "".join(f"R_{number},{id},Ines\n" for number, id in enumerate(ids))
+        return write("a.csv", f"ResponseId,PROLIFIC_PID,t1_1\n{lines}")
+
+    study.study.import_answers("s", export("class", "class", "class"))
+    assert "3 submissions have one participant id" in caplog.text
+    study.study.import_answers("s", export("a", "b", "c"), on_conflict="replace")
+    assert rows(study, "SELECT count(DISTINCT participant), count(excluded) FROM responses") == [(3, 0)]
+
+
 def test_without_every_time_the_order_of_import_decides(study, write, caplog):
     for name, finished_at, is_said in (
         ("Ines", "1/5/26 10:00", False),

@@ -11,6 +11,7 @@ import refvar
 from helpers import column, rows
 from refvar.labels.other_languages import judge_by, known_wordings
 from refvar.labels.referent import Original
+from refvar.study.folder import stock_wording
 from small_study import add_study, translate
 
 
@@ -57,6 +58,20 @@ def test_a_slip_in_the_words_is_named(study, tmp_path, old, new, message):
     path.write_text(path.read_text("utf-8").replace(old, new), "utf-8")
     with pytest.raises(refvar.InputError, match=message):
         study.study.page("s")
+
+
+def test_the_warning_names_each_file_that_is_still_english(study, tmp_path, caplog):
+    for name in ("consent.txt", "instructions.txt"):
+        (tmp_path / "s" / name).write_text(stock_wording(name), "utf-8")
+    study.study.page("s")
+    assert "Translate page_words.txt, consent.txt, instructions.txt in" in caplog.text
+    translate(tmp_path / "s")
+    caplog.clear()
+    study.study.page("s")
+    assert "Translate" not in caplog.text
+    (tmp_path / "s/consent.txt").write_text(stock_wording("consent.txt"), "utf-8")
+    study.study.page("s")
+    assert "Translate consent.txt in" in caplog.text
 
 
 def test_a_slip_in_the_words_stops_only_an_import_that_needs_them(study, tmp_path):

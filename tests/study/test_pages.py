@@ -164,10 +164,10 @@ def test_only_a_confirmed_save_is_called_sent(study, server, tab, tmp_path):
     page.wait_for_url("**/done.html")
 
 
-def test_two_people_on_one_browser(study, server, tab, tmp_path):
+@pytest.mark.parametrize("link", ["?PROLIFIC_PID={{%PROLIFIC_PID%}}", "?participant=%SURVEY_CODE%"])
+def test_two_people_on_one_browser(study, server, tab, tmp_path, link):
     study.study.page("s", tmp_path, counter=f"{server.api}/condition/")
-    # Prolific's placeholder, not filled in, is nobody's id.
-    link = "?PROLIFIC_PID={{%PROLIFIC_PID%}}"
+    # A placeholder that was not filled in is nobody's id.
     first = tab(link)
     answer(first, "Ines", "she")
     first.fill("[name=age]", "34")
@@ -193,6 +193,27 @@ def test_two_people_on_one_browser(study, server, tab, tmp_path):
     answer(first, *["Ines"] * 5)
     own = saved(first, "#finish")
     assert own[0]["participant"] != other[0]["participant"] and own[0]["age"] == "34"
+
+
+def test_an_empty_visit_does_not_hide_a_persons_answers(study, tab, tmp_path):
+    study.study.page("s", tmp_path)
+    first, second = tab("list1.html?PROLIFIC_PID=P7"), tab("list1.html?PROLIFIC_PID=P7")
+    answer(second)
+    answer(first, "Ines", "she")
+    second.reload()
+    for page in (tab("index.html?PROLIFIC_PID=P7"), settled(second)):
+        page.click("#resume")
+        assert shown(page) == ["Ines", "she", "", "", ""]
+
+
+def test_an_age_in_any_digits_is_a_number(empty_db, tab, tmp_path):
+    add_study(empty_db, tmp_path / "s", text="___ flew.").study.page("s")
+    page = tab("s/site/list1.html")
+    answer(page, "Ines")
+    page.locator("[name=age]").press_sequentially("\u0663\u0660")
+    (tmp_path / "a.json").write_text(json.dumps(saved(page, "#finish")))
+    empty_db.study.import_answers("s", tmp_path / "a.json")
+    assert empty_db.sql("SELECT extra['age'] AS age FROM responses")["age"].tolist() == ["30"]
 
 
 def test_tabs_share_one_persons_answers_and_keep_anothers_apart(study, tab, tmp_path):

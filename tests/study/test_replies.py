@@ -25,6 +25,7 @@ CODES = ["3_1", "3_2", "3_10"]
         '{\n  "REF_3_1": "Ada\'s",\n  "REF_3_10": "the U.S."\n}',
         "| Gap | Answer |\n|---|---|\n| REF_3_1 | Ada's |\n| REF_3_10 | the U.S. |",
         "<think>\nREF_3_1: she\nREF_3_2: her\n</think>\nREF_3_1: Ada's\nREF_3_10: the U.S.",
+        "[THINK]\nREF_3_1: she\nREF_3_2: her\n[/THINK]\nREF_3_1: Ada's\nREF_3_10: the U.S.",
     ],
 )
 def test_layouts_give_the_same_answers(reply):

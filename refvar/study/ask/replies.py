@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from refvar.llm import Reply
+from refvar.llm import Reply, without_thinking
 
 # Words, numbers and punctuation before a space: what a tokenizer gives at least one token.
 TOKEN_AT_LEAST = re.compile(r"[^\W\d_]+|\d+|(?:[^\w\s]|_)+(?!\w)")
@@ -52,12 +52,6 @@ class ParsedReply:
     extra: list[str]
 
 
-def _lines_after_thinking(reply: str) -> list[str]:
-    # A reasoning model drafts answers before it gives them.
-    reply = reply.rpartition("</think>")[2].partition("<think>")[0]
-    return re.split(r"\r\n?|\n", reply.replace("\\_", "_"))
-
-
 def _wording(label: re.Match[str], rest: str) -> str:
     """The answer after a label, without layout. Quotation marks stay, since a title may own them."""
     if label["opening"] == label["closing"] == '"':
@@ -91,7 +85,7 @@ def _answers_in(line: str) -> Iterator[tuple[str, str]]:
 def parse_reply(reply: str, codes: Collection[str]) -> ParsedReply:
     """Match lines such as `REF_3_1: she` to `codes`."""
     given: dict[str, list[str]] = {}
-    for line in _lines_after_thinking(reply):
+    for line in re.split(r"\r\n?|\n", without_thinking(reply).replace("\\_", "_")):
         for code, wording in _answers_in(line):
             given.setdefault(code, []).append(wording)
     conflicting = [code for code in codes if len({one.casefold() for one in given.get(code, ())}) > 1]

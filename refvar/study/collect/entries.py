@@ -18,6 +18,9 @@ CHOICES = {
     "proficiency": ("native", "fluent", "intermediate", "basic"),
 }
 GAP_LIKE = re.compile(r"(t\d+|\d+|\w+_wsj\d+)_\d+")
+# A link's unfilled placeholder, such as {{%PROLIFIC_PID%}} or [id], or a program's word for nothing.
+# The pages use this pattern too.
+NO_ID = r"[{\[<%$]|^(na|n/a|nan|none|null|undefined|prolific_pid)$"
 MTURK_TIME = "%a %b %d %H:%M:%S %Y"
 
 Row = dict[str, str]
@@ -80,8 +83,8 @@ def is_gap_like(name: str, gap_names: Collection[str]) -> bool:
 
 
 def given_id(text: str) -> str:
-    """'' for a placeholder that a link still held, such as {{%PROLIFIC_PID%}}: it would make everyone one person."""
-    return "" if "{" in text else text.strip()
+    """'' for what would make everyone one person."""
+    return "" if re.search(NO_ID, text.strip(), re.IGNORECASE) else text.strip()
 
 
 def detail(fields: Row, *names: str) -> str:

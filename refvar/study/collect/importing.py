@@ -33,6 +33,9 @@ from refvar.study.model import Study
 
 log = logging.getLogger("refvar")
 
+# More under one id are likely to be several people's.
+MOST_GOES = 2
+
 
 class _Matcher:
     def __init__(self, study: Study, key: str) -> None:
@@ -50,8 +53,11 @@ class _Matcher:
         return second and second + int(self.pseudonym(f"time of {entry.participant}"), 16)
 
     def _in_english(self, detail: str, value: str) -> str:
-        """A translated survey exports the words that people saw. Other files need no page_words.txt."""
+        """A translated survey exports the words that people saw, and they type their own digits."""
         choices, seen = CHOICES.get(detail, ()), html.unescape(value).casefold()
+        if detail == "age":
+            age = value.strip()
+            return "".join(str(int(digit)) for digit in age) if age.isdecimal() else age
         if value in choices:
             return value
         return next((choice for choice in choices if self.study.words[choice].casefold() == seen), value)
@@ -155,10 +161,16 @@ def _note_times(store: Store, source: str, submissions: Sequence[Submission]) ->
 
 def _exclude_repeats(store: Store, source: str) -> None:
     store.execute(sql_text("study/mark_repeats"), {"source": source})
-    [(repeats, untimed)] = store.rows(sql_text("study/repeats"), {"source": source})
+    [(repeats, untimed, most)] = store.rows(sql_text("study/repeats"), {"source": source})
     if repeats:
         log.warning(
             "%d submissions are by someone who had already taken part. Only the first counts.", repeats
+        )
+    if most > MOST_GOES:
+        log.warning(
+            "%d submissions have one participant id. If several people were sent one link, give each an id of their "
+            "own in the files, and import them with --on-conflict replace.",
+            most,
         )
     if untimed:
         log.warning(
@@ -185,7 +197,8 @@ def _import_files(
     matcher.warn()
     claim_source(store, study, source, "human")
     changed = [one.submission for id, one in merger.read.items() if one.submission != stored.get(id)]
-    save_submissions(store, source, changed)
+    # The order stands in for a missing time, and pages that wrote none are older than those that do.
+    save_submissions(store, source, sorted(changed, key=lambda one: one.masked_time is not None))
     _note_times(store, source, [one.submission for one in merger.read.values()])
     new = len(merger.read.keys() - stored.keys())
     log.info(

@@ -32,7 +32,7 @@ from refvar.study.design.files import (
     write_preview,
 )
 from refvar.study.design.selection import Draw, check_has_no_answers, save_draw
-from refvar.study.folder import TEMPLATES, WORDING, write_folder
+from refvar.study.folder import WORDING, stock_wording, write_folder
 from refvar.study.model import Study, stored_path, stored_study, unused_number
 
 log = logging.getLogger("refvar")
@@ -100,7 +100,7 @@ def _new_study(
     is_old_folder_ours = old is not None and is_own_folder(store, name, Path(old.folder))
     if old and is_old_folder_ours and Path(old.folder) != folder.resolve():
         is_old_folder_ours = Path(old.folder).is_relative_to(project_folder(store) or old.folder)
-    wording = [(TEMPLATES / file).read_text(encoding="utf-8").strip() for file in WORDING.values()]
+    wording = list(map(stock_wording, WORDING.values()))
     # With a new key, one person would have two pseudonyms.
     key, mark = stored_key(store, name), old.folder_mark if old else secrets.token_hex(8)
     if old:

@@ -30,7 +30,7 @@ function openList(list, choice) {
 async function enter() {
   const visits = lists.flatMap(visitsTo);
   // An id keeps its list, whose page asks. Without one, a new person on this browser needs a new list.
-  if (participant && visits.length) return openList(visits[0].list);
+  if (participant && visits.length) return openList(fullestFirst(visits)[0].list);
   if (takeChoice() !== "anew" && visits.length) {
     const visit = await askWhoseVisit(visits);
     if (visit) return openList(visit.list, "continue");

@@ -1,7 +1,8 @@
 const byId = (id) => document.getElementById(id);
 const query = new URLSearchParams(location.search);
-// A placeholder that was never filled in, such as Prolific's, would make everyone one person.
-const participant = ["PROLIFIC_PID", "participant"].map((name) => query.get(name)?.trim()).find((id) => id && !id.includes("{")) ?? null;
+const noId = new RegExp(settings.noId, "i");
+const participant = ["PROLIFIC_PID", "participant"].map((name) => query.get(name)?.trim()).find((id) => id && !noId.test(id)) ?? null;
+const DETAILS = ["age", "gender", "proficiency"];
 const assignedListKey = JSON.stringify(["refvar-list", settings.firstDesign, settings.study, participant]);
 const say = (name, values = {}) => settings.words[name].replace(/\{(\w+)\}/g, (_, placeholder) => values[placeholder]);
 const pause = (seconds) => new Promise((resolve) => setTimeout(resolve, seconds * 1000));
@@ -32,6 +33,9 @@ const giveToThisTab = (key) => withStorage((storage) => storage.setItem(tabKey, 
 const CODE_CHARACTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789";
 const newCode = () => [...crypto.getRandomValues(new Uint32Array(6))].map((number) => CODE_CHARACTERS[number % CODE_CHARACTERS.length]).join("");
 
+const answersIn = (visit) => Object.entries(visit.values).filter(([name, text]) => text && !DETAILS.includes(name)).length;
+const fullestFirst = (visits) => [...visits].sort((a, b) => answersIn(b) - answersIn(a) || b.started - a.started);
+
 function visitsTo(list) {
   const keys = withStorage((storage) => Object.keys(storage)) ?? [];
   return keys.filter((key) => key.startsWith(visitPrefix(list))).map((key) => ({ ...stored(key), key, list })).filter((visit) => visit.submission);
@@ -46,8 +50,9 @@ function takeChoice() {
 
 // Resolves to one of the visits, or to null for a new one. Nothing about them is shown.
 function askWhoseVisit(visits) {
-  const latestFirst = [...visits].sort((a, b) => b.started - a.started);
-  const own = latestFirst.find(isThisTabs) ?? (participant ? latestFirst[0] : null);
+  // A second click on the link, or a slip on "start anew", must not hide a person's answers behind an empty visit.
+  const inThisTab = visits.find(isThisTabs);
+  const own = participant && !(inThisTab && answersIn(inThisTab)) ? fullestFirst(visits)[0] : inThisTab;
   return new Promise((resolve) => {
     const choose = (visit) => {
       byId("returning").hidden = true;
