@@ -22,13 +22,17 @@ class Clauses(Neighbours):
             return self._gaps[gap].role == SUBJECT
         has_infinitive, is_before_gap = self._word(gap, 1) in self._words.infinitive, self._beside(gap, 2).gap
         verb = self._beside(gap, 2 if has_infinitive else 1)
-        is_asked = self._is_content(self._beside(gap, -1)) and (has_infinitive or is_before_gap is not None)
+        # Not in "visited Ada to thank her".
+        follows_asking = self._word(gap, -1).startswith(self._words.stem_of_asking)
+        is_asked = follows_asking and (has_infinitive or is_before_gap is not None)
         return is_asked and self._is_content(verb) and not verb.is_capitalised
 
     def _opens_clause(self, subject: int, steps: int) -> bool:
         words, (token, following, third) = self._words, (self._beside(subject, steps + n) for n in range(3))
         if token.gap is not None:
             return self._is_subject(token.gap) and self._gaps[token.gap].role == SUBJECT
+        if token.word in words.subject_word:
+            return True
         if token.word in (";", ":", *words.clause_opener):
             # "How to defend" and "while washing" have no subject of their own.
             return not (
@@ -40,7 +44,8 @@ class Clauses(Neighbours):
         if token.word in words.verb_of_saying:
             # No clause follows in "thinks highly of" or "denies wanting to".
             word = third.word if words.is_adverb(following.word) else following.word
-            is_gerund = word.endswith(words.active_participle_ending) and third.word not in words.auxiliary
+            leads_on = third.word in words.infinitive or third.gap is not None
+            is_gerund = word.endswith(words.active_participle_ending) and leads_on
             return not (words.is_preposition(word) or word in (",", *words.coordinator) or is_gerund)
         if token.word == "," and self._word(subject, -1) in (
             *words.clause_opener,
@@ -107,7 +112,8 @@ class Clauses(Neighbours):
             is_place = any(one.word in words.preposition_of_place for one in rest[-2:])
             has_infinitive = has_object and any(one.word in words.infinitive for one in rest[:-1])
             # "Kept the news to herself", but "read the letters sent to her".
-            is_recipient = last in words.infinitive and sum(map(self._is_content, rest)) == 1
+            has_gap = any(one.gap is not None for one in rest)
+            is_recipient = last in words.infinitive and sum(map(self._is_content, rest)) == 1 and not has_gap
             is_topic = last in words.preposition_of_topic and not (is_place or has_infinitive)
             return not has_noun or is_recipient or is_topic
         # The gap follows a verb. It is the first, or one that the first leads to: "went home to teach herself".
@@ -118,9 +124,8 @@ class Clauses(Neighbours):
         )
         has_person = any(one.gap is not None and self._referents[one.gap].animacy == HUMAN for one in rest)
         # An object could be the second verb's subject, but not in "has no thought of harming herself".
-        is_taken_over = (
-            has_object and self._starts_phrase(rest[0]) and phrase[verb].word not in words.auxiliary
-        )
+        is_own_act = phrase[verb].word in words.auxiliary and last.endswith(words.active_participle_ending)
+        is_taken_over = has_object and self._starts_phrase(rest[0]) and not is_own_act
         return is_led_to and not has_person and not is_taken_over
 
     @cached_property
@@ -145,7 +150,7 @@ class Clauses(Neighbours):
             (subject, gap, passed)
             for subject in range(len(self._gaps))
             # The second of "Tom and Ada" is only a part of the subject.
-            if self._is_subject(subject) and not self._follows_a_conjunct(subject)
+            if self._is_subject(subject) and not self.follows_a_conjunct(subject)
             for gap, passed in self._in_clause_of(subject)
         ]
 
@@ -174,7 +179,13 @@ class Clauses(Neighbours):
                 bound[gap] = DESCRIPTION
         # "Thanked Mary for her help" and "met Mary and her son" are about Mary.
         for gap in range(1, len(gaps)):
-            is_linked = self._word(gap, -1) in (*words.preposition_of_reason, *words.coordinator)
+            link, next_words = self._word(gap, -1), [self._word(gap, steps) for steps in (2, 3)]
+            starts_clause = any(
+                word in words.auxiliary or word.endswith(words.past_ending) for word in next_words
+            )
+            is_linked = link in words.preposition_of_reason or (
+                link in words.coordinator[:1] and not starts_clause
+            )
             roles = (self._role(self._beside(gap, -2)), gaps[gap].role)
             if is_linked and roles == (OBJECT, POSSESSIVE) and gaps[gap - 1].referent == gaps[gap].referent:
                 bound.setdefault(gap, PRONOUN)

@@ -107,7 +107,7 @@ class Context:
             is_group = (
                 referent.kind == PLURAL
                 and starts_phrase
-                and token.word.endswith(words.plural_ending)
+                and words.looks_plural(token.word)
                 and not words.is_function_word(token.word)
                 and not (is_beside_subject and referent.is_plural)
             )
@@ -119,7 +119,10 @@ class Context:
         referent, since = self.referents[gap], self.sentences[antecedent]
         rivals = self.rivals(gap, since)
         opens_own_clause = self.text.beside(antecedent, -1).word in (",", ";", *self.words.coordinator)
-        if self.gaps[antecedent].role == SUBJECT and self.is_repeated(gap) and opens_own_clause:
+        is_sole_subject = self.gaps[antecedent].role == SUBJECT and not self.clauses.follows_a_conjunct(
+            antecedent
+        )
+        if is_sole_subject and self.is_repeated(gap) and opens_own_clause:
             rivals = [rival for rival in rivals if rival > antecedent]
         if not self._is_topic(antecedent):
             rivals += [rival for rival in self.rivals(gap, since - 1) if self.gaps[rival].role == SUBJECT]
@@ -149,6 +152,11 @@ class Context:
         reach = REACH_OF_A_THING if self.referents[gap].kind == THING else REACH
         if self.sentences[gap] - self.sentences[antecedent] > reach:
             return "last mention is far"
-        if self.needs_a_name(gap) or not self.clauses.fits_a_pronoun(gap):
+        # "The head of it" needs the thing to be in the same sentence.
+        is_governed = self.gaps[gap].role == OBJECT and self.words.is_preposition(
+            self.text.beside(gap, -1).word
+        )
+        is_loose = is_governed and self.referents[gap].kind == THING and not self.is_repeated(gap)
+        if is_loose or self.needs_a_name(gap) or not self.clauses.fits_a_pronoun(gap):
             return "pronoun does not fit"
         return "pronoun is ambiguous" if self._has_rival(gap, antecedent) else None

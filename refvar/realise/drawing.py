@@ -53,11 +53,12 @@ def _as_description(text: str, is_first: bool, is_plural: bool, words: Words) ->
     """Only a first mention is indefinite, and an article has no capital of its own."""
     first, _, rest = text.partition(" ")
     first = first.lower()
-    is_count = words.is_number(first) and not words.is_preposition(rest.partition(" ")[0])
-    is_counted = is_count and (is_plural or first in words.number[:1])
+    is_counted = words.is_number(first) and (is_plural or first in words.number[:1])
     if not (rest and (words.is_determiner(first) or is_counted)):
         return text
-    if is_first or not words.definite_article or not (is_counted or first in words.indefinite_article):
+    is_indefinite = is_counted or first in words.indefinite_article
+    is_part = words.is_preposition(rest.partition(" ")[0])
+    if is_first or is_part or not (is_indefinite and words.definite_article):
         return f"{first} {rest}"
     # Three men become the three men, but one man becomes the man.
     return " ".join([words.definite_article[0], *([first] if is_counted and is_plural else []), rest])

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from refvar.realise.referents import Referent
 from refvar.realise.sentences import Sentences, Token
 from refvar.realise.template import Gap
-from refvar.realise.words import OBJECT, PLURAL, POSSESSIVE, SUBJECT, THING, Words
+from refvar.realise.words import OBJECT, PLURAL, POSSESSIVE, SUBJECT, Words
 
 # In tokens.
 LONGEST_CLAUSE = 80
+CLOSING_QUOTES = tuple("\"'\u201d\u2019")
 
 
 class Neighbours:
@@ -28,19 +29,22 @@ class Neighbours:
     def _is_content(self, token: Token) -> bool:
         return token.word[:1].isalpha() and not self._words.is_function_word(token.word)
 
-    def _follows_a_conjunct(self, gap: int) -> bool:
+    def follows_a_conjunct(self, gap: int) -> bool:
         is_alike = self._role(self._beside(gap, -2)) == self._gaps[gap].role is not None
         return is_alike and self._word(gap, -1) in self._words.coordinator
 
     def plain_role(self, gap: int) -> str | None:
         """The role of a gap that was given none, where its neighbours leave no doubt."""
         words, before, after = self._words, self._word(gap, -1), self._beside(gap, 1)
-        if not after.word[:1].isalpha():
-            follows_verb = self._is_content(self._beside(gap, -1)) and before not in words.verb_of_quoting
+        if after.word and not after.word[0].isalpha():
+            # After a quotation, the verb comes before its subject.
+            follows_verb = (
+                self._is_content(self._beside(gap, -1)) and self._word(gap, -2) not in CLOSING_QUOTES
+            )
             is_governed = follows_verb or words.is_preposition(before)
             return OBJECT if is_governed and after.word in (".", "!", "?") else None
         opens_clause = before in ("", ",", ";", *words.clause_opener, *words.time) or words.is_adverb(before)
-        return SUBJECT if opens_clause else None
+        return SUBJECT if opens_clause and before not in words.particle else None
 
     def is_predicate(self, gap: int) -> bool:
         """As after "became", "served as" or "was elected"."""
@@ -59,6 +63,9 @@ class Neighbours:
             return False
         is_verb = run[0].endswith((*words.past_ending, *words.active_participle_ending))
         if role == SUBJECT:
+            # "After lunch she", and "told reporters she".
+            if (len(run) == 1 and words.is_preposition(before.word)) or words.looks_plural(run[0]):
+                return False
             is_said = is_verb or run[0] in (*words.verb_of_saying, *words.verb_of_quoting)
             return not is_said or (len(run) == 1 and words.is_determiner(before.word))
         # An object follows its verb, unless the verb has come already: "cheered goalkeeper Ada".
@@ -66,9 +73,9 @@ class Neighbours:
             *words.auxiliary,
             *words.infinitive,
         )
-        has_had_verb = len(run) > 1 and (
-            starts_with_verb or any(one.endswith(words.past_ending) for one in run)
-        )
+        has_past = any(one.endswith(words.past_ending) for one in run)
+        has_present = len(run) > 2 and run[1].endswith(words.singular_verb_ending)
+        has_had_verb = len(run) > 1 and (starts_with_verb or has_past or has_present)
         is_governed = words.is_preposition(before.word) and before.word not in words.infinitive
         return not is_verb and (has_had_verb or is_governed)
 
@@ -117,7 +124,7 @@ class Neighbours:
         before, after = self._word(gap, -1), self._word(gap, 1)
         is_before_mark = bool(after) and not after[0].isalnum() and self._beside(gap, 1).gap is None
         # Nobody writes "Ada and he".
-        if self._follows_a_conjunct(gap):
+        if self.follows_a_conjunct(gap):
             return False
         if role == POSSESSIVE:
             # With no noun after it, "her" would have to be "hers".
@@ -131,12 +138,7 @@ class Neighbours:
             return False
         if role == OBJECT:
             has_aside = after == "(" or (after == "," and self._word(gap, 2) in words.clause_opener)
-            return not (
-                has_aside
-                or self.is_predicate(gap)
-                or before in words.particle
-                or (referent.kind == THING and words.is_preposition(before))
-            )
+            return not (has_aside or self.is_predicate(gap) or before in words.particle)
         # An aside or a relative clause follows, or the verb came first: "said Ada."
         if role == SUBJECT and (
             is_before_mark or after in words.clause_opener or words.is_preposition(after)

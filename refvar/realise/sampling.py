@@ -103,9 +103,9 @@ def sampled(
             replace(gap, role=gap.role if gap.role in ROLES else context.clauses.plain_role(number))
             for number, gap in enumerate(gaps)
         )
-    elif set(text.roles) - set(ROLES) and isinstance(word, str):
+    if set(text.roles) - set(ROLES) and any(isinstance(one, str) for one in given.values()):
         log.warning(
-            "A gap that is no subject, object or possessive gets %r, perhaps in the wrong case.", word
+            "Give each gap's role. Without one, it is never a possessive, and may be in the wrong case."
         )
     template = Template(text.pieces, gaps)
     context = Context(template, {"": referent}, words)

@@ -60,8 +60,10 @@ class Words:
     active_participle_ending: Listed
     singular_verb_ending: Listed
     clause_opener: Listed
+    subject_word: Listed
     clause_or_preposition: Listed
     participle_of_result: Listed
+    stem_of_asking: Listed
     verb_of_saying: Listed
     verb_of_quoting: Listed
 
@@ -73,10 +75,12 @@ class Words:
         return word in self.adverb or word.endswith(self.adverb_ending)
 
     def is_function_word(self, word: str) -> bool:
-        is_link = word in (*self.coordinator, *self.clause_opener, *self.auxiliary) or self.is_preposition(
-            word
-        )
-        return is_link or self.is_determiner(word) or self.is_adverb(word)
+        is_link = word in (*self.coordinator, *self.clause_opener, *self.subject_word, *self.auxiliary)
+        return is_link or self.is_preposition(word) or self.is_determiner(word) or self.is_adverb(word)
+
+    def looks_plural(self, word: str) -> bool:
+        """Not "actress", whose ending is doubled."""
+        return any(word.endswith(ending) and not word.endswith(2 * ending) for ending in self.plural_ending)
 
     def is_number(self, word: str) -> bool:
         return word in self.number or word.replace(",", "").isdecimal()
@@ -105,6 +109,8 @@ def read_words(path: Path) -> Words:
         kind, words = column_name(heading), tuple(cell.lower().split())
         if kind in listed:
             listed[kind] += words
+        elif kind == GENDERED and len(words) < 2:
+            raise InputError(f"{table.locate(row)}: give a pronoun, and then its nouns.")
         elif kind == GENDERED:
             pronoun_of_noun |= dict.fromkeys(words[1:], words[0])
         elif kind not in PRONOUN_KINDS:

@@ -215,7 +215,7 @@ def test_sample_keeps_to_a_models_own_forms(db, forms, wordings, has_name):
     assert {form for one in drawn for form in one.forms} == set(wordings)
 
 
-def test_without_roles_a_pronoun_goes_only_where_its_case_is_plain(bundled):
+def test_without_roles_a_pronoun_goes_only_where_its_case_is_plain(bundled, caplog):
     text = "___ was born. ___'s notes are read. Critics praised ___. Then ___ left."
     wordings = {"name": "Ada", "description": "Ada", "pronoun": "she"}
     assert {bundled.sample(text, wordings=wordings, seed=seed).text for seed in range(150)} == {
@@ -223,6 +223,11 @@ def test_without_roles_a_pronoun_goes_only_where_its_case_is_plain(bundled):
         for praised in ("Ada", "her")
         for left in ("Ada", "she")
     }
+    assert "Give each gap's role" in caplog.text
+    so_far = {
+        bundled.sample("___ came. In 1833, ___", wordings=wordings, seed=seed).text for seed in range(30)
+    }
+    assert so_far == {"Ada came. In 1833, Ada", "Ada came. In 1833, she"}
 
 
 def test_sample_is_realise_with_one_referent(bundled):

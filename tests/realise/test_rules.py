@@ -83,6 +83,12 @@ def versions(model, template, referents=CAST, draws=60, **options):
         ("Pouring {ao} a drink, {as} sat.", "Pouring herself a drink, Ada sat."),
         ("{as} met {mo}. To calm {ao}, {as} counted.", "Ada met Mary. To calm herself, Ada counted."),
         # Another clause, or no subject
+        ("{ts} visited {ao} to thank {ao}.", "Tom visited Ada to thank her."),
+        ("{ts} has a nurse to help {to}.", "Tom has a nurse to help him."),
+        ("{ts} never forgot {ap} kindness to {to}.", "Tom never forgot Ada's kindness to him."),
+        ("{ts} said winning means everything to {to}.", "Tom said winning means everything to him."),
+        ("{ts} heard someone talking to {to}.", "Tom heard someone talking to him."),
+        ("{ts} founded {co} and owns half of {co}.", "Tom founded Acme and owns half of it."),
         ("To calm {ao}, {ts} sang.", "To calm Ada, Tom sang."),
         ("{as} said nothing could stop {ao}.", "Ada said nothing could stop her."),
         ("{as} scored before {ms} fouled {ao}.", "Ada scored before Mary fouled her."),
@@ -127,6 +133,9 @@ def versions(model, template, referents=CAST, draws=60, **options):
         ("{as} won. The prize is {ap}.", "Ada won. The prize is Ada's."),
         ("{as} met {mo} and {mp} son.", "Ada met Mary and her son."),
         # Competitors
+        ("{ms} and {as} left because {as} was ill.", "Mary and Ada left because Ada was ill."),
+        ("{ms} and {as} drove to {ap} house.", "Mary and Ada drove to Ada's house."),
+        ("{ms} beat {ao} and {ap} coach was cross.", "Mary beat Ada and Ada's coach was cross."),
         ("{as} has a daughter. {as} is a lawyer.", "Ada has a daughter. Ada is a lawyer."),
         ("{ts} came. The doctor left. {ts} was tired.", "Tom came. The doctor left. Tom was tired."),
         ("{ss} met two clients. {ss} signed.", "Sam met two clients. Sam signed."),
@@ -155,6 +164,8 @@ def versions(model, template, referents=CAST, draws=60, **options):
         ("{as} came. The 45-year-old {as} spoke.", "Ada came. The 45-year-old Ada spoke."),
         ("{as} came. A tired {as} left.", "Ada came. A tired Ada left."),
         ("{as} came. Fans cheered goalkeeper {ao}.", "Ada came. Fans cheered goalkeeper Ada."),
+        ("{as} came. The crowd loves singer {ao}.", "Ada came. The crowd loves singer Ada."),
+        ("{as} came. Then actress {as} spoke.", "Ada came. Then actress Ada spoke."),
         ("{as} came. It was won by striker {ao}.", "Ada came. It was won by striker Ada."),
         ("{as} came. Police picked up {ao}.", "Ada came. Police picked up Ada."),
         ("{as} came. {ts} and {as} left.", "Ada came. Tom and Ada left."),
@@ -225,6 +236,8 @@ def test_the_rules_leave_one_version(model, template, only):
         ("{ss} came. {ss} sang.", "Sam came. They sang."),
         ("{as} came. Critics praise {ao}.", "Ada came. Critics praise her."),
         ("{as} came. Police said {as} sang.", "Ada came. Police said she sang."),
+        ("{as} came. After lunch {as} slept.", "Ada came. After lunch she slept."),
+        ("{as} came. We told reporters {as} was fine.", "Ada came. We told reporters she was fine."),
         ("{as} is a teacher. {as} sings.", "Ada is a teacher. She sings."),
         ("{ys} won two games. {ys} left.", "The Yankees won two games. They left."),
         ("{as} came. In 1833, {as}", "Ada came. In 1833, she"),
@@ -316,8 +329,9 @@ def test_a_possessor_in_a_description_leaves_its_owners_wording(model):
         ("Three men", "they", "the three men"),
         ("300 workers", "they", "the 300 workers"),
         ("One passenger", "she", "the passenger"),
-        ("One of the crew", "she", "One of the crew"),
-        ("Several men", "they", "the men"),
+        ("One of the crew", "she", "one of the crew"),
+        ("Some of the crew", "they", "some of the crew"),
+        ("Several hundred men", "they", "the several hundred men"),
     ],
 )
 def test_a_counted_referent_is_definite_later(model, first, pronoun, later):
@@ -377,9 +391,13 @@ def test_another_language_needs_only_its_table(model, tmp_path):
     assert versions(model, "{as} vasket {ao}. {ap:name} mor sa at {as} kom.", cast, words=table) == {
         "Kari vasket seg. Karis mor sa at hun kom."
     }
-    table.write_text("kind,words\nperson_pronoun,hun henne\n")
-    with pytest.raises(RefvarError, match=r"norsk.csv:2: a pronoun needs four words"):
-        model.realise("{a}", cast, words=table)
+    for row, message in (
+        ("person_pronoun,hun henne", "a pronoun needs four"),
+        ("pronoun_and_nouns,", "give a"),
+    ):
+        table.write_text(f"kind,words\n{row}\n")
+        with pytest.raises(RefvarError, match=f"norsk.csv:2: {message}"):
+            model.realise("{a}", cast, words=table)
 
 
 @pytest.mark.parametrize(
