@@ -120,6 +120,7 @@ class Neighbours:
         return not any(verb.endswith(words.singular_verb_ending) for verb in telling)
 
     def fits_a_pronoun(self, gap: int) -> bool:
+        """Apart from what `needs_a_name` and `follows_a_label` rule out."""
         words, role, referent = self._words, self._gaps[gap].role, self._referents[gap]
         before, after = self._word(gap, -1), self._word(gap, 1)
         is_before_mark = bool(after) and not after[0].isalnum() and self._beside(gap, 1).gap is None
@@ -134,8 +135,6 @@ class Neighbours:
                 *words.auxiliary,
             ) or words.is_preposition(after)
             return not (stands_alone or words.is_article(before))
-        if self.needs_a_name(gap):
-            return False
         if role == OBJECT:
             has_aside = after == "(" or (after == "," and self._word(gap, 2) in words.clause_opener)
             return not (has_aside or self.is_predicate(gap) or before in words.particle)

@@ -55,10 +55,11 @@ class _Rules:
     def names(self, gap: int) -> tuple[str, ...]:
         return self.lexical(gap, NAME, SHORT_NAME) or self.lexical(gap, DESCRIPTION)
 
-    def name_again(self, gap: int) -> tuple[str, ...]:
+    def later_names(self, gap: int) -> tuple[str, ...]:
         """A full name twice in a sentence reads as two people, so the second is short if it can be."""
         introduction = self.context.gaps[self.introductions.get(self.context.gaps[gap].referent, gap)]
-        return (introduction.fixed in (None, NAME) and self.lexical(gap, SHORT_NAME)) or self.names(gap)
+        is_named_again = self.context.is_repeated(gap) and introduction.fixed in (None, NAME)
+        return (is_named_again and self.lexical(gap, SHORT_NAME)) or self.names(gap)
 
     def _bound_options(self, gap: int, form: str) -> Options:
         context = self.context
@@ -81,10 +82,8 @@ class _Rules:
         if number in self.bound:
             return self._bound_options(number, self.bound[number])
         is_repeated = context.is_repeated(number)
-        if is_repeated:
-            lexical = self.name_again(number)
-        elif context.needs_a_name(number):
-            lexical = self.names(number)
+        if is_repeated or context.needs_a_name(number):
+            lexical = self.later_names(number)
         else:
             lexical = self.lexical(number, NAME, SHORT_NAME, DESCRIPTION)
         if PRONOUN in self.without:
@@ -114,8 +113,7 @@ def options_for(
             is_named_again = forms != {PRONOUN} and options[number].why != PREDICATE
             is_open = options[earlier].why not in (FIXED, FIRST, BOUND, PREDICATE)
             if is_named_again and is_open and context.gaps[earlier].role in (SUBJECT, OBJECT):
-                names = rules.name_again if context.is_repeated(earlier) else rules.names
-                options[earlier] = Options(names(earlier), "named again in its sentence")
+                options[earlier] = Options(rules.later_names(earlier), "named again in its sentence")
     for number, (gap, referent) in enumerate(zip(context.gaps, context.referents, strict=True)):
         if not options[number].choices:
             if not is_lenient:

@@ -14,11 +14,13 @@ from refvar.predict.models.saved import SavedModel
 from refvar.realise.context import Context
 from refvar.realise.drawing import Plan
 from refvar.realise.effects import bundled_effects, cues_of
+from refvar.realise.neighbours import Neighbours
 from refvar.realise.planning import log_odds
 from refvar.realise.referents import Referent, Wording, animacy_of, in_role, read_pronoun, referent_with
 from refvar.realise.rules import options_for
+from refvar.realise.sentences import Sentences
 from refvar.realise.template import DESCRIPTION, NAME, PRONOUN, ROLES, Gap, Template
-from refvar.realise.words import PERSON, SUBJECT, Pronoun, words_at
+from refvar.realise.words import PERSON, SUBJECT, Pronoun, Words, words_at
 
 log = logging.getLogger("refvar")
 
@@ -44,6 +46,10 @@ def _check(wordings: Wordings, text: GappedText, possible: list[str], forms: lis
             raise RefvarError(
                 f"The wordings for {form} have none for a gap whose role is {role or 'not given'}."
             )
+    if set(text.roles) - set(ROLES) and any(isinstance(wording, str) for wording in wordings.values()):
+        log.warning(
+            "Give each gap's role. Without one, it is never a possessive, and may be in the wrong case."
+        )
 
 
 def _pronoun(wording: Wording, text: GappedText, is_pronouns_own: bool) -> Pronoun:
@@ -66,6 +72,15 @@ def _pronoun(wording: Wording, text: GappedText, is_pronouns_own: bool) -> Prono
         role or "": in_role(wording, role, Referent({}, None, None), words) or "" for role in text.roles
     }
     return Pronoun(found.kind, {**as_given, **found.by_case}) if found else Pronoun(PERSON, as_given)
+
+
+def _with_plain_roles(template: Template, referent: Referent, words: Words) -> Template:
+    neighbours = Neighbours(Sentences(template, words), template.gaps, [referent] * len(template.gaps), words)
+    gaps = (
+        gap if gap.role in ROLES else replace(gap, role=neighbours.plain_role(number))
+        for number, gap in enumerate(template.gaps)
+    )
+    return Template(template.pieces, tuple(gaps))
 
 
 def sampled(
@@ -93,21 +108,14 @@ def sampled(
     is_pronouns_own = mapping.get(PRONOUN) not in (mapping.get(NAME), mapping.get(DESCRIPTION))
     pronoun = _pronoun(own.pop(PRONOUN)[0], text, is_pronouns_own) if PRONOUN in own else None
     referent = referent_with(own, pronoun, text.animacy or animacy_of(pronoun), words)
-    gaps = tuple(Gap("", role, f"Gap {number}") for number, role in enumerate(text.roles))
-    context = Context(Template(text.pieces, gaps), {"": referent}, words)
+    template = Template(
+        text.pieces, tuple(Gap("", role, f"Gap {number}") for number, role in enumerate(text.roles))
+    )
     # A pronoun that refvar declines is written only where its case is known.
     word, are_plain = given.get(form_of.get(PRONOUN, "")), all(isinstance(one, str) for one in given.values())
     is_declined = are_plain and words.pronoun(str(word).lower()) is not None
-    if is_declined:
-        gaps = tuple(
-            replace(gap, role=gap.role if gap.role in ROLES else context.clauses.plain_role(number))
-            for number, gap in enumerate(gaps)
-        )
-    if set(text.roles) - set(ROLES) and any(isinstance(one, str) for one in given.values()):
-        log.warning(
-            "Give each gap's role. Without one, it is never a possessive, and may be in the wrong case."
-        )
-    template = Template(text.pieces, gaps)
+    if is_declined and set(text.roles) - set(ROLES):
+        template = _with_plain_roles(template, referent, words)
     context = Context(template, {"": referent}, words)
     options = options_for(context, (), is_lenient=True, needs_roles=is_declined)
     plan = Plan(

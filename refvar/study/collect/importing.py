@@ -52,7 +52,7 @@ class _Matcher:
         second = entry.finished_second
         return second and second + int(self.pseudonym(f"time of {entry.participant}"), 16)
 
-    def _in_english(self, detail: str, value: str) -> str:
+    def _as_stored(self, detail: str, value: str) -> str:
         """A translated survey exports the words that people saw, and they type their own digits."""
         choices, seen = CHOICES.get(detail, ()), html.unescape(value).casefold()
         if detail == "age":
@@ -91,7 +91,7 @@ class _Matcher:
             self.study.list_of(answers),
             answers,
             entry.excluded,
-            {detail: self._in_english(detail, value) for detail, value in entry.details.items() if value},
+            {detail: self._as_stored(detail, value) for detail, value in entry.details.items() if value},
             self._masked_time(entry),
             entry.is_only_list,
         )

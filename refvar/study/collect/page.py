@@ -6,7 +6,7 @@ from pathlib import Path
 from refvar.db.study_folders import KEY_FILE, PREVIEW, TOPICS
 from refvar.errors import RefvarError
 from refvar.files.folders import write_set
-from refvar.study.collect.entries import CHOICES, NO_ID
+from refvar.study.collect.entries import CHOICES, DETAILS, NO_ID
 from refvar.study.collect.route import Route
 from refvar.study.folder import ENTRY_PAGE, check_is_fit_for_people, rendered
 from refvar.study.model import Study, plain_name
@@ -55,6 +55,7 @@ def write_pages(study: Study, folder: Path, route: Route) -> list[Path]:
         "firstDesign": [*study.earlier_designs, study.design_id][0],
         "study": study.name,
         "words": study.words,
+        "details": DETAILS,
         "noId": NO_ID,
         "pages": list(names.items()),
         "experiment": route.experiment,

@@ -1,7 +1,7 @@
 const form = document.querySelector("form");
 const list = form.dataset.list;
 const gaps = [...form.querySelectorAll(".gap")];
-const details = DETAILS.map((name) => form.elements[name]);
+const details = settings.details.map((name) => form.elements[name]);
 const valueOf = (field) => visit.values[field.name] ?? "";
 const SECONDS_BEFORE_RETRIES = [1, 3, 9];
 // DataPipe itself gives up after 60.

@@ -2,7 +2,6 @@ const byId = (id) => document.getElementById(id);
 const query = new URLSearchParams(location.search);
 const noId = new RegExp(settings.noId, "i");
 const participant = ["PROLIFIC_PID", "participant"].map((name) => query.get(name)?.trim()).find((id) => id && !noId.test(id)) ?? null;
-const DETAILS = ["age", "gender", "proficiency"];
 const assignedListKey = JSON.stringify(["refvar-list", settings.firstDesign, settings.study, participant]);
 const say = (name, values = {}) => settings.words[name].replace(/\{(\w+)\}/g, (_, placeholder) => values[placeholder]);
 const pause = (seconds) => new Promise((resolve) => setTimeout(resolve, seconds * 1000));
@@ -33,7 +32,7 @@ const giveToThisTab = (key) => withStorage((storage) => storage.setItem(tabKey, 
 const CODE_CHARACTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789";
 const newCode = () => [...crypto.getRandomValues(new Uint32Array(6))].map((number) => CODE_CHARACTERS[number % CODE_CHARACTERS.length]).join("");
 
-const answersIn = (visit) => Object.entries(visit.values).filter(([name, text]) => text && !DETAILS.includes(name)).length;
+const answersIn = (visit) => Object.entries(visit.values).filter(([name, text]) => text && !settings.details.includes(name)).length;
 const fullestFirst = (visits) => [...visits].sort((a, b) => answersIn(b) - answersIn(a) || b.started - a.started);
 
 function visitsTo(list) {
