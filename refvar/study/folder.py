@@ -160,17 +160,22 @@ def check_is_fit_for_people(study: Study) -> None:
         raise RefvarError(
             f"{folder / WORDING['consent']} is empty, so participants would agree to nothing. Write its text."
         )
-    says_english = study.words["language"].lower().partition("-")[0] == "en"
-    untranslated = [PAGE_WORDS] * says_english + [
+    still_english = [
         WORDING[column]
         for column in ("consent", "instructions")
         if getattr(study, column) == stock_wording(WORDING[column])
     ]
-    is_english = are_english((text.text for text in study.texts), (text.pronouns for text in study.texts))
-    if untranslated and not (says_english and is_english):
+    language = study.words["language"]
+    if language.lower().partition("-")[0] != "en":
+        if still_english:
+            raise RefvarError(
+                f"The study's language is {language}, but participants would meet English. "
+                f"Translate {', '.join(still_english)} in {folder}."
+            )
+    elif not are_english((text.text for text in study.texts), (text.pronouns for text in study.texts)):
         log.warning(
-            "The study seems not to be in English, but participants would meet some. Translate %s in %s.",
-            *(", ".join(untranslated), folder),
+            "The texts seem not to be English, and the page's own words are. Translate %s in %s.",
+            *(", ".join([PAGE_WORDS, *still_english]), folder),
         )
 
 

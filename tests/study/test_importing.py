@@ -283,7 +283,7 @@ def test_a_go_from_a_page_that_wrote_no_time_is_the_earlier(study, write):
     assert rows(study, "SELECT DISTINCT text FROM responses WHERE excluded IS NULL") == [("Ines",)]
 
 
-@pytest.mark.parametrize("id", ["NA", "undefined", "%SURVEY_CODE%", "[id]", "${e://Field/id}"])
+@pytest.mark.parametrize("id", ["NA", "#N/A", "undefined", "%SURVEY_CODE%", "[id]", "${e://Field/id}"])
 def test_a_placeholder_is_nobodys_id(study, write, id):
     export = write("a.csv", f"ResponseId,PROLIFIC_PID,t1_1\nR_1,{id},Ines\nR_2,{id},she\n")
     assert study.study.import_answers("s", export)["participants"].tolist() == [2]

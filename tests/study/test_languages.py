@@ -60,7 +60,7 @@ def test_a_slip_in_the_words_is_named(study, tmp_path, old, new, message):
         study.study.page("s")
 
 
-def test_the_warning_names_each_file_that_is_still_english(study, tmp_path, caplog):
+def test_each_file_that_is_still_english_is_named(study, tmp_path, caplog):
     for name in ("consent.txt", "instructions.txt"):
         (tmp_path / "s" / name).write_text(stock_wording(name), "utf-8")
     study.study.page("s")
@@ -70,8 +70,9 @@ def test_the_warning_names_each_file_that_is_still_english(study, tmp_path, capl
     study.study.page("s")
     assert "Translate" not in caplog.text
     (tmp_path / "s/consent.txt").write_text(stock_wording("consent.txt"), "utf-8")
-    study.study.page("s")
-    assert "Translate consent.txt in" in caplog.text
+    for write in (study.study.page, study.study.qualtrics):
+        with pytest.raises(refvar.RefvarError, match=r"Translate consent\.txt in"):
+            write("s")
 
 
 def test_a_slip_in_the_words_stops_only_an_import_that_needs_them(study, tmp_path):

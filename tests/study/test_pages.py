@@ -210,6 +210,16 @@ def test_an_age_in_any_digits_is_a_number(empty_db, tab, tmp_path):
     add_study(empty_db, tmp_path / "s", text="___ flew.").study.page("s")
     page = tab("s/site/list1.html")
     answer(page, "Ines")
+    for age, is_valid in (
+        ("0", False),
+        ("1", True),
+        ("120", True),
+        ("121", False),
+        ("3.5", False),
+        ("", True),
+    ):
+        page.fill("[name=age]", age)
+        assert page.evaluate("form.elements.age.validity.valid") == is_valid
     page.locator("[name=age]").press_sequentially("\u0663\u0660")
     (tmp_path / "a.json").write_text(json.dumps(saved(page, "#finish")))
     empty_db.study.import_answers("s", tmp_path / "a.json")

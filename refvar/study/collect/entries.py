@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+from refvar.columns import MISSING
+
 log = logging.getLogger("refvar")
 
 DETAILS = ("age", "gender", "proficiency")
@@ -20,7 +22,7 @@ CHOICES = {
 GAP_LIKE = re.compile(r"(t\d+|\d+|\w+_wsj\d+)_\d+")
 # A link's unfilled placeholder, such as {{%PROLIFIC_PID%}} or [id], or a program's word for nothing.
 # The pages use this pattern too.
-NO_ID = r"[{\[<%$]|^(na|n/a|nan|none|null|undefined|prolific_pid)$"
+NO_ID = rf"[{{\[<%$]|^({'|'.join(map(re.escape, MISSING))}|none|null|undefined|prolific_pid)$"
 MTURK_TIME = "%a %b %d %H:%M:%S %Y"
 
 Row = dict[str, str]
